@@ -1,0 +1,1 @@
+"""What every layer shares: the model contract, errors, limits and seeds."""

@@ -1,0 +1,59 @@
+"""The base of every config block, and the field types they share."""
+
+import datetime
+import re
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+
+from armabench.core import limits
+
+Item = TypeVar("Item")
+
+
+class Options(BaseModel):
+    """Immutable and strict: `hidden_units: true` is an error, never 1."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        strict=True,
+        allow_inf_nan=False,
+        defer_build=True,
+        serialize_by_alias=True,
+    )
+
+
+def _whole(value: Any) -> Any:
+    value = value.item() if hasattr(value, "item") else value  # a NumPy scalar
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _listed(value: Any) -> Any:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _text(value: Any) -> Any:
+    return str(value) if type(value) in (int, float, datetime.date, datetime.datetime) else value
+
+
+def _date(text: str) -> str:
+    if re.fullmatch(r"\d{4}-\d\d(-\d\d([ T]\d\d:\d\d(:\d\d)?)?)?", text):
+        try:
+            datetime.datetime.fromisoformat(text if len(text) > len("2016-02") else f"{text}-01")
+        except ValueError as error:
+            raise ValueError(f"{text} is not a date: {error}") from None
+    elif not re.fullmatch(r"\d+|\d{4}-?[Qq][1-4]", text):
+        raise ValueError(f"{text} is not a date. Write it as 2016-02-28, 2016-02, 2016-Q1 or 2016")
+    return text
+
+
+# Constraints come before the validator so that they reach the JSON Schema.
+Count = Annotated[int, Field(ge=0), BeforeValidator(_whole)]
+Size = Annotated[int, Field(ge=1), BeforeValidator(_whole)]
+Period = Annotated[int, Field(ge=1, le=limits.PERIOD), BeforeValidator(_whole)]
+Positive = Annotated[float, Field(gt=0)]
+Probability = Annotated[float, Field(gt=0, lt=1)]
+Text = Annotated[str, BeforeValidator(_text)]
+DateText = Annotated[str, BeforeValidator(_text), AfterValidator(_date)]
+OneOrMore = Annotated[list[Item], BeforeValidator(_listed)]

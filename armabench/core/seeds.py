@@ -1,0 +1,17 @@
+"""Fingerprints and seeds, derived from what a thing is and never from when it runs."""
+
+import hashlib
+import json
+
+
+def canonical(value: object) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def fingerprint(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def derive_seed(*parts: object) -> int:
+    """A 32-bit seed, the widest that every library here accepts."""
+    return int(fingerprint(repr(parts).encode())[:8], 16)
