@@ -1,0 +1,1 @@
+"""Looking at one series: correlograms, unit roots, decomposition, white noise."""

@@ -1,0 +1,171 @@
+"""What one series looks like, by statsmodels, and what that suggests in plain words."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from statsmodels.tsa.seasonal import STL, seasonal_decompose
+from statsmodels.tsa.stattools import acf, adfuller, kpss, pacf
+
+from armabench.core.contract import Array
+from armabench.core.errors import SkipTask, count, listing
+from armabench.diagnostics.white_noise import WhiteNoiseCheck, check_white_noise
+from armabench.sarima import stationarity
+from armabench.sarima.model import difference
+
+MIN_LENGTH, MOST_LAGS, Z = 12, 400, 1.959964
+LONGEST_ADF = 500_000  # the latest points that its regression takes
+
+
+@dataclass(frozen=True)
+class Correlogram:
+    """From lag 1. The ACF's band is Bartlett's, and the PACF's is z / sqrt(n)."""
+
+    acf: Array
+    acf_band: Array
+    pacf: Array
+    pacf_band: float
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The series as given, or after differencing."""
+
+    name: str
+    correlogram: Correlogram
+    kpss: float
+    kpss_p: float  # its table runs from 0.01 to 0.1
+    adf: float
+    adf_p: float
+    white_noise: WhiteNoiseCheck | None
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    name: str
+    trend: Array
+    season: Array
+    remainder: Array
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    d: int
+    seasonal_d: int
+    seasonal_strength: float | None
+    ar_lags: list[int]
+    ma_cut_off: int | None
+    stages: list[Stage]
+    decompositions: list[Decomposition]
+    findings: list[str]
+    notes: list[str]
+
+
+def _stage(name: str, y: Array, period: int) -> Stage:
+    lags = min(max(24, 2 * period + 2), len(y) // 2 - 1, MOST_LAGS)
+    z = (y - y.mean()) / y.std()
+    correlations, ends = acf(z, nlags=lags, alpha=0.05)
+    band = (ends[:, 1] - correlations)[1:]
+    partial = pacf(z, lags, method="ldb")[1:]
+    # The same lags as the engine's own tests, so that these are the figures behind d.
+    level = kpss(z, nlags=stationarity.kpss_lags(len(z)))
+    unit_root = adfuller(
+        z[-LONGEST_ADF:], min(stationarity.adf_lags(len(z)), len(z) // 2 - 2), autolag=None
+    )
+    correlogram = Correlogram(correlations[1:], band, partial, Z / np.sqrt(len(y)))
+    check = check_white_noise(y, period)
+    return Stage(name, correlogram, level[0], level[1], unit_root[0], unit_root[1], check)
+
+
+def _decompositions(y: Array, period: int, kind: str, notes: list[str]) -> list[Decomposition]:
+    if y.min() <= 0 and kind != "additive":
+        notes.append("The decomposition is additive: a multiplicative one needs values above 0.")
+        kind = "additive"
+    kinds = ["additive", "multiplicative"] if kind == "auto" else [kind]
+    fits = {name: seasonal_decompose(y, name, period=period) for name in kinds}
+
+    def misfit(name: str) -> float:
+        fit = fits[name]
+        rebuilt = fit.trend + fit.seasonal if name == "additive" else fit.trend * fit.seasonal
+        return float(np.nanmean((y - rebuilt) ** 2)) * (1.0 if name == "additive" else 1.05)
+
+    chosen = min(kinds, key=misfit)
+    jump = max(period // 10, 1)
+    stl = STL(
+        y, period, stationarity.SEASONAL_WINDOW, seasonal_deg=0, trend_jump=jump, low_pass_jump=jump
+    )
+    named = {f"classical {chosen}": fits[chosen], "STL": stl.fit(inner_iter=2, outer_iter=0)}
+    return [Decomposition(name, fit.trend, fit.seasonal, fit.resid) for name, fit in named.items()]
+
+
+def _cut_off(correlogram: Correlogram) -> int | None:
+    """The last significant lag before three quiet ones. None if the ACF only fades."""
+    loud = np.abs(correlogram.acf) > correlogram.acf_band
+    for lag in range(min(len(loud) - 2, 6)):
+        if not loud[lag : lag + 3].any():
+            return lag
+    return None
+
+
+def _order_findings(ar_lags: list[int], cut_off: int | None) -> list[str]:
+    ar = (
+        f"Significant AR lags (PACF): {listing(ar_lags, 12)}."
+        if ar_lags
+        else "No AR lag is significant (PACF)."
+    )
+    if cut_off is None:
+        return [ar, "The ACF fades without a cut-off, which points to AR terms."]
+    if cut_off == 0:
+        return [ar, "The ACF's first lags are not significant, so no MA term is called for."]
+    return [ar, f"The ACF cuts off after lag {cut_off}, as that of an MA({cut_off}) would."]
+
+
+def diagnose_series(values: Array, period: int, decomposition: str = "auto") -> Diagnosis:
+    gaps = int(np.isnan(values).sum())
+    if len(values) - gaps < MIN_LENGTH:
+        raise SkipTask(
+            f"a diagnosis needs at least {MIN_LENGTH} points, and there are {len(values) - gaps}"
+        )
+    seasonal = stationarity.holds_two_seasons(len(values), period)
+    notes = [f"{count(gaps, 'gap')} interpolated, for this diagnosis only."] if gaps else []
+    if period > 1 and not seasonal:
+        notes.append(
+            f"No seasonal analysis: {len(values)} points hold at most two seasons of {period}."
+        )
+    y = stationarity.fill_seasonally(values, period if seasonal else 1)
+    d, seasonal_d = stationarity.choose_differences(values, period)
+    strength = stationarity.seasonal_strength(y - y[0], period) if seasonal else None
+
+    findings = [
+        f"Suggested differencing: d = {d}"
+        + (f", D = {seasonal_d} (period {period})." if seasonal else ".")
+    ]
+    if strength is not None:
+        size = "strong" if strength > stationarity.STRONG_SEASON else "weak or absent"
+        findings.append(
+            f"The season is {size} (strength {strength:.2f}; above 0.64 calls for D = 1)."
+        )
+    views = {"as given": y} | (
+        {"differenced": difference(y, d, seasonal_d, period)} if d + seasonal_d else {}
+    )
+    usable = {
+        name: v
+        for name, v in views.items()
+        if len(v) >= 8 and np.ptp(v) > stationarity.rounding_noise(y)
+    }
+    with warnings.catch_warnings(action="ignore"):
+        stages = [_stage(name, view, period) for name, view in usable.items()]
+        parts = _decompositions(y, period, decomposition, notes) if seasonal else []
+    ar_lags, cut_off = [], None
+    if len(usable) < len(views):
+        findings.append("After that, the values are constant or too few to show any correlation.")
+    else:
+        last = stages[-1]
+        ar_lags = (
+            np.flatnonzero(np.abs(last.correlogram.pacf) > last.correlogram.pacf_band) + 1
+        ).tolist()
+        cut_off = _cut_off(last.correlogram)
+        findings += _order_findings(ar_lags, cut_off)
+        if last.white_noise:
+            findings.append(f"The series, {last.name}: {last.white_noise.verdict}.")
+    return Diagnosis(d, seasonal_d, strength, ar_lags, cut_off, stages, parts, findings, notes)

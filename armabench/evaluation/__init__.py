@@ -1,0 +1,1 @@
+"""The one path by which every model is backtested, audited, scored and compared."""

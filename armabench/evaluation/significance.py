@@ -1,0 +1,70 @@
+"""Is a difference between two models real?"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from armabench.core.contract import Array
+
+MIN_ORIGINS = 10
+MIN_SPANS = 5  # the origins must cover this many non-overlapping horizons
+
+
+class Difference(NamedTuple):
+    """A mean difference, its 95% interval and its test. NaN where the test is withheld."""
+
+    n: int
+    difference: float
+    low: float = math.nan
+    high: float = math.nan
+    statistic: float = math.nan
+    p_value: float = math.nan
+
+
+def t_margin(n: Array | int, error: Array | float) -> Array:
+    """Half the width of a 95% interval for a mean of n values with this standard error."""
+    return np.asarray(special.stdtrit(n - 1, 0.975) * error)
+
+
+def _t_test(differences: Array, variance_of_mean: float) -> Difference:
+    n, mean = len(differences), float(differences.mean())
+    if not variance_of_mean > 0:
+        return Difference(n, mean)
+    error = math.sqrt(variance_of_mean)
+    margin, p = float(t_margin(n, error)), float(2 * special.stdtr(n - 1, -abs(mean / error)))
+    return Difference(n, mean, mean - margin, mean + margin, mean / error, p)
+
+
+def paired(differences: Array) -> Difference:
+    """Across independent replicates or series."""
+    if len(differences) < 2:
+        return Difference(len(differences), float(differences.sum()))
+    return _t_test(differences, float(differences.var(ddof=1)) / len(differences))
+
+
+def diebold_mariano(differences: Array, overlap: int) -> Difference:
+    """Within one series, for the loss differences of forecasts spanning `overlap` origins.
+
+    Diebold and Mariano (1995) with the correction of Harvey, Leybourne and Newbold (1997), as
+    R's dm.test does. statsmodels tapers the autocovariances, which rejects too often here.
+    """
+    n = len(differences)
+    if n < max(MIN_ORIGINS, MIN_SPANS * overlap):
+        return Difference(n, float(differences.mean()) if n else math.nan)
+    centred = differences - differences.mean()
+    gamma = np.array([centred[lag:] @ centred[: n - lag] for lag in range(overlap)]) / n
+    # Overlap adds variance; an estimate that says otherwise is noise, and can be negative.
+    long_run = gamma[0] + max(2 * gamma[1:].sum(), 0.0)
+    correction = (n + 1 - 2 * overlap + overlap * (overlap - 1) / n) / n
+    return _t_test(differences, long_run / (n * correction))
+
+
+def holm(p_values: list[float]) -> list[float]:
+    """Holm's adjustment, over the tests that were not withheld."""
+    ranked = sorted((p, index) for index, p in enumerate(p_values) if not math.isnan(p))
+    adjusted, highest = [math.nan] * len(p_values), 0.0
+    for rank, (p, index) in enumerate(ranked):
+        adjusted[index] = highest = max(highest, min(p * (len(ranked) - rank), 1.0))
+    return adjusted

@@ -1,0 +1,23 @@
+"""The optimal forecast: a fitted model whose parameters were never in doubt."""
+
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from armabench.core.contract import FitContext, Fitted, Series
+from armabench.models.base import Model
+
+
+class Oracle(Model):
+    """The optimal forecast, from the true parameters. Simulated data only."""
+
+    transform: None = Field(default=None, description="the optimum has none")
+    tune: None = Field(default=None, description="the optimum needs none")
+
+
+@dataclass(frozen=True)
+class Known:
+    optimum: Fitted
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        return self.optimum
