@@ -1,0 +1,1 @@
+"""From YAML to validated cells, with every mistake reported together and by line."""

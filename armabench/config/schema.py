@@ -1,0 +1,83 @@
+"""The top level of a config, and the JSON Schema of all of it for editors."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from armabench.core import limits
+from armabench.core.options import Count, Options, Size, Text
+from armabench.core.registry import Registry
+from armabench.data import DATA
+from armabench.evaluation.scheme import Scheme
+from armabench.models import MODELS
+
+
+class Bounds(Options):
+    min: float | None = None
+    max: float | None = None
+
+
+class Top(Options):
+    """Its blocks are checked apart, each by the class that its type names."""
+
+    name: Text | None = Field(default=None, description="the file's stem")
+    seed: Count = 0
+    replicates: Annotated[Size, Field(le=limits.TASKS)] = 1
+    data: Any = None
+    models: Any = None
+    evaluation: Any = None
+    sweep: Any = None
+    expect: Any = None
+
+
+def _as_typed(schema: Any) -> Any:
+    """Widen pydantic's schema to what configs may hold: one value where a list is meant."""
+    if isinstance(schema, list):
+        return [_as_typed(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    names = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum"}
+    widened = {names.get(key, key): _as_typed(value) for key, value in schema.items()}
+    if widened.get("type") == "array" and widened.get("items"):
+        return {"anyOf": [widened, widened["items"]]}
+    if widened.get("type") == "string" and not widened.keys() & {"enum", "const", "pattern"}:
+        widened["type"] = ["string", "integer"]
+    return widened
+
+
+def json_schema() -> dict[str, Any]:
+    definitions: dict[str, Any] = {}
+
+    def schema_of(kind: type[Options]) -> dict[str, Any]:
+        schema: dict[str, Any] = _as_typed(kind.model_json_schema())
+        definitions.update(schema.pop("$defs", {}))
+        return schema
+
+    def typed(registry: Registry) -> dict[str, Any]:
+        """A block that must suit the class its `type` names. A plug-in's may hold anything."""
+        rules = []
+        for name in registry:
+            definitions[name] = schema_of(registry.load(name))
+            definitions[name]["properties"]["type"] = {"const": name}
+            has_type = {"properties": {"type": {"const": name}}, "required": ["type"]}
+            rules.append({"if": has_type, "then": {"$ref": f"#/$defs/{name}"}})
+        known = {"anyOf": [{"enum": list(registry)}, {"type": "string", "pattern": ":"}]}
+        return {"type": "object", "properties": {"type": known}, "allOf": rules}
+
+    model, empty = typed(MODELS), {"type": "null"}
+    by_label = {
+        name: {"if": {"type": "object", "required": ["type"]}, "then": model}
+        | {"else": {"anyOf": [empty, {"$ref": f"#/$defs/{name}"}]}}
+        for name in MODELS
+    }
+    top = schema_of(Top)
+    top["properties"] |= {
+        "data": typed(DATA) | {"required": ["type"]},
+        "models": {"properties": by_label, "additionalProperties": {"anyOf": [empty, model]}},
+        "evaluation": schema_of(Scheme),
+        "sweep": {"type": "object", "additionalProperties": {"type": "array", "minItems": 1}},
+        "expect": {"additionalProperties": {"additionalProperties": schema_of(Bounds)}},
+    }
+    version = "https://json-schema.org/draft/2020-12/schema"
+    about = {"title": "armabench config", "description": "One experiment, or a grid of them."}
+    return {"$schema": version, **top, **about, "$defs": definitions}

@@ -1,0 +1,44 @@
+"""What one cell looks like, and errors that point at a line."""
+
+import enum
+import functools
+import re
+
+from armabench.core.errors import InputError
+from armabench.data.files.spelling import looks_like_date
+
+MISSING = frozenset({
+    "", ".", "..", "...", "…", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ":", "?", "na", "n/a",
+    "n.a.", "nan", "null", "none", "nil", "missing", "<na>", "#n/a", "#nv", "#na", "\\n",
+})  # fmt: skip
+# Currency, percent signs and the spaces or apostrophes that group thousands.
+DECORATION = "[$€£¥₹%'\N{RIGHT SINGLE QUOTATION MARK} \u00a0\u202f]|^[A-Z]{3} | [A-Z]{3}$"
+EXTRA_CELLS = (
+    "the row has more cells than the header. Put quotes around a value that holds the separator, "
+    "or remove the extra cell"
+)
+
+
+class LineError(InputError):
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+class Kind(enum.Enum):
+    EMPTY = enum.auto()
+    MISSING = enum.auto()
+    NUMBER = enum.auto()
+    DATE = enum.auto()
+    TEXT = enum.auto()
+
+
+@functools.lru_cache(maxsize=4096)
+def kind_of(text: str) -> Kind:
+    if text.lower() in MISSING:
+        return Kind.MISSING if text else Kind.EMPTY
+    if looks_like_date(text):
+        return Kind.DATE
+    bare = re.sub(DECORATION, "", text)
+    is_number = re.fullmatch(r"[-+\N{MINUS SIGN}(]?[.,]?\d[\d.,]*([eE][-+]?\d+)?[-)]?", bare)
+    return Kind.NUMBER if is_number else Kind.TEXT

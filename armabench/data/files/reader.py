@@ -1,0 +1,100 @@
+"""From a file to its series."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from armabench.core.contract import Array, Positions
+from armabench.core.errors import InputError, count
+from armabench.data.calendar import infer
+from armabench.data.files.cells import LineError
+from armabench.data.files.columns import Points, to_points
+from armabench.data.files.dates import Times, read_times
+from armabench.data.files.grid import read_grid
+from armabench.data.files.header import find_table
+from armabench.data.files.numbers import read_numbers
+from armabench.data.observed import IrregularTime, Loaded, Observed, Regulariser
+from armabench.data.sources import DataFile
+
+
+def read_file(options: DataFile) -> Loaded:
+    try:
+        return _read(options)
+    except InputError as error:
+        line = f":{error.line}" if isinstance(error, LineError) else ""
+        raise InputError(f"{options.path}{line}: {error}") from error
+
+
+def _read(options: DataFile) -> Loaded:
+    grid = read_grid(options)
+    table = find_table(grid.cells)
+    points = to_points(table, options)
+    notes = list(table.notes)
+    if points.times is None:
+        times = Times(pd.Series(points.series).groupby(points.series).cumcount().to_numpy(), False)
+        if blank := table.body.index[-1] - table.body.index[0] + 1 - len(table.body):
+            notes.append(f"passed over {count(blank, 'empty line')} (write NA for a gap)")
+    else:
+        longest = points.series == np.bincount(points.series).argmax()
+        times = read_times(points.times, options.date_format, longest)
+    continental = grid.delimiter == ";" or any("%d.%m" in spec for spec in times.formats)
+    prefers = "." if grid.delimiter == "," else "," if continental and grid.delimiter else None
+
+    # Rows outside start and end are dropped first, so that a fault there does no harm.
+    rows = np.flatnonzero(options.in_range(times.values, dated=times.dated))
+    cells = points.values.iloc[rows] if len(rows) < len(points.values) else points.values
+    values = np.full(len(points.values), np.nan)
+    values[rows], decimal = read_numbers(cells, options.decimal, prefers, options.missing or [])
+    if np.isnan(values).all():
+        raise InputError("every value is missing; check value and missing")
+
+    series = _split(points, times, values, _sorted(points.series, times.values, rows), options)
+    settled = grid.settled | points.settled | {"decimal": decimal}
+    if len(times.formats) == 1:
+        settled["date_format"] = times.formats[0]
+    return Loaded(series, Path(options.path).name, settled, notes)
+
+
+def _sorted(series: Positions, times: Positions, rows: Positions) -> Positions:
+    """The rows by series, then time. Stable sorts are nearly free on rows already in order."""
+    rows = rows[np.argsort(series[rows], kind="stable")]
+    if ((np.diff(times[rows]) < 0) & (np.diff(series[rows]) == 0)).any():
+        rows = rows[np.lexsort((times[rows], series[rows]))]
+    return rows
+
+
+def _split(
+    points: Points, times: Times, values: Array, rows: Positions, options: DataFile
+) -> list[Observed]:
+    def describe(row: int) -> tuple[int, str]:
+        assert points.times is not None
+        return points.values.index[row], points.times.iloc[row]
+
+    series, at, values = points.series[rows], times.values[rows], values[rows]
+    repeats = np.append(False, (np.diff(at) == 0) & (np.diff(series) == 0))
+    if repeats.any():
+        if not options.repeats:
+            (line, text), (before, _) = (describe(rows[repeats.argmax() - k]) for k in (0, 1))
+            raise LineError(
+                line,
+                f"{text} repeats the date of line {before}. If the rows belong to different "
+                "series, "
+                "set id to the column that names them; else set repeats to sum, mean or last",
+            )
+        groups = pd.Series(values).groupby(np.cumsum(~repeats))
+        values = groups.agg(options.repeats).where(groups.count() > 0).to_numpy()
+        series, at, rows = series[~repeats], at[~repeats], rows[~repeats]
+
+    edges = np.searchsorted(series, np.arange(len(points.names) + 1))
+    longest = int(np.diff(edges).argmax())
+    usual = infer(at[edges[longest] : edges[longest + 1]], dated=times.dated)
+    regulariser = Regulariser(usual, close_gaps=options.gaps == "close")
+    found = []
+    for name, start, stop in zip(points.names, edges[:-1], edges[1:], strict=True):
+        try:
+            found.append(regulariser.series(name, at[start:stop], values[start:stop]))
+        except IrregularTime as error:
+            line, text = describe(rows[start + error.row])
+            raise LineError(line, f"{text} {error}") from None
+    return found

@@ -1,0 +1,1 @@
+"""Simulated processes. Each simulates itself and knows its optimal forecast."""

@@ -1,0 +1,83 @@
+"""What every simulated process has: a length, noise, and an optimal forecast."""
+
+from typing import Annotated, ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from armabench.core import limits
+from armabench.core.contract import Array, Fitted
+from armabench.core.options import OneOrMore, Options, Size
+
+Coefficients = Annotated[OneOrMore[float], Field(max_length=500)]
+
+
+class Simulated(Options):
+    T: Annotated[Size, Field(le=limits.SERIES_LENGTH)] = Field(
+        default=2000, description="the length"
+    )
+
+    needs: ClassVar[tuple[str, ...]] = ()  # as in `Model.needs`
+
+    @property
+    def season(self) -> int:
+        return 1
+
+    @property
+    def integrated(self) -> bool:
+        return False
+
+    def simulate(self, rng: np.random.Generator) -> Array:
+        raise NotImplementedError
+
+    def optimum(self) -> Fitted:
+        """The optimal forecast: from the true parameters and the observed past alone."""
+        raise NotImplementedError
+
+
+class Noisy(Simulated):
+    mu: float = Field(
+        default=0.0, description="the level; after differencing, the differences' mean"
+    )
+    sigma: float = Field(
+        default=1.0, ge=1e-100, le=1e100, description="the noise's standard deviation"
+    )
+    noise: Literal["normal", "student_t"] = "normal"
+    df: Annotated[float, Field(gt=2)] | None = Field(
+        default=None, description="for student_t noise"
+    )
+
+    @model_validator(mode="after")
+    def _df_goes_with_student_t(self) -> Self:
+        if self.noise == "student_t" and self.df is None:
+            raise ValueError("student_t noise needs df, above 2")
+        if self.noise == "normal" and self.df is not None:
+            raise ValueError("df applies only with noise: student_t")
+        return self
+
+    def draw(self, rng: np.random.Generator, shape: int | tuple[int, ...]) -> Array:
+        """Noise of mean 0 and variance 1."""
+        if self.df is None:
+            return rng.standard_normal(shape)
+        return rng.standard_t(self.df, shape) * np.sqrt(1 - 2 / self.df)
+
+    def noise_quantile(self, level: float) -> float:
+        """Half the width of the central interval that holds `level` percent of the noise."""
+        from scipy import special
+
+        if self.df is None:
+            return float(special.ndtri(0.5 + level / 200))
+        return float(special.stdtrit(self.df, 0.5 + level / 200) * np.sqrt(1 - 2 / self.df))
+
+
+def persistence(ar: list[float]) -> float:
+    """The largest inverse root of an AR polynomial; below 1 if it is stationary."""
+    largest = np.abs(np.roots([1.0, *(-c for c in ar)])).max(initial=0.0)
+    # Roots are inexact, most of all repeated ones; a root at 1 or -1 shows exactly in a sum.
+    at_ends = min(1 - sum(ar), 1 - sum(c * (-1) ** lag for lag, c in enumerate(ar, 1)))
+    return max(float(largest), 1.0) if at_ends < 1e-12 else float(largest)
+
+
+def require_stationary(name: str, ar: list[float], cure: str = "") -> None:
+    if persistence(ar) > 1 - 1e-9:
+        raise ValueError(f"{name} = {ar} is not stationary: make the coefficients smaller{cure}")

@@ -1,0 +1,188 @@
+"""Processes whose optimal forecast no ARIMA can reach.
+
+Each is y = mu + sigma * x, and its other keys describe x.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from armabench.core.contract import Array, FitSummary, Forecast, OnePassFitted, Positions, Series
+from armabench.core.errors import SkipTask
+from armabench.core.options import Size
+from armabench.data.processes.base import Coefficients, Noisy, persistence, require_stationary
+from armabench.models.recursion import windows_before
+
+PATHS = 2000  # adds under 0.05 to the excess_pct of steps after the first
+LONGEST_BURN_IN = 5_000_000
+Delay = Annotated[Size, Field(le=500)]
+
+
+class Nonlinear(Noisy):
+    needs = ("armabench.data.processes.recursions",)
+
+    def skeleton(self) -> tuple[list[list[float]], list[float], int]:
+        """The regimes, shape and delay that `recursions.iterate` takes."""
+        raise NotImplementedError
+
+    def memory(self) -> float:
+        """The rate at which the start is forgotten."""
+        raise NotImplementedError
+
+    def shocks(self, noise: Array, variance: float = 1.0) -> Array:
+        """The shocks that unit noise, (rows, steps), makes when the first has this variance."""
+        return noise
+
+    def shock_variances(self, x: Array) -> Array:
+        """The variance of the next shock at each origin from 0 to len(x)."""
+        return np.ones(len(x) + 1)
+
+    @property
+    def lags(self) -> int:
+        regimes, _, delay = self.skeleton()
+        return max(delay, *(len(regime) - 1 for regime in regimes))
+
+    def continue_paths(self, recent: Array, shocks: Array) -> Array:
+        from armabench.data.processes.recursions import iterate
+
+        regimes, shape, delay = self.skeleton()
+        table = np.array([regime + [0.0] * (self.lags + 1 - len(regime)) for regime in regimes])
+        paths = np.empty((len(shocks), self.lags + shocks.shape[1]))
+        paths[:, : self.lags] = recent
+        iterate(paths, shocks, table, np.array(shape), delay)
+        return paths[:, self.lags :]
+
+    def simulate(self, rng: np.random.Generator) -> Array:
+        burn_in = min(500 + math.ceil(-20 / math.log(max(self.memory(), 0.01))), LONGEST_BURN_IN)
+        shocks = self.shocks(self.draw(rng, (1, burn_in + self.T)))
+        return self.mu + self.sigma * self.continue_paths(np.zeros(self.lags), shocks)[0, burn_in:]
+
+    def optimum(self) -> OnePassFitted:
+        return _PathAverage(self, FitSummary(type(self).__name__, warm_up=self.lags))
+
+
+@dataclass(frozen=True)
+class _PathAverage(OnePassFitted):
+    """Exact at one step. Beyond it, the mean of simulated paths: iterating the mean is wrong."""
+
+    process: Nonlinear
+    summary: FitSummary
+
+    def forecast_many(
+        self, series: Series, origins: Positions, horizon: int, levels: Sequence[float]
+    ) -> Forecast:
+        process = self.process
+        if origins[0] < process.lags:
+            raise SkipTask(f"the optimal forecast needs {process.lags} values before its origin")
+        x = (series.values - process.mu) / process.sigma
+        recent = windows_before(x, origins, process.lags)
+        variances = process.shock_variances(x)[origins]
+        mean = np.empty((len(origins), horizon))
+        ends = np.empty((2, len(levels), len(origins), horizon))
+        if horizon > 1:
+            # The same mirrored noise at every origin: a forecast then depends on its past alone.
+            half = process.draw(np.random.default_rng(0), (PATHS // 2, horizon))
+            noise = np.concatenate([half, -half])
+            ranks = np.round((PATHS - 1) * (0.5 + np.outer([-1, 1], levels) / 200)).astype(int)
+            for row, variance in enumerate(variances):
+                paths = process.continue_paths(recent[row], process.shocks(noise, variance))
+                mean[row] = paths.mean(axis=0)
+                if len(levels):
+                    ends[:, :, row] = np.sort(paths, axis=0)[ranks]
+        mean[:, 0] = process.continue_paths(recent, np.zeros((len(origins), 1)))[:, 0]
+        widths = np.outer([process.noise_quantile(level) for level in levels], np.sqrt(variances))
+        ends[..., 0] = mean[:, 0] - widths, mean[:, 0] + widths
+        lower, upper = (dict(zip(levels, side, strict=True)) for side in ends)
+        return Forecast(mean, lower, upper).map(lambda array: process.mu + process.sigma * array)
+
+
+class Setar(Nonlinear):
+    """Two autoregressions, chosen by whether the value `delay` steps ago is above a threshold."""
+
+    phi_low: Coefficients = [0.5]
+    phi_high: Coefficients = [0.5]
+    intercept_low: float = 1.0
+    intercept_high: float = -1.0
+    threshold: float = 0.0
+    delay: Delay = 1
+
+    @model_validator(mode="after")
+    def _stationary(self) -> Self:
+        if self.memory() >= 1:
+            raise ValueError(
+                "the process may not be stationary: keep the sum of |phi| below 1 in each regime "
+                "(with one lag and delay 1: phi_low, phi_high and their product below 1)"
+            )
+        return self
+
+    def skeleton(self) -> tuple[list[list[float]], list[float], int]:
+        regimes = [[self.intercept_low, *self.phi_low], [self.intercept_high, *self.phi_high]]
+        return regimes, [self.threshold, 0.0, 0.0], self.delay
+
+    def memory(self) -> float:
+        if len(self.phi_low) == len(self.phi_high) == self.delay == 1:  # Petruccelli and Woolford
+            return max(self.phi_low[0], self.phi_high[0], self.phi_low[0] * self.phi_high[0])
+        return float(
+            max(sum(map(abs, self.phi_low)), sum(map(abs, self.phi_high))) ** (1 / self.lags)
+        )
+
+
+class NonlinearAr(Nonlinear):
+    """An autoregression plus amplitude * sin(frequency * the value `delay` steps ago)."""
+
+    phi: Coefficients = [0.3]
+    amplitude: float = 1.5
+    frequency: float = 1.5
+    delay: Delay = 1
+
+    @model_validator(mode="after")
+    def _stationary(self) -> Self:
+        require_stationary("phi", self.phi)  # a bounded term cannot undo that
+        return self
+
+    def skeleton(self) -> tuple[list[list[float]], list[float], int]:
+        return [[0.0, *self.phi]] * 2, [0.0, self.amplitude, self.frequency], self.delay
+
+    def memory(self) -> float:
+        return persistence(self.phi)
+
+
+class ArGarch(Nonlinear):
+    """An autoregression with GARCH(1,1) noise: the optimal mean is linear, its intervals vary."""
+
+    phi: Coefficients = [0.5]
+    alpha: float = Field(default=0.1, ge=0, description="the weight of the last squared shock")
+    beta: float = Field(default=0.85, ge=0, description="the weight of the last variance")
+
+    @model_validator(mode="after")
+    def _stationary(self) -> Self:
+        require_stationary("phi", self.phi)
+        if self.alpha + self.beta >= 1:
+            raise ValueError("the variance is not stationary: keep alpha + beta below 1")
+        return self
+
+    def skeleton(self) -> tuple[list[list[float]], list[float], int]:
+        return [[0.0, *self.phi]] * 2, [0.0, 0.0, 0.0], 1
+
+    def memory(self) -> float:
+        return max(persistence(self.phi), self.alpha + self.beta)
+
+    def _run(self, values: Array, first: float, *, filtering: bool) -> Array:
+        from armabench.data.processes.recursions import garch_shocks
+
+        variances = np.full((len(values), values.shape[1] + 1), first)
+        garch_shocks(values, variances, self.alpha, self.beta, filtering)
+        return variances
+
+    def shocks(self, noise: Array, variance: float = 1.0) -> Array:
+        scaled = noise.copy()
+        self._run(scaled, variance, filtering=False)
+        return scaled
+
+    def shock_variances(self, x: Array) -> Array:
+        seen = np.convolve(x, [1.0, *(-c for c in self.phi)])[: len(x)]
+        return np.asarray(self._run(seen[None], 1.0, filtering=True)[0])
