@@ -1,0 +1,3 @@
+from armabench.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Arguments, exit codes, progress and terminal tables. Imports wait until a command needs them."""

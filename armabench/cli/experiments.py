@@ -1,0 +1,104 @@
+"""The commands that work on configs and run folders."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from armabench.cli import options as o
+from armabench.cli.progress import Progress
+from armabench.cli.terminal import output_file, refuse_overwriting, say, show_runs
+from armabench.report.digest import exit_status
+
+
+def _conclude(folder: Path, *, as_json: bool, quiet: bool) -> None:
+    from armabench.jobs.reporting import report_runs
+
+    digests, page = report_runs([folder])
+    show_runs(digests, o.Format.json if as_json else o.Format.table, page, quiet=quiet)
+    raise Exit(exit_status(digests[0]))
+
+
+def run(
+    config: o.Config,
+    overrides: o.Overrides = None,
+    out: o.Out = Path("runs"),
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    as_json: o.Json = False,
+    quiet: o.Quiet = False,
+) -> None:
+    """Run one experiment."""
+    from armabench.jobs.running import run_config
+
+    with Progress(quiet=quiet) as progress:
+        folder = run_config(config, overrides or [], out, jobs, scheduler, progress)
+    _conclude(folder, as_json=as_json, quiet=quiet)
+
+
+def resume(
+    run: Annotated[Path, Argument(help="A run folder, such as runs/latest.")],
+    retry_failed: Annotated[
+        bool, Option("--retry-failed", help="Also run failed tasks again.")
+    ] = False,
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    as_json: o.Json = False,
+    quiet: o.Quiet = False,
+) -> None:
+    """Finish an interrupted run."""
+    from armabench.jobs.running import resume_folder
+    from armabench.store.folder import find_run
+
+    folder = find_run(run)
+    with Progress(quiet=quiet) as progress:
+        resume_folder(folder, jobs, scheduler, progress, retry_failed=retry_failed)
+    _conclude(folder, as_json=as_json, quiet=quiet)
+
+
+def report(
+    runs: Annotated[list[Path], Argument(help="Run folders. Several go side by side.")],
+    form: Annotated[o.Format, Option("--format", case_sensitive=False)] = o.Format.table,
+    forecasts: Annotated[
+        bool, Option("--forecasts", help="Write a sweep's forecasts.csv too.")
+    ] = False,
+    open_page: Annotated[bool, Option("--open", help="Open the report in a browser.")] = False,
+) -> None:
+    """Rebuild tables, figures and report.html from stored results, and print the summary."""
+    from armabench.jobs.reporting import report_runs
+    from armabench.store.folder import find_run
+
+    digests, page = report_runs([find_run(run) for run in runs], forecasts=forecasts)
+    show_runs(digests, form, page)
+    if open_page:
+        import webbrowser
+
+        webbrowser.open(page.as_uri())
+
+
+def check(config: o.Config, overrides: o.Overrides = None) -> None:
+    """Validate a config; print it resolved, with how its data is read and what it will cost."""
+    from armabench.config.experiment import load_experiment
+    from armabench.jobs.checking import check_experiment
+
+    with contextlib.redirect_stdout(sys.stderr):  # what a plug-in prints
+        checked = check_experiment(load_experiment(config, overrides or []))
+    say(checked.resolved)
+    for line in checked.lines:  # as comments, so that the output is itself a config
+        say(f"# {' '.join(line.splitlines())}", "bold")
+    for line in checked.breaches:
+        say(line, "red", error=True)
+    raise Exit(int(bool(checked.breaches)))
+
+
+def simulate(config: o.Config, output: o.Output = None, overrides: o.Overrides = None) -> None:
+    """Write the series that run would use, as CSV."""
+    from armabench.jobs.simulating import series_frames
+    from armabench.report.csv_files import write_csv
+
+    refuse_overwriting(config, output)
+    frames = series_frames(config, overrides or [])
+    with output_file(output) as file:
+        write_csv(frames, file)

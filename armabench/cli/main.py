@@ -1,0 +1,63 @@
+"""The `armabench` command. Exit status: 0 done, 1 a failure, 2 bad input, 130 interrupted."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from armabench import __version__
+from armabench.cli import catalogue, data_files, experiments
+from armabench.cli.terminal import say
+from armabench.core.errors import ArmabenchError, InputError
+
+app = typer.Typer(
+    help="Forecasting experiments from YAML files. Start with: armabench init ar1",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+app.command()(experiments.run)
+app.command("sweep", help="Run every cell of a config's sweep grid.")(experiments.run)
+for command in (
+    experiments.resume,
+    experiments.report,
+    experiments.check,
+    experiments.simulate,
+    data_files.forecast,
+    data_files.diagnose,
+    catalogue.init,
+    catalogue.models,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"armabench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
+    ] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="armabench")
+    except (ArmabenchError, OSError) as error:
+        say(error, "red", error=True)
+        sys.exit(2 if isinstance(error, InputError | PermissionError) else 1)
+    except MemoryError:
+        say(
+            "Out of memory. Use less data or a smaller grid, or free some memory.",
+            "red",
+            error=True,
+        )
+        sys.exit(1)

@@ -1,0 +1,56 @@
+"""`init` and `models`: what ships with the package."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from armabench.core.errors import InputError, suggest
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel carries the checkout's configs/ inside the package.
+EXAMPLES = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+def examples() -> dict[str, str]:
+    """Each shipped config's name, and its first comment line."""
+    return {
+        path.stem: path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
+        for path in sorted(EXAMPLES.glob("*.yaml"))
+    }
+
+
+def write_example(name: str, folder: Path) -> list[Path]:
+    """The config and the plug-in files that it names. Never overwrites a changed file."""
+    from armabench.config.schema import json_schema
+
+    name = name.removesuffix(".yaml")
+    if name == "schema":
+        contents = {"armabench.schema.json": json.dumps(json_schema(), indent=1).encode()}
+    elif name in examples():
+        config = (EXAMPLES / f"{name}.yaml").read_bytes()
+        plugins = [path for path in EXAMPLES.glob("*.py") if f"{path.name}:".encode() in config]
+        contents = {f"{name}.yaml": config} | {path.name: path.read_bytes() for path in plugins}
+    else:
+        raise InputError(f"there is no example {name}. {suggest(name, examples())}")
+    for file, content in contents.items():
+        if (folder / file).exists() and (folder / file).read_bytes() != content:
+            raise InputError(f"{folder / file} exists already; move or delete it first")
+    for file, content in contents.items():
+        (folder / file).write_bytes(content)
+    return [folder / file for file in contents]
+
+
+def model_options() -> Iterator[tuple[str, str, list[tuple[str, Any, str]]]]:
+    """Each type with its description, and its options as name, default and meaning."""
+    from armabench.models import MODELS
+    from armabench.models.base import Model
+
+    kinds = {name: MODELS.load(name) for name in MODELS} | {"every model": Model}
+    for name, kind in kinds.items():
+        options = [
+            (field.alias or key, field.default, field.description or "")
+            for key, field in kind.model_fields.items()
+            if kind is Model or key not in Model.model_fields
+        ]
+        yield name, kind.__doc__ or "", options

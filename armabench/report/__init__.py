@@ -1,0 +1,1 @@
+"""Tables, verdicts, figures and pages, all rebuilt from the record alone."""

@@ -1,0 +1,34 @@
+"""What a run prints, kept as `summary.json` so that printing it again needs no rebuilding."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from armabench import __version__
+
+Digest = dict[str, Any]
+DIGEST = "summary.json"
+
+
+def _stamp(folder: Path, revision: int, files: list[str]) -> dict[str, Any]:
+    stats = {name: (folder / name).stat() for name in files}
+    state = {name: [stat.st_size, stat.st_mtime_ns] for name, stat in stats.items()}
+    return {"armabench": __version__, "revision": revision, "files": state}
+
+
+def dump_digest(folder: Path, digest: Digest, revision: int, files: list[str]) -> str:
+    return json.dumps(digest | {"built": _stamp(folder, revision, files)})
+
+
+def fresh_digest(folder: Path, revision: int) -> Digest | None:
+    """None if the record has moved on, or any file built from it is gone or was edited."""
+    try:
+        digest: Digest = json.loads((folder / DIGEST).read_bytes())
+        built = digest.pop("built")
+        return digest if built == _stamp(folder, revision, list(built["files"])) else None
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None
+
+
+def exit_status(digest: Digest) -> int:
+    return int(bool(digest["tasks"]["failed"] or digest["broken_rules"]))

@@ -1,0 +1,95 @@
+"""The digest of a run: its verdict, ranked rows, caveats, failures and broken rules."""
+
+import json
+import math
+import re
+from typing import Any
+
+from armabench.core.errors import count, listing
+from armabench.report.digest import Digest
+from armabench.report.tables import Tables
+from armabench.report.verdict import overall
+
+MOST_CAUSES = 20
+
+
+def _by_cause(tables: Tables, statuses: tuple[str, ...]) -> list[dict[str, Any]]:
+    """Messages that differ only in their numbers have one cause."""
+    entries = tables.stored.entries.drop_duplicates("task")
+    entries = entries[entries["status"].isin(statuses) & (entries["message"] != "")]
+    causes: dict[tuple[str, ...], dict[str, Any]] = {}
+    for model, status, message, series in entries[
+        ["model", "status", "message", "series"]
+    ].to_numpy():
+        first = {"model": model, "status": status, "message": message, "tasks": 0, "series": {}}
+        cause = causes.setdefault((model, status, re.sub(r"\d[\d.,]*", "", message)), first)
+        cause["tasks"] += 1
+        cause["series"][series] = None
+    ordered = sorted(causes.values(), key=lambda cause: -cause["tasks"])[:MOST_CAUSES]
+    return [cause | {"series": listing(cause["series"], 3)} for cause in ordered]
+
+
+def _broken_rules(tables: Tables) -> list[str]:
+    broken = []
+    for model, rules in tables.stored.meta["expect"].items():
+        rows = tables.ranked[tables.ranked["model"] == model]
+        if rows.empty:
+            broken.append(f"expect: {model} has no result")
+        for column, bounds in rules.items():
+            low, high = bounds.get("min"), bounds.get("max")
+            wanted = " and ".join(
+                f"at {word} {bound:g}"
+                for word, bound in (("least", low), ("most", high))
+                if bound is not None
+            )
+            within = rows[column].between(
+                -math.inf if low is None else low, math.inf if high is None else high
+            )
+            for cell, value in zip(rows["cell"][~within], rows[column][~within], strict=True):
+                where = f" where {label}" if (label := tables.stored.cells[cell].label) else ""
+                shown = "undefined" if math.isnan(value) else f"{value:.4g}"
+                broken.append(f"expect: {model} {column} is {shown}{where}, and should be {wanted}")
+    return broken[:MOST_CAUSES]
+
+
+def _caveats(tables: Tables) -> list[str]:
+    stored, compared, caveats = tables.stored, tables.compared, []
+    series = compared.groupby("cell")["series_id"].nunique()
+    if any(stored.cells[cell].simulated and n == 1 for cell, n in series.items()):
+        caveats.append(
+            "With one replicate, intervals cover the test sample's noise only; set replicates to "
+            "cover the fitting too."
+        )
+    units = ["cell", "series_id", "replicate"]
+    shared, begun = len(compared.drop_duplicates(units)), len(stored.entries.drop_duplicates(units))
+    if 0 < shared < begun:
+        caveats.append(
+            f"Models are compared on the {shared:,} of {count(begun, 'case')} where all succeeded."
+        )
+    return caveats
+
+
+def make_digest(tables: Tables, progress: tuple[int, int, int]) -> Digest:
+    stored, (total, done, failed) = tables.stored, progress
+    partial, verdict = done < total, overall(tables.verdicts)
+    summary = tables.summary()
+    rows = summary.astype(object).where(summary.notna(), None).to_dict("records")
+    evaluations = {json.dumps(cell.evaluation, sort_keys=True) for cell in stored.cells}
+    return {
+        "name": stored.meta["name"],
+        "verdict": f"Partial run, {done:,} of {total:,} tasks finished. {verdict}"
+        if partial
+        else verdict,
+        "partial": partial,
+        "tasks": {"total": total, "finished": done, "failed": failed},
+        "swept": list(stored.settings),
+        "ranked_by": list({cell.metric: None for cell in stored.cells}),
+        "summary": rows,
+        "data": stored.meta["data_notes"],
+        "caveats": _caveats(tables),
+        "notes": _by_cause(tables, ("ok",)),
+        "failures": _by_cause(tables, ("failed", "skipped")),
+        "broken_rules": [] if partial else _broken_rules(tables),
+        "data_fingerprint": stored.meta["data_fingerprint"],
+        "evaluation": [json.loads(text) for text in sorted(evaluations)],
+    }

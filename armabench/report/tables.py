@@ -1,0 +1,60 @@
+"""Every table of a run, each computed once."""
+
+from functools import cached_property
+
+import pandas as pd
+
+from armabench.report.comparisons import compare
+from armabench.report.forecasts import loss_frame
+from armabench.report.stored import Stored
+from armabench.report.summary import by_step, compared_entries, summarise
+from armabench.report.verdict import Verdict, judge_cells
+
+
+class Tables:
+    """The cached frames name cells by number; the methods give what users see."""
+
+    def __init__(self, stored: Stored) -> None:
+        self.stored = stored
+
+    @cached_property
+    def compared(self) -> pd.DataFrame:
+        return compared_entries(self.stored)
+
+    @cached_property
+    def ranked(self) -> pd.DataFrame:
+        return summarise(self.stored, self.compared)
+
+    @cached_property
+    def tests(self) -> pd.DataFrame:
+        return compare(self.stored, self.compared, self.ranked)
+
+    @cached_property
+    def steps(self) -> pd.DataFrame:
+        return by_step(self.stored, self.compared)
+
+    @cached_property
+    def types(self) -> dict[str, str]:
+        return self.stored.model_types()
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        oracles = {label for label, kind in self.types.items() if kind == "oracle"}
+        return judge_cells(self.stored.cells, self.ranked, self.tests, oracles)
+
+    def summary(self) -> pd.DataFrame:
+        return self.stored.with_settings(self.ranked.drop(columns="score"))
+
+    def scores(self) -> pd.DataFrame:
+        keys = ["cell", "series", "replicate", "model", "status", "message", "fitted"]
+        columns = [*keys, *self.stored.metrics, "loglik", "aicc", "fit_seconds"]
+        return self.stored.with_settings(self.stored.entries[columns])
+
+    def horizons(self) -> pd.DataFrame:
+        return self.stored.with_settings(self.steps)
+
+    def comparisons(self) -> pd.DataFrame:
+        return self.stored.with_settings(self.tests)
+
+    def loss(self) -> pd.DataFrame:
+        return loss_frame(self.stored)

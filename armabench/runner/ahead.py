@@ -1,0 +1,110 @@
+"""Forecasting past the end of the data, as tasks on the same pools as any backtest."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from armabench.core.contract import Forecast
+from armabench.core.errors import InputError
+from armabench.core.observer import Observer
+from armabench.core.seeds import canonical
+from armabench.data.observed import Observed
+from armabench.evaluation.scheme import Scheme
+from armabench.report.forecasts import forecast_columns, long_frame
+from armabench.report.stored import open_stored
+from armabench.report.tables import Tables
+from armabench.runner.dispatch import dispatch
+from armabench.runner.lifecycle import compile_if_needed, require_same_plugins
+from armabench.runner.pools import Pool
+from armabench.store.rows import OK, Outcome, Task, pack, unpack_forecast
+
+
+@dataclass(frozen=True)
+class Request:
+    series: list[Observed]
+    label: str
+    model: str  # a spec
+    seed: int
+    window: int | None = None
+
+
+@dataclass(frozen=True)
+class Ahead:
+    forecasts: list[tuple[Observed, Forecast]]
+    outcomes: list[tuple[Observed, Outcome]]
+    levels: list[float]
+
+    def frame(self) -> pd.DataFrame:
+        parts = [
+            {"time": series.timeline.at(len(series.values) + np.arange(len(forecast.mean)))}
+            | forecast_columns(forecast, self.levels)
+            for series, forecast in self.forecasts
+        ]
+        return long_frame(pd.DataFrame({"series": [s.name for s, _ in self.forecasts]}), parts)
+
+    def problems(self) -> list[str]:
+        return [f"{s.name} {o.status}: {o.message}" for s, o in self.outcomes if o.status != OK]
+
+
+def best_of_run(folder: Path) -> Request:
+    """The run's data with its best model; in a sweep, with the best cell's options."""
+    with open_stored(folder) as stored:
+        record, tables = stored.record, Tables(stored)
+        total, done, _ = record.progress()
+        if done < total:
+            raise InputError(f"{folder} is a partial run; finish it with `armabench resume` first")
+        if record.value("SELECT count(*) FROM (SELECT DISTINCT data, evaluation FROM cells)") > 1:
+            raise InputError(
+                f"{folder} sweeps its data or evaluation, so it has no one best model; run one cell"
+            )
+        ranked = tables.ranked[
+            (tables.ranked["n"] > 0) & (tables.ranked["model"].map(tables.types) != "oracle")
+        ]
+        if ranked.empty:
+            raise InputError(f"{folder} holds no model that succeeded")
+        best = ranked.sort_values(["score", "rmse"], kind="stable").iloc[0]
+        entries = stored.entries
+        entries = entries[
+            (entries["cell"] == best["cell"])
+            & (entries["model"] == best["model"])
+            & (entries["replicate"] == 0)
+        ]
+        model, seed = record.rows(
+            "SELECT model, seed FROM tasks WHERE id = ?", int(entries["task"].iloc[0])
+        )[0]
+        require_same_plugins([stored.specs[model]])
+        series = [
+            found for series_id in entries["series_id"] if (found := stored.series(series_id))
+        ]
+        window = stored.cells[best["cell"]].evaluation["window"]
+        return Request(series, best["model"], canonical(stored.specs[model]), seed, window)
+
+
+def forecast_ahead(request: Request, scheme: Scheme, pool: Pool, observer: Observer) -> Ahead:
+    evaluation = canonical(scheme.model_dump() | {"window": request.window})
+    spec = json.loads(request.model)
+    compile_if_needed([spec], observer)
+    tasks = (
+        Task(
+            index, request.label, request.model, evaluation, "", None, pack(series.values),
+            series.period, None, request.seed, spec["timeout"],
+        )
+        for index, series in enumerate(request.series)
+    )  # fmt: skip
+    outcomes: dict[int, Outcome] = {}
+
+    def keep(batch: Sequence[Outcome]) -> None:
+        outcomes.update((outcome.task, outcome) for outcome in batch)
+
+    dispatch(tasks, pool, keep, observer, (len(request.series), 0, 0))
+    paired = [(series, outcomes[index]) for index, series in enumerate(request.series)]
+    forecasts = [
+        (series, unpack_forecast(outcome.forecast, scheme.horizon, scheme.levels).map(np.ravel))
+        for series, outcome in paired
+        if outcome.forecast
+    ]
+    return Ahead(forecasts, paired, scheme.levels)

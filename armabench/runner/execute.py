@@ -1,0 +1,153 @@
+"""One task, from its specs to its outcome. Runs in a worker process."""
+
+import functools
+import gc
+import json
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from armabench.core.contract import Array, Forecaster, Series, validation_size
+from armabench.core.errors import SkipTask, describe
+from armabench.core.registry import load_library
+from armabench.data import DATA
+from armabench.diagnostics.white_noise import check_white_noise
+from armabench.evaluation.backtest import Backtest, actuals, backtest
+from armabench.evaluation.forecasting import from_origins
+from armabench.evaluation.metrics import mase_scale, score
+from armabench.evaluation.scheme import Scheme
+from armabench.models import MODELS
+from armabench.models.assembly import assemble, load_libraries
+from armabench.models.oracle import Known, Oracle
+from armabench.store.rows import (
+    FAILED,
+    OK,
+    SKIPPED,
+    Outcome,
+    Task,
+    pack,
+    pack_forecast,
+    to_json,
+    unpack,
+)
+
+# Specs are JSON text, so they serve as cache keys: neighbouring tasks share most of their work.
+
+
+@functools.lru_cache(maxsize=64)
+def _model(spec: str) -> Any:
+    model = MODELS.build(json.loads(spec))
+    load_libraries(model)
+    return model
+
+
+@functools.lru_cache(maxsize=64)
+def _scheme(spec: str) -> Scheme:
+    return Scheme.model_validate(json.loads(spec))
+
+
+@functools.lru_cache(maxsize=64)
+def _process(spec: str) -> Any:
+    process = DATA.build(json.loads(spec))
+    for name in process.needs:
+        load_library(name)
+    return process
+
+
+@functools.lru_cache(maxsize=2)
+def simulated(spec: str, seed: int) -> Array:
+    values: Array = _process(spec).simulate(np.random.default_rng(seed))
+    return values
+
+
+@functools.lru_cache(maxsize=2)
+def _optimal(spec: str, seed: int, evaluation: str, test_start: int) -> Array:
+    process, scheme = _process(spec), _scheme(evaluation)
+    series = Series(simulated(spec, seed), process.season)
+    origins = scheme.origins(test_start, len(series))
+    return from_origins(process.optimum(), series, origins, scheme.horizon, ()).mean
+
+
+def _details(run: Backtest, test_errors: Array | None) -> dict[str, Any]:
+    """What the report tells about a fit."""
+    summary, history = run.summary, run.first_history
+    details: dict[str, Any] = {"notes": list(summary.notes), **summary.tables()}
+    if (residuals := run.residuals()) is not None:
+        tail = residuals[-max(validation_size(len(history)), 1) :]
+        if len(tail := tail[~np.isnan(tail)]):
+            details["validation_mse"] = float(np.mean(tail**2))
+        source, check = "training", check_white_noise(residuals, history.period, summary.arma_terms)
+    else:
+        source = "test"
+        check = None if test_errors is None else check_white_noise(test_errors, history.period)
+    if check:
+        details["residuals"] = vars(check) | {"source": source, "verdict": check.verdict}
+    return details
+
+
+def _evaluate(task: Task, series: Series, forecaster: Forecaster, scheme: Scheme) -> Outcome:
+    assert task.test_start is not None
+    origins = scheme.origins(task.test_start, len(series))
+    actual = actuals(series.values, origins, scheme.horizon)
+    if np.isnan(actual).all():
+        raise SkipTask("the test part holds no values to score")
+    run = backtest(forecaster, series, origins, scheme, task.seed)
+    optimal = None
+    if isinstance(forecaster, Known):
+        optimal = run.forecast.mean
+    elif task.data_seed is not None:
+        optimal = _optimal(task.data, task.data_seed, task.evaluation, task.test_start)
+    training = Series(series.values[: task.test_start], series.period)
+    metrics, by_step = score(run.forecast, actual, optimal, mase_scale(training))
+    summary = run.summary
+    fit = {"loglik": summary.loglik, "aicc": summary.aicc, "fit_seconds": run.fit_seconds}
+    test_errors = (actual - run.forecast.mean)[:, 0] if scheme.step == 1 else None
+    return Outcome(
+        task.id,
+        OK,
+        message="; ".join(summary.notes),
+        fitted=summary.name,
+        metrics=to_json(metrics | fit | {"forecasts": int(np.count_nonzero(~np.isnan(actual)))}),
+        by_step=to_json(by_step if scheme.horizon > 1 else {}),
+        details=to_json(_details(run, test_errors)),
+        forecast=pack_forecast(run.forecast, scheme.levels),
+    )
+
+
+def _forecast_ahead(task: Task, series: Series, forecaster: Forecaster, scheme: Scheme) -> Outcome:
+    run = backtest(forecaster, series, np.array([len(series)]), scheme, task.seed)
+    forecast = pack_forecast(run.forecast, scheme.levels)
+    return Outcome(task.id, OK, "; ".join(run.summary.notes), run.summary.name, forecast=forecast)
+
+
+def execute(task: Task, ready: Callable[[], None] = lambda: None) -> Outcome:
+    """Never raises: a model that fails is a row with its reason.
+
+    `ready` is called once the libraries are loaded, where a timeout starts to count.
+    """
+    kept = None
+    try:
+        gc.disable()  # collecting while torch or pmdarima is imported adds a fifth to that time
+        model, scheme = _model(task.model), _scheme(task.evaluation)
+        process = None if task.data_seed is None else _process(task.data)
+        gc.enable()
+        ready()
+        values = (
+            unpack(task.points or b"") if process is None else simulated(task.data, task.data_seed)
+        )
+        forecaster = assemble(model)
+        if process is not None and isinstance(model, Oracle):
+            # The optimum sees the whole past. Its task also brings the series to the record.
+            forecaster, kept = Known(process.optimum()), pack(values)
+            scheme = scheme.model_copy(update={"window": None, "refit": "never"})
+        job = _forecast_ahead if task.test_start is None else _evaluate
+        with warnings.catch_warnings(action="ignore"):  # a bad result is caught, and is a row
+            outcome = job(task, Series(values, task.period), forecaster, scheme)
+    except SkipTask as reason:
+        outcome = Outcome(task.id, SKIPPED, describe(reason))
+    except (Exception, SystemExit) as error:
+        outcome = Outcome(task.id, FAILED, describe(error)[:2000])
+    gc.enable()
+    return outcome._replace(simulated=kept)

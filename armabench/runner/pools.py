@@ -1,0 +1,82 @@
+"""Where tasks run: on this machine's cores, or on a Dask cluster. Both hand out futures."""
+
+import contextlib
+import functools
+import logging
+import multiprocessing.util
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+
+import loky
+
+from armabench import __version__
+from armabench.core.errors import ArmabenchError, InputError, describe
+from armabench.runner.worker import Workers
+from armabench.store.rows import Outcome, Task
+
+
+@dataclass(frozen=True)
+class Pool:
+    submit: Callable[[Task], "Future[Outcome]"]
+    slots: Callable[[], int]  # tasks that can run at once; a cluster may grow
+
+
+@contextlib.contextmanager
+def local_pool(jobs: int | None) -> Iterator[Pool]:
+    slots = jobs or int(loky.cpu_count())  # minds affinity and container quotas
+    workers, threads = Workers(), ThreadPoolExecutor(slots)
+    try:
+        yield Pool(lambda task: threads.submit(workers.run, task), lambda: slots)
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+        workers.close()
+        threads.shutdown()
+
+
+@functools.cache
+def _workers_of_this_node() -> Workers:
+    workers = Workers()
+    # Before Python waits for child processes at exit, which would be for ever.
+    multiprocessing.util.Finalize(None, workers.close, exitpriority=100)
+    return workers
+
+
+def run_on_node(task: Task, version: str) -> Outcome:
+    """Runs in a Dask worker's thread, which isolates the task just as a local thread does."""
+    if version != __version__:
+        raise ArmabenchError(f"a worker has armabench {__version__}, and this is {version}")
+    return _workers_of_this_node().run(task)
+
+
+@contextlib.contextmanager
+def cluster_pool(address: str) -> Iterator[Pool]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            "--scheduler needs Dask: install armabench with its [cluster] extra"
+        ) from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler answers at {address} ({describe(error)})") from None
+    with client:
+        executor = client.get_executor(pure=False)
+
+        @functools.lru_cache(maxsize=1)
+        def slots_at(_moment: int) -> int:
+            return sum(client.nthreads().values())
+
+        yield Pool(
+            lambda task: executor.submit(run_on_node, task, __version__),
+            lambda: slots_at(int(time.monotonic() // 5)),
+        )
+
+
+def open_pool(jobs: int | None, scheduler: str | None) -> contextlib.AbstractContextManager[Pool]:
+    if jobs is not None and jobs < 1:
+        raise InputError(f"jobs must be 1 or more, not {jobs}")
+    return cluster_pool(scheduler) if scheduler else local_pool(jobs)
