@@ -77,4 +77,4 @@ def backtest(
 
 def actuals(values: Array, origins: Positions, horizon: int) -> Array:
     """What happened, as (origins, horizon)."""
-    return values[origins[:, None] + np.arange(horizon)]
+    return values.take(origins[:, None] + np.arange(horizon))

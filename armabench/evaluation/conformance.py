@@ -48,7 +48,9 @@ def check_process(process: Process, length: int, period: int, scheme: Scheme) ->
     series = Series(values, period)
     _check_frozen(process, series, length // 2, scheme)
     origins = np.arange(max(length // 2, length - 1000), length)
-    errors = values[origins] - [from_past(process, series, o, 1, ()).mean[0] for o in origins]
+    errors = values[origins] - [
+        from_past(process, series, o, 1, ()).mean[0] for o in origins.tolist()
+    ]
     last = values[origins - 1]
     for known in (1.0, last - last.mean(), np.append(0.0, errors[:-1])):
         products = errors * known

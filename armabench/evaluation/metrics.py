@@ -29,14 +29,12 @@ def score(
         "mape": 100 * absolute / np.where(size > 0, size, np.nan),
         "smape": 200 * absolute / np.where(both > 0, both, 1.0),
     }
-    counted = dict.fromkeys(losses, scored)
     for level, lower in forecast.lower.items():
         upper = forecast.upper[level]
         missed_by = np.maximum(lower - actual, 0) + np.maximum(actual - upper, 0)
         # The interval score of Gneiting and Raftery (2007).
         losses[f"interval_score_{level:g}"] = upper - lower + missed_by * 200 / (100 - level)
-        losses[f"coverage_{level:g}"] = missed_by == 0
-        counted[f"coverage_{level:g}"] = counted[f"interval_score_{level:g}"] = ~np.isnan(missed_by)
+        losses[f"coverage_{level:g}"] = 1 - np.sign(missed_by)  # NaN if withheld
     if optimal is not None:
         # The optimum's errors are uncorrelated with anything known at the origin, so the distance
         # between the forecasts estimates the gap between their losses, with far less noise.
@@ -44,13 +42,11 @@ def score(
             (forecast.mean - optimal) ** 2,
             (actual - optimal) ** 2,
         )
-        counted["distance"] = counted["floor"] = scored
 
-    masks = np.array([counted[name] for name in losses])
-    sums = np.where(masks, np.array(list(losses.values())), 0.0).sum(axis=1)  # (metrics, horizon)
-    counts = masks.sum(axis=1)
+    sums = np.array([np.where(scored, loss, 0.0).sum(axis=0) for loss in losses.values()])
+    counts = scored.sum(axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
-        table = np.column_stack([sums.sum(axis=1) / counts.sum(axis=1), sums / counts])
+        table = np.column_stack([sums.sum(axis=1) / counts.sum(), sums / counts])
         means = dict(zip(losses, table, strict=True))
         means["rmse"], means["mase"] = np.sqrt(means["mse"]), means["mae"] / scale
         if optimal is not None:

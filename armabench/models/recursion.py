@@ -8,7 +8,7 @@ from armabench.core.contract import Array, Positions
 
 
 def windows_before(values: Array, origins: Positions, width: int) -> Array:
-    return values[origins[:, None] + np.arange(-width, 0)]
+    return values.take(origins[:, None] + np.arange(-width, 0))
 
 
 def roll_forward(next_value: Callable[[Array], Array], windows: Array, horizon: int) -> Array:

@@ -39,7 +39,8 @@ def forecast_frames(stored: Stored) -> Iterator[pd.DataFrame]:
     keys = stored.with_settings(ok[["cell", "series", "replicate", "model"]])
     rows: list[int] = []
     parts: list[dict[str, Any]] = []
-    size, shared = 0, (None, {})
+    shared: tuple[Any, dict[str, Any]] = (None, {})  # the columns that all models have in common
+    size = 0
     for row, entry in enumerate(ok[["cell", "series_id", "task", "test_start"]].itertuples()):
         if (series := stored.series(entry.series_id)) is None:
             continue

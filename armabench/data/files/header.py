@@ -28,7 +28,7 @@ class Table:
 
 
 def _usual_kind(kinds: list[Kind]) -> Kind:
-    telling = [kind for kind in kinds if kind not in (Kind.EMPTY, Kind.MISSING)]
+    telling: list[Kind] = [kind for kind in kinds if kind not in (Kind.EMPTY, Kind.MISSING)]
     if not telling:
         return Kind.MISSING
     return max((Kind.DATE, Kind.NUMBER, Kind.TEXT), key=telling.count)
@@ -37,7 +37,7 @@ def _usual_kind(kinds: list[Kind]) -> Kind:
 def _dates_across(row: list[str]) -> list[int]:
     """The columns of a header's run of dates, if it ends in one."""
     filled = [i for i, text in enumerate(row) if text]
-    run = []
+    run: list[int] = []
     for i in reversed(filled):
         if kind_of(row[i]) is not Kind.DATE and not re.fullmatch(r"[12]\d{3}(\d\d){0,2}", row[i]):
             if run or not TOTAL.fullmatch(row[i]):

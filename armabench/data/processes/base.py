@@ -1,5 +1,6 @@
 """What every simulated process has: a length, noise, and an optimal forecast."""
 
+import math
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
@@ -59,7 +60,7 @@ class Noisy(Simulated):
         """Noise of mean 0 and variance 1."""
         if self.df is None:
             return rng.standard_normal(shape)
-        return rng.standard_t(self.df, shape) * np.sqrt(1 - 2 / self.df)
+        return rng.standard_t(self.df, shape) * math.sqrt(1 - 2 / self.df)
 
     def noise_quantile(self, level: float) -> float:
         """Half the width of the central interval that holds `level` percent of the noise."""

@@ -26,7 +26,8 @@ from armabench.sarima.model import difference, differencing
 from armabench.sarima.stationarity import choose_differences, rounding_noise
 
 MIN_LENGTH, DEFAULT_CHUNK, LONGEST_SEASON_SEEN = 12, 20, 100
-MIN_CALIBRATION_ERRORS = 10
+# Errors at step h overlap, so h of them are worth about one independent error.
+MIN_INDEPENDENT_ERRORS = 8
 
 
 @dataclass(frozen=True)
@@ -48,19 +49,20 @@ class FittedNetwork(OnePassFitted):
         recent = windows_before(values, origins, len(delta))
         return roll_forward(lambda past: next(columns) + past @ delta[::-1], recent, horizon)
 
-    def _width(self, level: float, horizon: int) -> Array:
+    def width(self, level: float, horizon: int) -> Array:
         """The split-conformal quantile at each step, or NaN where errors are too few for it."""
         errors = self.errors[:, :horizon]
         counts = np.count_nonzero(~np.isnan(errors), axis=0)
         rank = np.ceil((counts + 1) * level / 100).astype(int)
         quantile = errors[np.minimum(rank, len(errors)) - 1, np.arange(errors.shape[1])]
-        width = np.where((rank <= counts) & (counts >= MIN_CALIBRATION_ERRORS), quantile, np.nan)
+        enough = counts >= MIN_INDEPENDENT_ERRORS * np.arange(1, len(counts) + 1)
+        width = np.where(enough & (rank <= counts), quantile, np.nan)
         return np.append(width, np.full(horizon - len(width), np.nan))
 
     def forecast_many(
         self, series: Series, origins: Positions, horizon: int, levels: Sequence[float]
     ) -> Forecast:
-        widths = {level: self._width(level, horizon) for level in levels}
+        widths = {level: self.width(level, horizon) for level in levels}
         return Forecast.symmetric(self.points(series.values, origins, horizon), widths)
 
 
@@ -87,20 +89,21 @@ def _chunk_size(given: int | None, points: int, period: int) -> int:
 
 
 def _sorted_errors(fitted: FittedNetwork, y: Array, held_out: int, horizon: int) -> Array:
-    origins, steps = np.arange(len(y) - held_out, len(y)), min(horizon, held_out)
+    origins, steps = (
+        np.arange(len(y) - held_out, len(y)),
+        min(horizon, max(held_out // MIN_INDEPENDENT_ERRORS, 1)),
+    )
     actual = np.append(y, np.full(steps, np.nan))[origins[:, None] + np.arange(steps)]
     return np.sort(np.abs(actual - fitted.points(y, origins, steps)), axis=0)
 
 
-def _notes(options: Recurrent, curve: list[dict[str, float]], held_out: int) -> list[str]:
+def _notes(options: Recurrent, curve: list[dict[str, float]]) -> list[str]:
     notes = []
     scores = [row["validation"] for row in curve]
     if scores[-1] == min(scores) and scores[-1] < 0.99 * scores[len(scores) * 3 // 4 - 1]:
         notes.append("training stopped while still improving; raise max_steps")
     if options.dropout and options.layers == 1:
         notes.append("dropout acts between layers, so it does nothing with one layer")
-    if held_out < 100:
-        notes.append("intervals are empirical, and withheld where held-out errors are too few")
     return notes
 
 
@@ -122,11 +125,15 @@ def fit_network(options: Recurrent, history: Series, context: FitContext) -> Fit
     loss = [row | {part: row[part] * scale**2 for part in ("train", "validation")} for row in curve]
     name = f"{options.cell}({options.layers}x{options.hidden_units}, chunk {chunk}"
     name += f"{f', d={d}' if d else ''}{f', D={seasonal_d}' if seasonal_d else ''})"
+    notes = _notes(options, curve)
     summary = FitSummary(
         name,
-        notes=_notes(options, curve, held_out),
+        notes=notes,
         warm_up=len(y) - len(changes) + chunk,
         tables=lambda: {"loss": loss},
     )
     bare = FittedNetwork(network, chunk, (d, seasonal_d, period), centre, scale, y[:0], summary)
-    return dataclasses.replace(bare, errors=_sorted_errors(bare, y, held_out, context.horizon))
+    fitted = dataclasses.replace(bare, errors=_sorted_errors(bare, y, held_out, context.horizon))
+    if np.isnan(fitted.width(95, context.horizon)).any():
+        notes.append("intervals are empirical, and withheld where held-out errors are too few")
+    return fitted

@@ -54,5 +54,5 @@ class Network(nn.Module):
         """From (rows, steps) to (rows,)."""
         rows = max(PREDICTION_CELLS // (windows.shape[1] * self.body.hidden_size), 32)
         tensor = torch.tensor(windows, dtype=torch.float32, device=self.head.weight.device)
-        forecasts = torch.cat([self(part.T)[0] for part in tensor.split(rows)])
+        forecasts = torch.cat([self(part.T)[0] for part in torch.split(tensor, rows)])
         return np.asarray(forecasts.cpu(), dtype=float)

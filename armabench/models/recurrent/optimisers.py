@@ -73,4 +73,6 @@ class Soap:
         rate *= self._rate_factor
         unbiased = (1 - SQUARES_DECAY**self._count) ** 0.5 / (1 - MOMENTUM**self._count)
         torch._foreach_mul_(self._columns, 1 - rate * WEIGHT_DECAY)
-        torch._foreach_add_(self._columns, update.split(self._widths, 1), alpha=-rate * unbiased)
+        torch._foreach_add_(
+            self._columns, torch.split(update, self._widths, 1), alpha=-rate * unbiased
+        )

@@ -1,0 +1,13 @@
+# Study 6: linear against nonlinear processes.
+replicates: 5
+models:
+  lstm:
+  fast_arima:
+sweep:
+  data:
+    - {type: ar, phi: [0.5]}
+    - {type: ar, phi: [0.5], noise: student_t, df: 4}
+    - {type: ar_garch}
+    - {type: setar}
+    - {type: nonlinear_ar}
+  data.T: [20000]
