@@ -48,7 +48,8 @@ def _before(
 
 
 def main() -> None:
-    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    encoding = None if sys.stdout.isatty() else "utf-8"  # what is piped is data: lose none of it
+    sys.stdout.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
     try:
         app(prog_name="armabench")
     except (ArmabenchError, OSError) as error:

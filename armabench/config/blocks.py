@@ -88,6 +88,8 @@ def check_block(
         complain(path, f"must be a block of keys, not {_shown(values)}.")
         return None
     type_name, options = values.get("type"), {k: v for k, v in values.items() if k != "type"}
+    if isinstance(type_name, str) and type_name.lower() in registry:
+        type_name = type_name.lower()
     if type_name is None:
         complain((*path, "type"), f"is missing. {suggest('', registry)}")
         return None

@@ -63,7 +63,7 @@ class Document:
     def parse(cls, text: str, name: str) -> "Document":
         document = cls(name)
         try:
-            node = yaml.compose(text, _Loader)
+            node = yaml.compose(text.replace("\N{NO-BREAK SPACE}", " "), _Loader)  # as pasted
             document.values = None if node is None else document._build(node, ())
         except _Fault as fault:
             raise InputError(f"{name}:{fault.args[0]}: {fault.args[1]}") from None

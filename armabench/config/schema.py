@@ -58,6 +58,7 @@ def json_schema() -> dict[str, Any]:
         rules = []
         for name in registry:
             definitions[name] = schema_of(registry.load(name))
+            definitions[name].pop("required", None)  # a sweep may supply the key
             definitions[name]["properties"]["type"] = {"const": name}
             has_type = {"properties": {"type": {"const": name}}, "required": ["type"]}
             rules.append({"if": has_type, "then": {"$ref": f"#/$defs/{name}"}})

@@ -32,11 +32,12 @@ def describe(error: BaseException) -> str:
 
 def suggest(word: object, choices: Iterable[str]) -> str:
     """The likeliest intended choice, or else the list of them."""
-    by_lower = {choice.lower(): choice for choice in choices}
+    choices = list(choices)
+    by_lower = {choice.lower(): choice for choice in reversed(choices)}
     close = difflib.get_close_matches(str(word).lower(), by_lower, n=1)
     if close:
         return f"Did you mean {by_lower[close[0]]}?"
-    return f"Choose from: {listing(by_lower.values(), 30)}."
+    return f"Choose from: {listing(choices, 30)}."
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -13,9 +13,11 @@ def decode(content: bytes, encoding: str | None = None) -> tuple[str, str]:
     """The text and its encoding."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(
-        content, cp_isolation=[encoding] if encoding else ENCODINGS, threshold=9
-    ).best()
+    choices = [encoding] if encoding else ENCODINGS
+    matches = from_bytes(content, cp_isolation=choices, threshold=9, preemptive_behaviour=False)
+    match = min(
+        matches, key=lambda found: found.encoding == "cp1252", default=None
+    )  # fits anything
     if match is None or "\0" in (text := str(match)):
         raise InputError("this is not text in a known encoding; set encoding, or save it as UTF-8")
     return text, encoding or match.encoding

@@ -133,7 +133,7 @@ def _working_week(times: Positions) -> Calendar:
     """Daily, or trading days if some days of the week never occur."""
     days = to_dates(times, "D").astype(np.int64)
     seen = np.bincount((days + 3) % 7, minlength=7) > 0  # 1970-01-01 was a Thursday
-    if days[-1] - days[0] >= 21 and not seen.all():
+    if len(days) >= 15 and not seen.all():
         mask = "".join("1" if day else "0" for day in seen)
     elif not seen[5:].any() and (days[0] + 3) // 7 != (days[-1] + 3) // 7:
         mask = "1111100"

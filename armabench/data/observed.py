@@ -98,9 +98,12 @@ class Regulariser:
         cure = "Correct it, or set gaps: close to take the rows as consecutive"
         if off.any():
             raise IrregularTime(int(off.argmax()), f"is off the calendar ({calendar.name}). {cure}")
-        if len(times) < LEAST_FILLED * positions[-1] and positions[-1] > 100:
-            row = int(np.diff(positions).argmax()) + 1
-            jump = positions[row] - positions[row - 1]
+        spread = positions
+        if calendar.consecutive and not self._close_gaps:  # holidays are brief; a typo is not
+            spread = dataclasses.replace(calendar, consecutive=False).locate(times)[0]
+        if len(times) < LEAST_FILLED * spread[-1] and spread[-1] > 100:
+            row = int(np.diff(spread).argmax()) + 1
+            jump = spread[row] - spread[row - 1]
             raise IrregularTime(row, f"comes {jump:,} steps after the date before it. {cure}")
         if positions[-1] >= limits.SERIES_LENGTH:
             raise IrregularTime(

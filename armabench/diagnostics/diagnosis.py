@@ -52,6 +52,7 @@ class Decomposition:
 class Diagnosis:
     d: int
     seasonal_d: int
+    kpss_d: int  # by KPSS alone on the series as given: R's ndiffs
     seasonal_strength: float | None
     ar_lags: list[int]
     ma_cut_off: int | None
@@ -140,6 +141,12 @@ def diagnose_series(values: Array, period: int, decomposition: str = "auto") -> 
         f"Suggested differencing: d = {d}"
         + (f", D = {seasonal_d} (period {period})." if seasonal else ".")
     ]
+    kpss_d = stationarity.choose_differences(values, 1, kpss_alone=True)[0]
+    if kpss_d != d:
+        reason = (
+            "the seasonal difference does that work" if seasonal_d else "further tests disagree"
+        )
+        findings.append(f"KPSS alone, on the series as given, says d = {kpss_d}; {reason}.")
     if strength is not None:
         size = "strong" if strength > stationarity.STRONG_SEASON else "weak or absent"
         findings.append(
@@ -168,4 +175,6 @@ def diagnose_series(values: Array, period: int, decomposition: str = "auto") -> 
         findings += _order_findings(ar_lags, cut_off)
         if last.white_noise:
             findings.append(f"The series, {last.name}: {last.white_noise.verdict}.")
-    return Diagnosis(d, seasonal_d, strength, ar_lags, cut_off, stages, parts, findings, notes)
+    return Diagnosis(
+        d, seasonal_d, kpss_d, strength, ar_lags, cut_off, stages, parts, findings, notes
+    )

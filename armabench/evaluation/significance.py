@@ -9,7 +9,7 @@ from scipy import special
 from armabench.core.contract import Array
 
 MIN_ORIGINS = 10
-MIN_SPANS = 5  # the origins must cover this many non-overlapping horizons
+MIN_SPANS, AMPLE_SPANS = 5, 30  # non-overlapping horizons that the origins cover
 
 
 class Difference(NamedTuple):
@@ -28,12 +28,15 @@ def t_margin(n: Array | int, error: Array | float) -> Array:
     return np.asarray(special.stdtrit(n - 1, 0.975) * error)
 
 
-def _t_test(differences: Array, variance_of_mean: float) -> Difference:
+def _t_test(differences: Array, variance_of_mean: float, freedom: int) -> Difference:
     n, mean = len(differences), float(differences.mean())
     if not variance_of_mean > 0:
         return Difference(n, mean)
     error = math.sqrt(variance_of_mean)
-    margin, p = float(t_margin(n, error)), float(2 * special.stdtr(n - 1, -abs(mean / error)))
+    margin, p = (
+        float(t_margin(freedom + 1, error)),
+        float(2 * special.stdtr(freedom, -abs(mean / error))),
+    )
     return Difference(n, mean, mean - margin, mean + margin, mean / error, p)
 
 
@@ -41,7 +44,9 @@ def paired(differences: Array) -> Difference:
     """Across independent replicates or series."""
     if len(differences) < 2:
         return Difference(len(differences), float(differences.sum()))
-    return _t_test(differences, float(differences.var(ddof=1)) / len(differences))
+    return _t_test(
+        differences, float(differences.var(ddof=1)) / len(differences), len(differences) - 1
+    )
 
 
 def diebold_mariano(differences: Array, overlap: int) -> Difference:
@@ -55,10 +60,14 @@ def diebold_mariano(differences: Array, overlap: int) -> Difference:
         return Difference(n, float(differences.mean()) if n else math.nan)
     centred = differences - differences.mean()
     gamma = np.array([centred[lag:] @ centred[: n - lag] for lag in range(overlap)]) / n
-    # Overlap adds variance; an estimate that says otherwise is noise, and can be negative.
-    long_run = gamma[0] + max(2 * gamma[1:].sum(), 0.0)
+    long_run, spans = gamma[0] + 2 * gamma[1:].sum(), n // overlap
+    if spans < AMPLE_SPANS or long_run <= 0:
+        # R's form rejects too often on few spans: its estimate is then noisy, and can be too small.
+        long_run, freedom = max(long_run, gamma[0]), spans - 1
+    else:
+        freedom = n - 1
     correction = (n + 1 - 2 * overlap + overlap * (overlap - 1) / n) / n
-    return _t_test(differences, long_run / (n * correction))
+    return _t_test(differences, long_run / (n * correction), freedom)
 
 
 def holm(p_values: list[float]) -> list[float]:

@@ -71,7 +71,7 @@ def _caveats(tables: Tables) -> list[str]:
 
 def make_digest(tables: Tables, progress: tuple[int, int, int]) -> Digest:
     stored, (total, done, failed) = tables.stored, progress
-    partial, verdict = done < total, overall(tables.verdicts)
+    partial, verdict = done < total, overall(stored.cells, tables.verdicts)
     summary = tables.summary()
     rows = summary.astype(object).where(summary.notna(), None).to_dict("records")
     evaluations = {json.dumps(cell.evaluation, sort_keys=True) for cell in stored.cells}

@@ -55,7 +55,12 @@ class StoredForecast:
 
 
 def setting_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    """As it would be typed in YAML."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {setting_text(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(setting_text, value))}]"
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 class Stored:

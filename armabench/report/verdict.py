@@ -1,5 +1,6 @@
 """The result in one plain sentence."""
 
+import dataclasses
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from armabench.core.errors import count
-from armabench.report.formats import number
+from armabench.report.formats import TITLES, number
 from armabench.report.stored import StoredCell
 
 ALPHA = 0.05
@@ -19,6 +20,7 @@ class Verdict:
     best: str | None
     sentence: str
     clear: bool = False
+    score: float = math.inf
 
 
 def _p(value: float) -> str:
@@ -80,10 +82,14 @@ def judge_cells(
     tests: dict[int, dict[tuple[str, str], Any]] = defaultdict(dict)
     for test in comparisons.itertuples():
         tests[test.cell][test.model_a, test.model_b] = test
-    return [_judge(cell, ranked[index], tests[index]) for index, cell in enumerate(cells)]
+    verdicts = [_judge(cell, ranked[index], tests[index]) for index, cell in enumerate(cells)]
+    return [
+        dataclasses.replace(verdict, score=ranked[index][0].score) if verdict.best else verdict
+        for index, verdict in enumerate(verdicts)
+    ]
 
 
-def overall(verdicts: list[Verdict]) -> str:
+def overall(cells: list[StoredCell], verdicts: list[Verdict]) -> str:
     wins = Counter(verdict.best for verdict in verdicts if verdict.best)
     if len(verdicts) == 1 or not wins:
         return verdicts[0].sentence
@@ -93,4 +99,8 @@ def overall(verdicts: list[Verdict]) -> str:
         f"{first} is best in {most:,} of {len(verdicts):,} cells ({clear[first]:,} beyond chance)"
     ]
     parts += [f"{model} in {n:,} ({clear[model]:,} beyond chance)" for model, n in others]
+    if all(key.startswith("models") for key in cells[0].settings):  # same data: cells compare too
+        cell, lowest = min(zip(cells, verdicts, strict=True), key=lambda pair: pair[1].score)
+        score = f"{TITLES[cell.metric]} is {number(lowest.score)}"
+        parts.append(f"the lowest {score}, for {lowest.best} where {cell.label}")
     return "; ".join(parts) + "."

@@ -21,6 +21,7 @@ from armabench.sarima.polynomials import multiply, step_up
 CONSTANT = 4
 FREE_LIMIT = 7.0  # tanh(7) is within 2e-6 of the unit circle
 DIFFERENCE_STEP = 1e-6
+FIRST_DAMPING = 0.03  # bolder first steps make the maximum that is reached a matter of luck
 
 Data = tuple[Array, Array, Array, float, int]  # the first fields of a Sample
 
@@ -120,7 +121,7 @@ def maximise(
     cost = factor**2 * dot(errors, errors)
     if not cost >= 0.0:
         return math.inf, math.inf, False
-    damping, converged = 1e-3, k == 0
+    damping, converged = FIRST_DAMPING, k == 0
     for _ in range(iterations):
         if converged:
             break

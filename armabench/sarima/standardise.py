@@ -11,6 +11,10 @@ from armabench.sarima.estimation import Data
 from armabench.sarima.model import difference, differencing, unit_trend
 from armabench.sarima.stationarity import rounding_noise
 
+# On a flat likelihood, a last-digit difference can send the search elsewhere. Rounding to this
+# many parts of a standard deviation gives it the very same input whatever the units.
+GRID = 2.0**26
+
 
 @dataclass(frozen=True)
 class Standardised:
@@ -40,9 +44,10 @@ def standardise(y: Array, d: int, seasonal_d: int, period: int, gaps: int) -> St
         scale = abs(centre) or 1.0
     if gaps and len(delta):  # differencing here would spread each gap, so the filter does it
         trend = unit_trend(len(y), d, seasonal_d, period)
-        data = ((y - y[0] - centre * trend) / scale, delta, trend, centre / scale, period)
+        centred, left = y - y[0] - centre * trend, delta
     else:
-        ones = np.ones(len(differenced))
-        data = ((differenced - centre) / scale, delta[:0], ones, centre / scale, period)
+        centred, left, trend = differenced - centre, delta[:0], np.ones(len(differenced))
+    rounded = np.rint(centred * (GRID / scale)) / GRID
+    data = (rounded, left, trend, round(centre / scale * GRID) / GRID, period)
     used = len(y) - gaps - len(delta)
     return Standardised(data, differenced, d, seasonal_d, period, centre, scale, varies, used)

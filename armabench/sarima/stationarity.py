@@ -168,8 +168,13 @@ def choose_differences(
     seasonal_d: int | None = None,
     max_d: int = 2,
     max_seasonal_d: int = 1,
+    *,
+    kpss_alone: bool = False,
 ) -> tuple[int, int]:
-    """d and D, each by its test unless it is given. `y` starts with an observed value."""
+    """d and D, each by its test unless it is given. `y` starts with an observed value.
+
+    `kpss_alone` gives the d of R's ndiffs, for comparison.
+    """
     noise = rounding_noise(y)
     y = y - y[0]
     if seasonal_d is None:
@@ -181,10 +186,10 @@ def choose_differences(
     y = difference(fill_seasonally(y, period if seasonal_d else 1), 0, seasonal_d, period)
     for d in range(max_d):
         guarded = len(y) >= ADF_MIN_LENGTH
-        critical = KPSS_5_PERCENT if guarded or d == 0 else KPSS_1_PERCENT
+        critical = KPSS_5_PERCENT if guarded or d == 0 or kpss_alone else KPSS_1_PERCENT
         if len(y) < 4 or y.max() - y.min() <= noise or not kpss(y, kpss_lags(len(y))) > critical:
             return d, seasonal_d
-        if guarded and adf(y, adf_lags(len(y))) < ADF_DECISIVE:
+        if guarded and not kpss_alone and adf(y, adf_lags(len(y))) < ADF_DECISIVE:
             return d, seasonal_d
         y = y[1:] - y[:-1]
     return max_d, seasonal_d

@@ -44,8 +44,12 @@ def _check_bytes(size: int) -> None:
 def _delimiter(lines: list[str], decimal: str | None) -> str:
     import clevercsv
 
+    # Commas also occur in numbers and dates, so they separate only where nothing else could.
+    unquoted = [re.sub('"[^"]*"', "", line) for line in lines]
+    reach = {mark: sum(mark in line for line in unquoted) for mark in ",;\t"}
     commas_are_decimal = decimal == "," and all(line.count(",") <= 1 for line in lines)
-    marks = ";\t|" if commas_are_decimal else ",;\t|"
+    outdone = max(reach[";"], reach["\t"]) >= reach[","]
+    marks = ";\t|" if commas_are_decimal or outdone else ",;\t|"
     # Titles come first and footers last, so the lines between are the surest guide.
     body = [line[:2000] for line in lines[len(lines) // 3 :][:20]]
     dialect = clevercsv.Sniffer().sniff("\n".join(body) + "\n", delimiters=marks)

@@ -13,6 +13,7 @@ from armabench.data.files.columns import Points, to_points
 from armabench.data.files.dates import Times, read_times
 from armabench.data.files.grid import read_grid
 from armabench.data.files.header import find_table
+from armabench.data.files.labels import merge_spellings
 from armabench.data.files.numbers import read_numbers
 from armabench.data.observed import IrregularTime, Loaded, Observed, Regulariser
 from armabench.data.sources import DataFile
@@ -38,6 +39,7 @@ def _read(options: DataFile) -> Loaded:
     else:
         longest = points.series == np.bincount(points.series).argmax()
         times = read_times(points.times, options.date_format, longest)
+    points = merge_spellings(points, times.values, notes)
     continental = grid.delimiter == ";" or any("%d.%m" in spec for spec in times.formats)
     prefers = "." if grid.delimiter == "," else "," if continental and grid.delimiter else None
 

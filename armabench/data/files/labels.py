@@ -1,0 +1,37 @@
+"""One series under several spellings of its name, as typing by hand leaves them."""
+
+import dataclasses
+import unicodedata
+from collections import defaultdict
+
+import numpy as np
+
+from armabench.core.contract import Positions
+from armabench.core.errors import listing
+from armabench.data.files.columns import Points
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+
+
+def merge_spellings(points: Points, times: Positions, notes: list[str]) -> Points:
+    """Names that differ only in case or spacing are one series, unless they share a date."""
+    alike = defaultdict(list)
+    for index, name in enumerate(points.names):
+        alike[_folded(name)].append(index)
+    if len(alike) == len(points.names):
+        return points
+    sizes = np.bincount(points.series, minlength=len(points.names))
+    times_of = np.split(times[np.argsort(points.series, kind="stable")], np.cumsum(sizes))
+    target, merged = np.arange(len(sizes)), []
+    for members in alike.values():
+        together = np.concatenate([times_of[i] for i in members])
+        if len(members) > 1 and len(np.unique(together)) == len(together):
+            target[members] = usual = max(members, key=lambda i: sizes[i])
+            merged += [f"{points.names[i]} as {points.names[usual]}" for i in members if i != usual]
+    if merged:
+        notes.append(f"took {listing(merged, 3)}")
+    kept, codes = np.unique(target, return_inverse=True)
+    names = [points.names[i] for i in kept]
+    return dataclasses.replace(points, names=names, series=codes[points.series])

@@ -1,0 +1,52 @@
+"""Series and slow, obvious references for the tests."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+from armabench.core.contract import Series
+from armabench.evaluation.backtest import backtest
+from armabench.evaluation.scheme import Scheme
+from armabench.models import MODELS
+from armabench.models.assembly import assemble
+
+ROOT = Path(__file__).parent.parent
+PLUGINS = Path(__file__).parent / "fixtures" / "plugins.py"
+AR8 = [0.3, -0.2, 0.15, -0.1, 0.1, 0.1, -0.15, 0.3]
+
+
+def arma(n, phi=(), theta=(), seed=0):
+    """A series and its one-step optimal forecasts, made without armabench."""
+    noise = np.random.default_rng(seed).standard_normal(n + 1000)
+    y = lfilter([1, *theta], [1, *(-c for c in phi)], noise)
+    return y[1000:], (y - noise)[1000:]
+
+
+def seasonal(n=96, period=12, seed=0):
+    t = np.arange(n)
+    return 50 + 0.2 * t + 10 * np.sin(2 * np.pi * t / period) + arma(n, [0.4], seed=seed)[0]
+
+
+def dataset(name):
+    from pmdarima import datasets
+
+    values = np.array(getattr(datasets, f"load_{name}")(), dtype=float)
+    return values[~np.isnan(values)]
+
+
+def monthly_csv(values, start="2001-01-01"):
+    dates = pd.date_range(start, periods=len(values), freq="MS")
+    return pd.DataFrame({"date": dates, "value": values}).to_csv(index=False)
+
+
+def run_model(spec, values, period=1, seed=0, **evaluation):
+    scheme = Scheme(**evaluation)
+    origins = scheme.origins(scheme.test_start(len(values)), len(values))
+    series = Series(np.asarray(values, dtype=float), period)
+    return backtest(assemble(MODELS.build(spec)), series, origins, scheme, seed)
+
+
+def without_times(frame):
+    return frame.drop(columns="fit_seconds")

@@ -1,0 +1,103 @@
+import numpy as np
+import pandas as pd
+import pmdarima
+import pytest
+from statsmodels.tsa.ar_model import AutoReg
+from statsmodels.tsa.exponential_smoothing.ets import ETSModel
+from statsmodels.tsa.forecasting.theta import ThetaModel
+
+from armabench import SkipTask
+from tests.helpers import arma, dataset, run_model, seasonal
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        ("mean", [4, 4, 4]),
+        ("naive", [9, 9, 9]),
+        ("seasonal_naive", [4, 9, 4]),
+        ("drift", [10.6, 12.2, 13.8]),
+    ],
+)
+def test_yardsticks_by_hand(kind, expected):
+    run = run_model({"type": kind}, [1, 2, 4, 4, np.nan, 9, 0, 0, 0], 2, test=3, horizon=3)
+    np.testing.assert_allclose(run.forecast.mean[0], expected)
+
+
+@pytest.mark.parametrize("options", [{"d": 0, "m": 1}, {"d": 1, "m": 1}, {"d": 0, "D": 1, "m": 4}])
+def test_frozen_auto_arima_forecasts_are_pmdarimas_own(options):
+    y = (
+        seasonal(100, 4)
+        if options["m"] > 1
+        else 7 + arma(100, [0.6], [0.3])[0] + options["d"] * np.arange(100)
+    )
+    bounds = {"start_p": 1, "start_q": 1, "max_p": 1, "max_q": 1, "max_P": 1, "max_Q": 1} | options
+    run = run_model({"type": "auto_arima"} | bounds, y, test=10, horizon=4)
+    centre, scale = y[:90].mean(), y[:90].std()
+    z = (y - centre) / scale
+    theirs = pmdarima.auto_arima(z[:90], **bounds).arima_res_.append(z[90:95]).get_forecast(4)
+    np.testing.assert_allclose(
+        run.forecast.mean[5], centre + scale * theirs.predicted_mean, atol=2e-3
+    )
+    np.testing.assert_allclose(
+        run.forecast.upper[95][5], centre + scale * theirs.conf_int()[:, 1], atol=2e-3
+    )
+    assert len(run.summary.tables()["trace"]) > 1
+
+
+def test_auto_arima_is_skipped_where_it_would_exhaust_memory():
+    with pytest.raises(SkipTask, match="GB of memory"):
+        run_model({"type": "auto_arima"}, seasonal(1095, 365), 365)
+
+
+def test_subset_ar_is_least_squares_on_the_significant_lags():
+    y = 5 + arma(3003, [0.5, 0, 0, 0, -0.3])[0]
+    run = run_model({"type": "subset_ar", "alpha": 1e-6}, y, test=3, horizon=3)
+    lags = [int(lag) for lag in run.summary.name[3:-1].split(",")]
+    assert {1, 5} <= set(lags) <= {1, 2, 3, 4, 5}
+    expected = AutoReg(y[:3000], lags).fit().get_prediction(3000, 3002)
+    np.testing.assert_allclose(run.forecast.mean[0], expected.predicted_mean)
+    np.testing.assert_allclose(run.forecast.upper[95][0], expected.conf_int()[:, 1], atol=0.01)
+
+
+@pytest.mark.parametrize("trend", ["none", "add", "damped"])
+def test_ets_forecasts_and_intervals_are_statsmodels_own(trend):
+    y = dataset("ausbeer")[:89]
+    run = run_model({"type": "ets", "trend": trend, "seasonal": "add"}, y, 4, test=9, horizon=9)
+    centre, scale = y[:80].mean(), y[:80].std()
+    form = {"trend": None if trend == "none" else "add", "damped_trend": trend == "damped"}
+    model = ETSModel(
+        pd.Series((y[:80] - centre) / scale), seasonal="add", seasonal_periods=4, **form
+    )
+    expected = centre + scale * model.fit(disp=False).get_prediction(80, 88).summary_frame()
+    np.testing.assert_allclose(run.forecast.mean[0], expected["mean"], rtol=1e-6)
+    np.testing.assert_allclose(run.forecast.upper[95][0], expected["pi_upper"], rtol=1e-6)
+
+
+def test_theta_forecasts_are_statsmodels_own():
+    y = seasonal(94)
+    expected = ThetaModel(y[:88], period=12, method="add").fit().forecast(6)
+    found = run_model({"type": "theta"}, y, 12, test=6, horizon=6).forecast.mean[0]
+    np.testing.assert_allclose(found, expected, rtol=1e-3)
+
+
+def test_a_log_transform_is_the_model_on_logs_and_refuses_zeros():
+    y = dataset("airpassengers")
+    logged = run_model({"type": "drift"}, np.log(y), horizon=2).forecast
+    found = run_model({"type": "drift", "transform": "log"}, y, horizon=2).forecast
+    np.testing.assert_allclose(found.upper[95], np.exp(logged.upper[95]))
+    with pytest.raises(SkipTask, match="above 0"):
+        run_model({"type": "drift", "transform": "boxcox"}, y - y.min())
+
+
+def test_tuning_picks_the_lowest_trial_and_repeats_with_its_seed():
+    tune = {"trials": 6, "space": {"max_lag": [1, 6], "alpha": {"low": 0.001, "high": 0.1}}}
+    y = arma(600, [0, 0, 0, 0, 0.8])[0]
+    first, again, other = (
+        run_model({"type": "subset_ar", "tune": tune}, y, seed=s) for s in (1, 1, 2)
+    )
+    assert "max_lag=6" in first.summary.name
+    assert first.summary.tables()["trials"] == again.summary.tables()["trials"]
+    assert first.summary.tables()["trials"] != other.summary.tables()["trials"]

@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from armabench import FastArima, InputError
+from tests.helpers import arma, seasonal
+
+
+def test_a_date_index_gives_the_period_the_gaps_and_the_future_dates():
+    values = seasonal()
+    dated = pd.Series(values, pd.date_range("2001-01-31", periods=96, freq="ME"))
+    found = FastArima().fit(dated.drop(dated.index[40]).iloc[::-1]).forecast(2)
+    values[40] = np.nan
+    np.testing.assert_allclose(found, FastArima(period=12).fit(values).forecast(2))
+    assert list(found.index) == [pd.Timestamp("2009-01-31"), pd.Timestamp("2009-02-28")]
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.period_range("2001Q1", periods=42, freq="Q"),
+        pd.date_range("2021-02-20", periods=42, freq="D", tz="Europe/Berlin"),
+        pd.date_range("2021-03-27", periods=42, freq="h", tz="Europe/Berlin"),
+        pd.bdate_range("2021-03-01", periods=42),
+        pd.RangeIndex(100, 184, 2),
+    ],
+)
+def test_the_forecast_continues_the_index(index):
+    found = FastArima().fit(pd.Series(arma(40)[0], index[:40])).forecast(2)
+    assert list(found.index) == list(index[40:])
+
+
+def test_the_summary_calls_the_mean_a_mean():
+    model = FastArima(order=[1, 0, 0]).fit(20 + arma(3000, [0.7])[0])
+    assert model.coefficients.to_dict() == pytest.approx({"ar1": 0.7, "mean": 20}, abs=0.2)
+    assert "ARIMA(1,0,0) with mean" in model.summary()
+    assert model.residuals.var() == pytest.approx(model.sigma2, rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("misuse", "message"),
+    [
+        (lambda: FastArima(max_pp=1), "Did you mean max_p"),
+        (lambda: FastArima().forecast(1), "fit first"),
+        (lambda: FastArima().fit(np.ones((9, 2))), "one dimension"),
+        (lambda: FastArima().fit(arma(30)[0]).forecast(0), "horizon"),
+        (lambda: FastArima().fit(arma(30)[0]).forecast(1, [0.95]), "percentages"),
+        (lambda: FastArima().fit(arma(30)[0]).forecast_from(np.ones(30), [9, 31]), "origins"),
+    ],
+)
+def test_misuse_is_named(misuse, message):
+    with pytest.raises(InputError, match=message):
+        misuse()
