@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from statsmodels.tsa.seasonal import STL, seasonal_decompose
@@ -99,26 +100,29 @@ def _decompositions(y: Array, period: int, kind: str, notes: list[str]) -> list[
     return [Decomposition(name, fit.trend, fit.seasonal, fit.resid) for name, fit in named.items()]
 
 
-def _cut_off(correlogram: Correlogram) -> int | None:
-    """The last significant lag before three quiet ones. None if the ACF only fades."""
-    loud = np.abs(correlogram.acf) > correlogram.acf_band
-    for lag in range(min(len(loud) - 2, 6)):
-        if not loud[lag : lag + 3].any():
+def _cut_off(significant: Any) -> int | None:
+    """The last significant lag before three quiet ones. None if the lags only fade."""
+    for lag in range(min(len(significant) - 2, 6)):
+        if not significant[lag : lag + 3].any():
             return lag
     return None
 
 
-def _order_findings(ar_lags: list[int], cut_off: int | None) -> list[str]:
-    ar = (
-        f"Significant AR lags (PACF): {listing(ar_lags, 12)}."
-        if ar_lags
-        else "No AR lag is significant (PACF)."
-    )
-    if cut_off is None:
-        return [ar, "The ACF fades without a cut-off, which points to AR terms."]
-    if cut_off == 0:
-        return [ar, "The ACF's first lags are not significant, so no MA term is called for."]
-    return [ar, f"The ACF cuts off after lag {cut_off}, as that of an MA({cut_off}) would."]
+def _orders(found: Correlogram) -> tuple[list[int], int | None, list[str]]:
+    """The significant AR lags, the MA cut-off, and both in words."""
+    partial = np.abs(found.pacf) > found.pacf_band
+    lags, p = (np.flatnonzero(partial) + 1).tolist(), _cut_off(partial)
+    q = _cut_off(np.abs(found.acf) > found.acf_band)
+    ar = f"Significant AR lags (PACF): {listing(lags, 12) or 'none'}."
+    if q is None:
+        ma = "The ACF fades without a cut-off, which points to AR terms."
+    elif q == 0:
+        ma = "The ACF's first lags are not significant, so no MA term is called for."
+    elif p and p < q:
+        ma = f"The ACF ends after lag {q}, but the PACF sooner: AR({p}) is simpler than MA({q})."
+    else:
+        ma = f"The ACF cuts off after lag {q}, as that of an MA({q}) would."
+    return lags, q, [ar, ma]
 
 
 def diagnose_series(values: Array, period: int, decomposition: str = "auto") -> Diagnosis:
@@ -163,16 +167,13 @@ def diagnose_series(values: Array, period: int, decomposition: str = "auto") -> 
     with warnings.catch_warnings(action="ignore"):
         stages = [_stage(name, view, period) for name, view in usable.items()]
         parts = _decompositions(y, period, decomposition, notes) if seasonal else []
-    ar_lags, cut_off = [], None
+    ar_lags, cut_off = list[int](), None
     if len(usable) < len(views):
         findings.append("After that, the values are constant or too few to show any correlation.")
     else:
         last = stages[-1]
-        ar_lags = (
-            np.flatnonzero(np.abs(last.correlogram.pacf) > last.correlogram.pacf_band) + 1
-        ).tolist()
-        cut_off = _cut_off(last.correlogram)
-        findings += _order_findings(ar_lags, cut_off)
+        ar_lags, cut_off, words = _orders(last.correlogram)
+        findings += words
         if last.white_noise:
             findings.append(f"The series, {last.name}: {last.white_noise.verdict}.")
     return Diagnosis(

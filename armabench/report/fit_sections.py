@@ -8,6 +8,14 @@ from armabench.report.formats import TextTable, number, p_value
 from armabench.report.page import Folded, Section, picture_sections
 
 
+def _term_order(term: str) -> tuple[int, int]:
+    block, lag = term.rstrip("0123456789"), term.lstrip("arms")
+    blocks = ["ar", "ma", "sar", "sma"]
+    if block in blocks and lag.isdigit():
+        return blocks.index(block), int(lag)
+    return len(blocks), term == "sigma"
+
+
 def _coefficients(details: fits.Details) -> TextTable | None:
     found = {model: d["coefficients"] for model, d in details.items() if d.get("coefficients")}
     if not found.keys() - {"oracle"}:
@@ -19,10 +27,7 @@ def _coefficients(details: fits.Details) -> TextTable | None:
         for model in models
         for row in found[model]
     }
-    terms = sorted(
-        dict.fromkeys(term for term, _ in cells),
-        key=lambda term: (not term[-1].isdigit(), term == "sigma"),
-    )
+    terms = sorted(dict.fromkeys(term for term, _ in cells), key=_term_order)
     headers = ["term", *("true value" if model == "oracle" else model for model in models)]
     return TextTable(
         headers, [[term, *(cells.get((term, m), "") for m in models)] for term in terms]

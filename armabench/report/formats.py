@@ -35,9 +35,7 @@ def number(value: float | None, digits: int = 3) -> str:
 
 
 def interval(low: float | None, high: float | None, digits: int = 3) -> str:
-    return (
-        f"{number(low, digits)} to {number(high, digits)}" if number(low) and number(high) else ""
-    )
+    return f"{number(low, digits)} to {number(high, digits)}" if number(low) and high else ""
 
 
 def short_keys(keys: list[str]) -> list[str]:

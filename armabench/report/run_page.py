@@ -73,7 +73,8 @@ class RunPage:
             ["better", "than", f"difference in {loss}", "95% interval", "wins", "p"], rows, 2
         )
         reading = (
-            f"{first['test']} tests, with p adjusted for the number of pairs (Holm). Below "
+            f"{first['test']} tests, with p (not the intervals) adjusted for the number of "
+            "pairs. Below "
             "0.05, chance is an unlikely cause."
         )
         return Section("Is the difference real?", [table, reading[0].upper() + reading[1:]])

@@ -97,10 +97,13 @@ def _sorted_errors(fitted: FittedNetwork, y: Array, held_out: int, horizon: int)
     return np.sort(np.abs(actual - fitted.points(y, origins, steps)), axis=0)
 
 
-def _notes(options: Recurrent, curve: list[dict[str, float]]) -> list[str]:
+def _notes(options: Recurrent, curve: list[dict[str, float]], held_out: int) -> list[str]:
     notes = []
     scores = [row["validation"] for row in curve]
-    if scores[-1] == min(scores) and scores[-1] < 0.99 * scores[len(scores) * 3 // 4 - 1]:
+    if (
+        scores[-1] == min(scores)
+        and scores[-1] < (0.99 - 2 / held_out) * scores[len(scores) * 3 // 4 - 1]
+    ):
         notes.append("training stopped while still improving; raise max_steps")
     if options.dropout and options.layers == 1:
         notes.append("dropout acts between layers, so it does nothing with one layer")
@@ -120,12 +123,13 @@ def fit_network(options: Recurrent, history: Series, context: FitContext) -> Fit
     scale = scale if scale > rounding_noise(y) else 0.0
 
     torch.manual_seed(context.seed)
-    network = Network(options).to(_device(options.device))
+    season = period if options.recipe == "tuned" and period <= chunk else 1
+    network = Network(options, season).to(_device(options.device))
     curve = train(network, options, (changes - centre) / (scale or 1.0), held_out, chunk)
     loss = [row | {part: row[part] * scale**2 for part in ("train", "validation")} for row in curve]
     name = f"{options.cell}({options.layers}x{options.hidden_units}, chunk {chunk}"
     name += f"{f', d={d}' if d else ''}{f', D={seasonal_d}' if seasonal_d else ''})"
-    notes = _notes(options, curve)
+    notes = _notes(options, curve, held_out)
     summary = FitSummary(
         name,
         notes=notes,

@@ -8,42 +8,57 @@ from armabench.core.contract import Array
 from armabench.models.recurrent.options import Recurrent
 
 # Gates stay near their linear range, and a large output gain lets a small state carry the signal.
-INPUT_GAIN, OUTPUT_GAIN = 0.27, 40.0
+INPUT_GAIN, OUTPUT_GAIN = 0.18, 38.0
+# By gate, in PyTorch's order. Tuned cells start out replacing most of their state at each step.
+TUNED_BIASES = {"LSTM": (0.8, -1.5, 0.0, 1.15), "GRU": (1.15, -1.5, 0.0)}
+DELAY_WEIGHTS = {"LSTM": 1.7, "GRU": 1.0}
+FORGET_GATE, CANDIDATE = 1, 2
 PREDICTION_CELLS = 200_000  # rows * steps * units a call: bounds memory, and stays in cache
 
 
 class Network(nn.Module):
-    def __init__(self, options: Recurrent) -> None:
+    def __init__(self, options: Recurrent, season: int) -> None:
+        """With a `season` above 1, each step also gets the value a season before its target."""
         super().__init__()
-        units, tuned = options.hidden_units, options.recipe == "tuned"
-        dropout = options.dropout if options.layers > 1 else 0.0
-        self.body = getattr(nn, options.cell)(1, units, options.layers, dropout=dropout)
+        self.season, self.input_gain, self.output_gain = season, 1.0, 1.0
+        units, dropout = options.hidden_units, options.dropout if options.layers > 1 else 0.0
+        inputs = 2 if season > 1 else 1
+        self.body = getattr(nn, options.cell)(inputs, units, options.layers, dropout=dropout)
         self.head = nn.Linear(units, 1)
-        self.input_gain, self.output_gain = (INPUT_GAIN, OUTPUT_GAIN) if tuned else (1.0, 1.0)
         with torch.no_grad():
-            for inputs, recurrent, bias, second_bias in self.body.all_weights:
-                gates = bias.zero_().view(-1, units)  # LSTM: input, forget, cell, output
-                second_bias.zero_()  # the two biases add
-                if tuned:
-                    recurrent.mul_(0.32)
-                    if inputs.shape[1] > 1:  # keeps the signal's size through the stack
-                        inputs.mul_(3.0)
-                # Tuned gates start with a short memory, which learns single lags sooner.
-                if options.cell == "LSTM":
-                    gates[0], gates[1], gates[3] = (-0.45, -1.2, 1.0) if tuned else (0.0, 1.0, 0.0)
-                elif tuned:  # GRU: reset, update, new
-                    gates[0], gates[1] = 1.0, -1.2
             self.head.bias.zero_()
-            if tuned:
-                self.head.weight.zero_()  # untrained, it forecasts the mean or the naive value
+            for _, _, bias, second_bias in self.body.all_weights:  # the two biases add
+                bias.zero_()
+                second_bias.zero_()
+            if options.recipe == "tuned":
+                self._start_tuned(options.cell, units)
             else:
-                self.head.weight.normal_()
+                self._start_textbook(units)
+
+    def _start_textbook(self, units: int) -> None:
+        self.head.weight.normal_()
+        for _, _, bias, _ in self.body.all_weights:
+            bias.view(-1, units)[FORGET_GATE] = 1.0  # in a GRU, the update gate
+
+    def _start_tuned(self, cell: str, units: int) -> None:
+        """Each unit passes its state to the next: a delay line, whose lags training only weighs."""
+        self.input_gain, self.output_gain = INPUT_GAIN, OUTPUT_GAIN
+        self.head.weight.zero_()  # untrained, it forecasts the mean or the naive value
+        delay_line = DELAY_WEIGHTS[cell] * torch.eye(units).roll(1, 0)
+        for depth, (inputs, recurrent, bias, _) in enumerate(self.body.all_weights):
+            bias.view(-1, units).copy_(torch.tensor(TUNED_BIASES[cell])[:, None])
+            recurrent.mul_(0.5).view(-1, units, units)[CANDIDATE] += delay_line
+            if depth:  # keeps the signal's size through the stack
+                inputs.mul_(2.0)
 
     def forward(self, windows: Tensor, outputs: int = 1) -> Tensor:
         """From (steps, batch) to the next-value forecasts after each of the last steps."""
-        states = self.body(windows.unsqueeze(-1) * self.input_gain)[0][-outputs:]
-        forecasts: Tensor = self.head(states).squeeze(-1) * self.output_gain
-        return forecasts
+        inputs = windows.unsqueeze(-1) * self.input_gain
+        if self.season > 1:
+            lagged = nn.functional.pad(inputs, (0, 0, 0, 0, self.season - 1, 0))[: len(inputs)]
+            inputs = torch.cat([inputs, lagged], dim=-1)
+        forecasts: Tensor = self.head(self.body(inputs)[0][-outputs:]).squeeze(-1)
+        return forecasts * self.output_gain
 
     def matrices(self) -> list[list[Tensor]]:
         """Each layer's parameters, which side by side make one matrix. The head comes last."""

@@ -12,13 +12,14 @@ from armabench.models.recurrent.optimisers import Adam, Soap
 from armabench.models.recurrent.options import Recurrent
 from armabench.models.recursion import windows_before
 
-TUNED_STEPS, TEXTBOOK_STEPS, FEWEST_STEPS = 400, 1000, 60
-TUNED_RATE, TEXTBOOK_RATE, HEAD_RATE_FACTOR = 0.115, 0.001, 0.065
+TUNED_STEPS, TEXTBOOK_STEPS, FEWEST_STEPS = 400, 1000, 100
+TUNED_RATE, TEXTBOOK_RATE, HEAD_RATE_FACTOR = 0.105, 0.001, 0.17
 WARM_UP_SHARE = 0.085
 TARGETS_PER_WINDOW = 21  # a longer window gives many errors for little more than the cost of one
+AMPLE_POINTS = 4000
 CHECKS = 16
-# Later weights are less noisy than the validation loss is, so they win anything this close.
-NEAR_TIE = 1.005
+# A validation loss on n points is noisy, so later weights win any tie within this many n-ths.
+NEAR_TIE = 10
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def _recipe(options: Recurrent, network: Network, points: int, chunk: int) -> Re
         return Recipe(steps, 1, lambda _: constant, [adam], summed_loss=True, restores_best=False)
 
     width = max(options.hidden_units / 10, 1.0)
-    scarcity = min(points / 4000, 1.0) ** 0.5  # few points are soon overfitted
+    scarcity = min(points / AMPLE_POINTS, 1.0) ** 0.5  # few points are soon overfitted
     peak = options.learning_rate or TUNED_RATE * scarcity / (width * options.layers) ** 0.5
 
     def rate(done: float) -> float:
@@ -88,7 +89,7 @@ def train(
         curve.append(
             {"step": int(until), "train": float(total) / (until - done), "validation": score}
         )
-        if score <= lowest * NEAR_TIE or not recipe.restores_best:
+        if score <= lowest * (1 + NEAR_TIE / held_out) or not recipe.restores_best:
             best = [p.detach().clone() for p in parameters]
         lowest, done = min(lowest, score), until
     with torch.no_grad():

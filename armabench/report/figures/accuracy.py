@@ -45,10 +45,12 @@ def ranking(ranked: pd.DataFrame, metric: str, colours: Colours) -> Picture | No
     axes.set(ylim=(len(rows) - 0.5, -0.8), xlabel=AXIS_TITLES[metric] + ", log scale" * log)
     axes.grid(False, axis="y")
     title = "Distance from the optimum" if metric == "excess_pct" else "Accuracy"
-    reading = "Further left is better. Bars are 95% intervals"
-    if metric == "excess_pct":
-        return finish(figure, "ranking", title, f"{reading}; the optimal forecast would score 0.")
-    reading += ". Models share their test data, so bars can overlap where a difference is real."
+    reading = "Further left is better" + ", and the optimum is 0" * (metric == "excess_pct")
+    if (highs > lows).any():
+        reading += (
+            ". Bars are 95% intervals; they can overlap where a paired test finds a difference"
+        )
+    reading += "."
     return finish(figure, "ranking", title, reading)
 
 

@@ -53,9 +53,9 @@ def loss_curves(details: Details, colours: Colours, subject: str) -> Picture | N
     axes.set(xlabel="training step", ylabel="mean squared one-step error", xlim=(0, None))
     legend(figure, handles)
     reading = (
-        f"{subject}. Flat lines are other models on the same validation points; a network that has "
-        "learnt the series settles on them. Training loss is taken on other points, so its "
-        "level differs."
+        f"{subject}. Flat lines are other models on the same validation points (which all but the "
+        "oracle were fitted on); a network that has learnt the series settles near them. Training "
+        "loss is taken on other points, so its level differs."
     )
     return finish(figure, "loss", "Loss curves", reading)
 

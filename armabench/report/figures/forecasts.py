@@ -64,7 +64,7 @@ def _close_up(
     for index, (model, run) in enumerate(runs.items()):
         positions, forecast = _paths(run, CLOSE_UP)
         times = series.timeline.at(positions)
-        style = colours.line(model) | {"linewidth": 1.1 if colours.is_reference(model) else 1.6}
+        style = colours.line(model) | {"linewidth": 2.6 if index == 0 else 1.1}  # all stay visible
         (lines[model],) = axes.plot(times, forecast.mean, marker="o" * (len(times) == 1), **style)
         bands = _bands(axes, times, forecast, colours[model]) if index == 0 else bands
     lead = max((positions[-1] - positions[0]) // 3, 8)

@@ -41,12 +41,15 @@ def _number(value: Any) -> float | None:
 
 def _label(value: Any) -> str:
     if isinstance(value, dict):
-        return "\n".join(
-            text(setting_text(v) if k == "type" else f"{k} {setting_text(v)}", 18)
-            for k, v in list(value.items())[:3]
-            if k != "T"
-        )
+        lines = [setting_text(v) if k == "type" else f"{k} {_brief(v)}" for k, v in value.items()]
+        return "\n".join(text(line, 18) for line in lines[:4])
     return text(setting_text(value), 24) if _number(value) is None else f"{_number(value):g}"
+
+
+def _brief(value: Any) -> str:
+    if not isinstance(value, list):
+        return setting_text(value)
+    return f"({len(value)} terms)" if len(value) > 3 else ", ".join(map(setting_text, value))
 
 
 def swept_axes(cells: list[StoredCell]) -> list[Axis]:

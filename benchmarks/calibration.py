@@ -1,0 +1,61 @@
+"""Do intervals cover, and do tests keep their level?"""
+
+from pathlib import Path
+
+import armabench
+from armabench.report.formats import number
+from benchmarks.measure import STANDARD, Rows
+
+ARMA = {"type": "arma", **STANDARD["ARMA(1,1)"]}
+
+
+def coverage(scratch: Path) -> Rows:
+    """The share of outcomes inside 95% intervals, on an ARMA(1,1); 10 replicates."""
+    models = {"fast_arima": None, "auto_arima": {"max_p": 2, "max_q": 2}, "lstm": None}
+    yield "T", "step", "oracle", *models
+    for length in (2000, 20000):
+        config = {"replicates": 10, "data": ARMA | {"T": length}, "models": models}
+        steps = armabench.run(config | {"evaluation": {"horizon": 12}}, out=scratch).horizons
+        covered = steps.set_index(["step", "model"])["coverage_95"]
+        for step in (1, 12):
+            yield length, step, *(f"{covered[step, model]:.1%}" for model in ["oracle", *models])
+
+
+def false_alarms(scratch: Path) -> Rows:
+    """How often two equally good models are called different, over 400 runs of each case."""
+    yield "models", "origins", "horizon", "test alone (%)", "verdict (%)"
+    # Mirror images of the truth, the one too high and the other too low, lose exactly alike.
+    (scratch / "mirror.py").write_text(
+        "import numpy as np\n"
+        "class Shifted:\n"
+        "    def __init__(self, by): self.by = by\n"
+        "    def fit(self, history, context): return self\n"
+        "    def forecast(self, history, horizon, levels):\n"
+        "        return self.by + history.values[-1] * 0.5 ** np.arange(1, horizon + 1)\n"
+    )
+    shifted = {"type": f"{scratch / 'mirror.py'}:Shifted"}
+    mirrored = {"a": shifted | {"by": 0.2}, "b": shifted | {"by": -0.2}}
+    # The same network twice: d is what the test would choose, and gives the second another seed.
+    twins = {
+        "a": {"type": "lstm", "max_steps": 100},
+        "b": {"type": "lstm", "max_steps": 100, "d": 0},
+    }
+    for name, models, origins, horizon in [
+        ("mirrored biases", mirrored, 30, 1),
+        ("mirrored biases", mirrored, 400, 1),
+        ("mirrored biases", mirrored, 100, 12),
+        ("one LSTM, two seeds", twins, 400, 1),
+    ]:
+        config = {
+            "data": {"type": "ar", "phi": 0.5, "T": 2000},
+            "models": models,
+            "evaluation": {"test": origins + horizon - 1, "horizon": horizon},
+            "sweep": {"seed": list(range(400))},
+        }
+        tests = armabench.run(config, out=scratch).comparisons
+        pair = tests[tests["model_a"].isin(["a", "b"]) & tests["model_b"].isin(["a", "b"])]
+        rates = (100 * (pair[p] < 0.05).mean() for p in ("p_value", "p_holm"))
+        yield name, origins, horizon, *(number(rate, 2) for rate in rates)
+
+
+PARTS = (coverage, false_alarms)

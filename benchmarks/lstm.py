@@ -1,0 +1,74 @@
+"""How near the LSTM comes to the optimum, and at what cost."""
+
+import statistics
+import time
+from pathlib import Path
+
+import pandas as pd
+import torch
+
+import armabench
+from armabench.report.formats import number
+from benchmarks.arima import competition
+from benchmarks.measure import STANDARD, Rows
+
+UNTUNED = {
+    "AR(3)": {"type": "ar", "phi": [-0.4, 0.3, 0.25]},
+    "MA(3)": {"type": "ma", "theta": [0.6, -0.2, 0.3]},
+    "ARIMA(1,1,1)": {"type": "arima", "phi": [0.6], "theta": [-0.3], "mu": 0.1},
+    "SAR(1)(1)[12]": {"type": "sarima", "phi": [0.4], "seasonal_phi": [0.5], "period": 12},
+}
+
+
+def _plain_loop_seconds() -> float:
+    """The training loop of plain_script.py, without its validation passes."""
+    windows = torch.randn(14000).unfold(0, 21, 1)
+    lstm, head = torch.nn.LSTM(1, 10, batch_first=True), torch.nn.Linear(10, 1)
+    optimiser = torch.optim.Adam([*lstm.parameters(), *head.parameters()])
+    began = time.process_time()
+    for _ in range(10):
+        for batch in torch.split(windows[torch.randperm(len(windows))], 128):
+            optimiser.zero_grad()
+            forecast = head(lstm(batch[:, :-1, None])[0][:, -1])[:, 0]
+            ((forecast - batch[:, -1]) ** 2).mean().backward()
+            optimiser.step()
+    return time.process_time() - began
+
+
+def excess(scratch: Path) -> Rows:
+    """Default settings, T = 20000, the mean of 5 replicates."""
+    torch.set_num_threads(1)
+    plain = statistics.median(_plain_loop_seconds() for _ in range(3))
+    yield (
+        "process",
+        "LSTM excess %",
+        "fit (s)",
+        f"of the plain loop's {number(plain)} s",
+        "fast_arima excess %",
+    )
+    processes = {name: {"type": "arma", **keys} for name, keys in STANDARD.items()}
+    nonlinear = {name: {"type": name} for name in ("setar", "nonlinear_ar")}
+    for name, data in (processes | UNTUNED | nonlinear).items():
+        config = {"replicates": 5, "data": data | {"T": 20000}, "models": ["lstm", "fast_arima"]}
+        summary = armabench.run(config, out=scratch, jobs=1).summary.set_index("model")
+        found, seconds = summary["excess_pct"], summary["fit_seconds"]["lstm"]
+        yield name, *map(number, (found["lstm"], seconds, seconds / plain, found["fast_arima"]))
+
+
+def m3_sample(scratch: Path) -> Rows:
+    """Mean MASE on 100 monthly M3 series, with the last 18 months held out."""
+    frames = [
+        pd.DataFrame({"id": f"s{index}", "y": [*case["y"], *case["actual"]]}).reset_index(names="t")
+        for index, case in enumerate(competition("M3", "monthly")[7::14][:100])
+    ]
+    pd.concat(frames).to_csv(scratch / "m3.csv", index=False)
+    models = ["lstm", "fast_arima", "seasonal_naive"]
+    yield "horizon", *models
+    for horizon in (1, 18):
+        data = {"type": "csv", "path": scratch / "m3.csv", "period": 12}
+        config = {"data": data, "models": models, "evaluation": {"test": 18, "horizon": horizon}}
+        mase = armabench.run(config, out=scratch).summary.set_index("model")["mase"]
+        yield horizon, *(number(mase[model]) for model in models)
+
+
+PARTS = (excess, m3_sample)
