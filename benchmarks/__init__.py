@@ -1,1 +1,1 @@
-"""Timings beside peers and baselines. Run `python -m benchmarks`; docs/benchmarks.md has the results."""
+"""Timings beside peers and baselines. docs/benchmarks.md has the command and the results."""

@@ -43,7 +43,7 @@ def start_up(scratch: Path) -> Rows:
     bare = {
         name: python_cost(scratch, f"import {code}", 9).seconds for name, code in imports.items()
     }
-    for arguments, baseline in [
+    jobs: list[tuple[list[object], str]] = [
         (["--help"], "typer and rich"),
         (["init"], "typer and rich"),
         (["models"], "pandas"),
@@ -52,7 +52,8 @@ def start_up(scratch: Path) -> Rows:
         (["resume", "runs/latest"], "pandas"),
         (["simulate", AR1], "pmdarima"),
         (["forecast", "short.csv", "--horizon", 12], "pmdarima"),
-    ]:
+    ]
+    for arguments, baseline in jobs:
         seconds = cost(scratch, ARMABENCH, *arguments, repeats=9).seconds
         yield against(f"`{arguments[0]}`", seconds, f"import {baseline}", bare[baseline])
     fit = "import numpy; y = numpy.loadtxt('short.csv', delimiter=',', skiprows=1, usecols=3); "

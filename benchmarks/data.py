@@ -92,10 +92,11 @@ def growth(scratch: Path) -> Rows:
         ),
         ("`run`, 1,000 monthly series", ("run", config), [(1000, 96, "MS"), (10_000, 96, "MS")]),
     ]:
-        small, large = (
-            _panel(scratch / "x.csv", *size) and cost(scratch, ARMABENCH, *arguments)
-            for size in sizes
-        )
+        costs = []
+        for shape in sizes:
+            _panel(scratch / "x.csv", *shape)
+            costs.append(cost(scratch, ARMABENCH, *arguments))
+        small, large = costs
         ratios = (large.seconds / small.seconds, large.megabytes / small.megabytes)
         page = scratch / "runs/latest/report.html"
         size = number(page.stat().st_size / 1e6) if page.exists() else ""

@@ -3,6 +3,7 @@
 import statistics
 import time
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import torch
@@ -12,7 +13,7 @@ from armabench.report.formats import number
 from benchmarks.arima import competition
 from benchmarks.measure import STANDARD, Rows
 
-UNTUNED = {
+UNTUNED: dict[str, dict[str, Any]] = {
     "AR(3)": {"type": "ar", "phi": [-0.4, 0.3, 0.25]},
     "MA(3)": {"type": "ma", "theta": [0.6, -0.2, 0.3]},
     "ARIMA(1,1,1)": {"type": "arima", "phi": [0.6], "theta": [-0.3], "mu": 0.1},

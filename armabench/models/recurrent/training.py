@@ -18,8 +18,8 @@ WARM_UP_SHARE = 0.085
 TARGETS_PER_WINDOW = 21  # a longer window gives many errors for little more than the cost of one
 AMPLE_POINTS = 4000
 CHECKS = 16
-# A validation loss on n points is noisy, so later weights win any tie within this many n-ths.
-NEAR_TIE = 10
+# Later weights are less noisy than the validation loss is, so they win anything this close.
+NEAR_TIE = 1.005
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def train(
         curve.append(
             {"step": int(until), "train": float(total) / (until - done), "validation": score}
         )
-        if score <= lowest * (1 + NEAR_TIE / held_out) or not recipe.restores_best:
+        if score <= lowest * NEAR_TIE or not recipe.restores_best:
             best = [p.detach().clone() for p in parameters]
         lowest, done = min(lowest, score), until
     with torch.no_grad():
