@@ -2,10 +2,11 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from armabench.core.errors import InputError
 from armabench.core.observer import SILENT, Observer
 from armabench.store.folder import find_run
 
@@ -16,6 +17,17 @@ if TYPE_CHECKING:
     from armabench.report.results import Results
 
 PathLike = str | os.PathLike[str]
+
+
+def _several(texts: Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
+def _path(source: object) -> Path:
+    if not isinstance(source, str | os.PathLike):
+        kind = type(source).__name__
+        raise InputError(f"give a file's path, not a {kind}; for values in memory, use FastArima")
+    return Path(source)
 
 
 def run(
@@ -34,7 +46,7 @@ def run(
     from armabench.jobs.reporting import report_run
     from armabench.jobs.running import run_config
 
-    folder = run_config(config, overrides, Path(out), jobs, scheduler, observer)
+    folder = run_config(config, _several(overrides), Path(out), jobs, scheduler, observer)
     report_run(folder)
     return load(folder)
 
@@ -71,7 +83,7 @@ def forecast(
     horizon: int,
     *,
     model: str | dict[str, Any] | None = None,
-    levels: Iterable[float] = (80, 95),
+    levels: float | Sequence[float] = (80, 95),
     jobs: int | None = None,
     **file_options: Any,
 ) -> "pd.DataFrame":
@@ -81,7 +93,7 @@ def forecast(
     """
     from armabench.jobs.forecasting import forecast_source
 
-    ahead = forecast_source(Path(source), horizon, model, list(levels), jobs, file_options, SILENT)
+    ahead = forecast_source(_path(source), horizon, model, levels, jobs, file_options, SILENT)
     for problem in ahead.problems():
         warnings.warn(problem, stacklevel=2)
     return ahead.frame()
@@ -99,6 +111,6 @@ def diagnose(
     from armabench.jobs.diagnosing import diagnose_source
 
     found = diagnose_source(
-        Path(source), list(series), decomposition, Path(out), file_options, SILENT
+        _path(source), _several(series), decomposition, Path(out), file_options, SILENT
     )
     return {observed.name: diagnosis for observed, diagnosis in found.series}

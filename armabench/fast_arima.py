@@ -7,11 +7,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from armabench.config.blocks import validated
+from armabench.config.blocks import require_options
 from armabench.core import limits
 from armabench.core.contract import Array, Forecast
 from armabench.core.errors import InputError
+from armabench.core.gaps import first_observed
 from armabench.data.calendar import Calendar, Timeline, infer, to_times
+from armabench.data.files.spelling import looks_like_date
 from armabench.data.observed import IrregularTime, Observed, Regulariser
 from armabench.report.formats import TextTable, number, plain
 from armabench.sarima.cache import ensure_compiled
@@ -22,10 +24,15 @@ from armabench.sarima.result import ArimaFit
 _compile_once = functools.cache(ensure_compiled)
 
 
+def _levels(given: Any) -> tuple[float, ...]:
+    levels = tuple(given) if np.iterable(given) else (given,)
+    if not all(1 <= level < 100 for level in levels):
+        raise InputError(f"levels are percentages from 1 to below 100, not {given}")
+    return levels
+
+
 @functools.cache
 def _columns(levels: tuple[float, ...]) -> pd.Index:
-    if not all(1 <= level < 100 for level in levels):
-        raise InputError(f"levels are percentages from 1 to below 100, not {list(levels)}")
     return pd.Index(
         ["forecast", *(f"{end}_{level:g}" for level in levels for end in ("lower", "upper"))]
     )
@@ -40,6 +47,20 @@ def _numbers(y: Any) -> Array:
     if values.ndim != 1 or np.isinf(values).any():
         raise InputError("the series must have one dimension, and no infinite value")
     return values
+
+
+def _with_dates(y: Any) -> Any:
+    """Dates held as objects or text are dates too: ignoring them could forecast backwards."""
+    if not (isinstance(y, pd.Series) and len(y) and y.index.dtype.kind in "OTU"):
+        return y
+    if isinstance(y.index, pd.PeriodIndex) or not looks_like_date(str(y.index[0])):
+        return y
+    try:
+        return y.set_axis(pd.to_datetime(y.index.astype(str), format="ISO8601"))
+    except ValueError:
+        raise InputError(
+            "the index holds dates as text; convert it with pandas.to_datetime"
+        ) from None
 
 
 def _observed(y: Any) -> Observed:
@@ -79,15 +100,18 @@ class FastArima:
             raise InputError(
                 f"period must be a whole number from 1 to {limits.PERIOD:,}, not {period}"
             )
+        if "m" in options:
+            raise InputError("FastArima: pmdarima's m is called period here")
         self.period = period
-        self.options: ArimaOptions = validated(ArimaOptions, options, "FastArima")
+        self.options: ArimaOptions = require_options(ArimaOptions, options, "FastArima")
         self._fit: ArimaFit | None = None
 
     def fit(self, y: Any) -> Self:
         _compile_once()
+        y = _with_dates(y)
         series = _observed(y)
         values = series.values
-        self._skipped = int(np.isnan(values).argmin()) if len(values) else 0
+        self._skipped = first_observed(values) if len(values) else 0
         self._fit = fit_arima(
             values[self._skipped :], int(self.period or series.period), self.options
         )
@@ -121,13 +145,13 @@ class FastArima:
 
     def forecast(self, horizon: int, levels: Sequence[float] = (80, 95)) -> pd.DataFrame:
         """The next values: columns `forecast`, `lower_80`, `upper_80` and so on."""
-        fit, columns = self._result, _columns(tuple(levels))
+        fit, levels = self._result, _levels(levels)
         y = self._series.values[self._skipped :]
         mean, variance = fit.forecast(y, np.array([len(y)]), _steps(horizon))
         found = Forecast.gaussian(mean[0], np.sqrt(variance[0]), levels)
         ends = (side[level] for level in levels for side in (found.lower, found.upper))
         return pd.DataFrame(
-            np.array([found.mean, *ends]).T, self._future(horizon), columns, copy=False
+            np.array([found.mean, *ends]).T, self._future(horizon), _columns(levels), copy=False
         )
 
     def forecast_from(
@@ -138,11 +162,10 @@ class FastArima:
         Origin o sees `y[:o]`, taken by position. The coefficients stay as they were fitted.
         """
         values, at = _numbers(y), np.array(origins, dtype=np.int64, ndmin=1)
-        _columns(tuple(levels))
         if not len(at) or (np.diff(at) <= 0).any() or at[0] < 0 or at[-1] > len(values):
             raise InputError(f"origins must increase, within 0 to {len(values)}")
         mean, variance = self._result.forecast(values, at, _steps(horizon))
-        return Forecast.gaussian(mean, np.sqrt(variance), levels)
+        return Forecast.gaussian(mean, np.sqrt(variance), _levels(levels))
 
     @property
     def order(self) -> tuple[int, int, int]:

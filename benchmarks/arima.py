@@ -79,10 +79,10 @@ def m3(_: Path) -> Rows:
 
 
 def other_collections(_: Path) -> Rows:
-    """Mean MASE on two more collections: all yearly series, and samples of the slower ones."""
+    """Mean MASE on two more collections: every yearly and quarterly series, and every 20th monthly one."""
     yield "collection", "series", "ours", "averaged", _rivals()[-1], "speed ratio"
     for name in ("M1", "Tourism"):
-        for frequency, every in zip(FREQUENCIES, (1, 2, 10), strict=True):
+        for frequency, every in zip(FREQUENCIES, (1, 1, 20), strict=True):
             cases = competition(name, frequency)[::every]
             found = [_timed(library, cases) for library in ("ours", "average", _rivals()[-1])]
             ratio = number(found[2]["seconds"] / found[0]["seconds"])

@@ -51,3 +51,19 @@ def test_the_summary_calls_the_mean_a_mean():
 def test_misuse_is_named(misuse, message):
     with pytest.raises(InputError, match=message):
         misuse()
+
+
+def test_dates_held_as_text_still_order_the_series():
+    dated = pd.Series(seasonal(), pd.date_range("2001-01-01", periods=96, freq="MS"))
+    as_text = dated.set_axis(dated.index.strftime("%Y-%m-%d")).iloc[::-1]
+    pd.testing.assert_frame_equal(
+        FastArima().fit(as_text).forecast(2), FastArima().fit(dated).forecast(2)
+    )
+
+
+def test_a_season_that_was_never_observed_gets_no_interval():
+    y = seasonal()
+    y[7::12] = np.nan
+    model = FastArima(period=12).fit(y)
+    assert model.forecast(12)["upper_95"].isna().tolist() == [month == 7 for month in range(12)]
+    assert "never observed" in model.summary()

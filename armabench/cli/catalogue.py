@@ -39,7 +39,7 @@ def init(
 
 def models() -> None:
     """List the model types, with their options and defaults."""
-    from armabench.jobs.examples import model_options
+    from armabench.models.catalogue import model_options
 
     for name, about, options in model_options():
         say(f"{name}: {about}", "bold")

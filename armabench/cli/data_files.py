@@ -7,7 +7,7 @@ from typer import Argument, Context, Exit, Option
 
 from armabench.cli import options as o
 from armabench.cli.progress import Progress
-from armabench.cli.terminal import nearby, output_file, refuse_overwriting, say, show_table
+from armabench.cli.terminal import check_outputs, nearby, output_file, say, show_table
 from armabench.core.errors import InputError
 
 MOST_PROBLEMS = 50
@@ -56,12 +56,12 @@ def forecast(
     """Forecast past the end of a data file, or of a run's data with its best model."""
     from armabench.jobs.forecasting import forecast_source
 
-    refuse_overwriting(source, output, plot)
+    check_outputs(source, output, plot)
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"--plot {plot}: the name must end in .png, .pdf or .svg")
     with Progress(quiet=quiet) as progress:
         ahead = forecast_source(
-            source, horizon, model, level, jobs, _file_options(context), progress
+            source, horizon, model, level or None, jobs, _file_options(context), progress
         )
     from armabench.report.csv_files import write_csv
 

@@ -9,7 +9,7 @@ from typer import Argument, Exit, Option
 
 from armabench.cli import options as o
 from armabench.cli.progress import Progress
-from armabench.cli.terminal import output_file, refuse_overwriting, say, show_runs
+from armabench.cli.terminal import check_outputs, output_file, say, show_runs
 from armabench.report.digest import exit_status
 
 
@@ -98,7 +98,7 @@ def simulate(config: o.Config, output: o.Output = None, overrides: o.Overrides =
     from armabench.jobs.simulating import series_frames
     from armabench.report.csv_files import write_csv
 
-    refuse_overwriting(config, output)
+    check_outputs(config, output)
     frames = series_frames(config, overrides or [])
     with output_file(output) as file:
         write_csv(frames, file)

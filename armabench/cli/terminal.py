@@ -11,8 +11,9 @@ from typing import BinaryIO
 from armabench.cli.options import Format
 from armabench.core.errors import InputError
 from armabench.core.text import printable
+from armabench.models import ADDED_MODELS
 from armabench.report import formats
-from armabench.report.digest import Digest
+from armabench.report.digest import Digest, mismatches
 from armabench.report.formats import TextTable
 
 MOST_ROWS = 200
@@ -51,9 +52,7 @@ def show_table(table: TextTable) -> None:
             no_wrap=True,
         )
     for row in table.rows:
-        reference = {"oracle", "mean", "naive", "seasonal_naive"} & set(
-            row[table.labels - 1 : table.labels]
-        )
+        reference = row[table.labels - 1] in ADDED_MODELS
         drawn.add_row(*(Text(printable(cell)) for cell in row), style="dim" if reference else None)
     Console().print(drawn)
 
@@ -86,7 +85,7 @@ def _show_results(digests: list[Digest], form: Format) -> None:
 def show_runs(digests: list[Digest], form: Format, page: Path, *, quiet: bool = False) -> None:
     _show_results(digests, form)
     sys.stdout.flush()
-    for line in formats.mismatches(digests):
+    for line in mismatches(digests):
         say(line, "yellow", error=True)
     for digest in digests:
         for line in (
@@ -111,8 +110,13 @@ def show_runs(digests: list[Digest], form: Format, page: Path, *, quiet: bool = 
         say(f"Report: {nearby(page)}", "dim", error=True)
 
 
-def refuse_overwriting(source: Path, *targets: Path | None) -> None:
-    for target in filter(None, targets):
+def check_outputs(source: Path, *targets: Path | None) -> None:
+    given = [target for target in targets if target]
+    if len({target.resolve() for target in given}) < len(given):
+        raise InputError(f"{given[0]} is named for two outputs; give each its own file")
+    for target in given:
+        if target.suffix.lower() in (".xlsx", ".xls", ".parquet"):
+            raise InputError(f"{target}: the output is CSV, so name it .csv")
         if target.exists() and source.exists() and target.samefile(source):
             raise InputError(f"{target} is the input; write to another file")
         if target.is_dir() or not target.parent.is_dir():

@@ -57,11 +57,15 @@ def _message(error: Any, kind: type[Options]) -> str:
         return f": {error['ctx']['error']}."
     if error["type"] in _EXPECTED:
         return f"must be {_EXPECTED[error['type']]}, not {_shown(given)}."
+    if bounds := error.get("ctx", {}).keys() & {"ge", "le"}:
+        bound = error["ctx"][side := bounds.pop()]
+        shown = f"{bound:,}" if isinstance(bound, int) else f"{bound:g}"
+        return f"must be at {'least' if side == 'ge' else 'most'} {shown}, not {_shown(given)}."
     rule = error["msg"].split(" should ", 1)[-1].split(" after validation")[0]
     return f"must {rule}, not {_shown(given)}."
 
 
-def validate(kind: type[Options], values: Any, path: KeyPath, complain: Complain) -> Any:
+def check_options(kind: type[Options], values: Any, path: KeyPath, complain: Complain) -> Any:
     """The options, or None after complaining of each mistake."""
     try:
         return kind.model_validate({} if values is None else values)
@@ -72,10 +76,10 @@ def validate(kind: type[Options], values: Any, path: KeyPath, complain: Complain
         return None
 
 
-def validated(kind: type[Options], values: dict[str, Any], origin: str) -> Any:
+def require_options(kind: type[Options], values: dict[str, Any], origin: str) -> Any:
     """For options given as flags or keywords. Raises InputError with every mistake."""
     document = Document(origin)
-    options = validate(kind, values, (), document.complain)
+    options = check_options(kind, values, (), document.complain)
     document.raise_mistakes()
     return options
 
@@ -102,7 +106,7 @@ def check_block(
     try:
         if is_reference(type_name):
             options["plugin"] = Plugin.capture(type_name, folder)
-        checked = validate(registry.load(type_name), options, path, complain)
+        checked = check_options(registry.load(type_name), options, path, complain)
         if checked is None:
             return None
         if is_reference(type_name):
@@ -125,5 +129,5 @@ def _check_space(model: Model, tune: Tune, path: KeyPath, complain: Complain) ->
                 values.append(span.low + (span.high - span.low) / 2**0.5)
         for value in values:
             options = model.model_dump() | {name: value, "tune": None}
-            if trial := validate(type(model), options, path, complain):
+            if trial := check_options(type(model), options, path, complain):
                 getattr(trial, "instance", lambda: None)()

@@ -1,4 +1,4 @@
-"""YAML as plain values that remember their lines. Scalars follow YAML 1.2."""
+"""YAML as plain values that remember their lines, and back. Scalars follow YAML 1.2."""
 
 import re
 from dataclasses import dataclass, field
@@ -120,3 +120,26 @@ class Document:
             messages = [message for _, message in sorted(self.mistakes)]
             more = [f"... and {len(messages) - 50:,} more"] if len(messages) > 50 else []
             raise InputError("\n".join(messages[:50] + more))
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes no aliases, and quotes any text that YAML 1.2 would read as something else."""
+
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_str(self, data: str) -> Any:
+        risky = data[:1] in "0123456789+-." or data.lower() in ("true", "false", "null")
+        return self.represent_scalar("tag:yaml.org,2002:str", data, "'" if risky else None)
+
+    def represent_list(self, data: Any) -> Any:
+        flat = not any(isinstance(item, dict) for item in data)
+        return self.represent_sequence("tag:yaml.org,2002:seq", data, flat)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+_Dumper.add_representer(list, _Dumper.represent_list)
+
+
+def to_yaml(values: Any) -> str:
+    return yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)

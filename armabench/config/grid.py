@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from armabench.config.blocks import Block, check_block, validate
+from armabench.config.blocks import Block, check_block, check_options
 from armabench.config.document import Document, KeyPath
 from armabench.config.keys import split_key, with_value
-from armabench.config.schema import Top
+from armabench.config.schema import TopLevel
 from armabench.core import limits
 from armabench.core.errors import InputError, SkipTask, suggest
 from armabench.core.plugins import anchored, is_reference
@@ -17,10 +17,9 @@ from armabench.core.seeds import canonical
 from armabench.data import DATA
 from armabench.data.processes.base import Simulated
 from armabench.evaluation.scheme import Scheme
-from armabench.models import MODELS
+from armabench.models import ADDED_MODELS, MODELS
 
 SWEEPABLE = ("seed", "replicates", "data", "models", "evaluation")
-ADDED_MODELS = ("oracle", "mean", "naive", "seasonal_naive")
 
 
 @dataclass(frozen=True)
@@ -115,7 +114,7 @@ class _CellChecker:
         key = (path, canonical(values))
         if key not in self._checked:
             if path == ("evaluation",):
-                scheme = validate(Scheme, values, path, self._complain)
+                scheme = check_options(Scheme, values, path, self._complain)
                 self._checked[key] = scheme and Block("", scheme, canonical(scheme.model_dump()))
             else:
                 registry = DATA if path == ("data",) else MODELS
@@ -139,6 +138,8 @@ class _CellChecker:
                 self._complain(
                     ("models", label), "is the name of a yardstick. Choose another label."
                 )
+            if block.type == "oracle" and label != "oracle":
+                self._complain(("models", label), "is the oracle, whose label is always oracle.")
             if block.type == "oracle" and not simulated:
                 self._complain(("models", label), "needs simulated data. Remove it.")
             models[label] = block
@@ -148,7 +149,7 @@ class _CellChecker:
         self, values: dict[str, Any], settings: dict[str, Any], typed_at: dict[KeyPath, KeyPath]
     ) -> Cell | None:
         self._typed_at = typed_at
-        top = validate(Top, values, (), self._complain)
+        top = check_options(TopLevel, values, (), self._complain)
         data = None
         if values.get("data") is None:
             self._complain(("data",), "is missing. Add a line such as data: {type: ar, phi: 0.5}.")
@@ -168,7 +169,7 @@ class _CellChecker:
         return Cell(settings, top.seed, top.replicates, data, models, evaluation)
 
 
-def expand(document: Document, folder: Path, typed: dict[str, Any]) -> list[Cell]:
+def expand_grid(document: Document, folder: Path, typed: dict[str, Any]) -> list[Cell]:
     """Mistakes go to the document. `typed` is the sweep before its paths were made absolute."""
     axes = _axes(document)
     _refuse_oversize(document, axes)

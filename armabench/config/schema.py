@@ -17,7 +17,7 @@ class Bounds(Options):
     max: float | None = None
 
 
-class Top(Options):
+class TopLevel(Options):
     """Its blocks are checked apart, each by the class that its type names."""
 
     name: Text | None = Field(default=None, description="the file's stem")
@@ -71,7 +71,7 @@ def json_schema() -> dict[str, Any]:
         | {"else": {"anyOf": [empty, {"$ref": f"#/$defs/{name}"}]}}
         for name in MODELS
     }
-    top = schema_of(Top)
+    top = schema_of(TopLevel)
     top["properties"] |= {
         "data": typed(DATA) | {"required": ["type"]},
         "models": {"properties": by_label, "additionalProperties": {"anyOf": [empty, model]}},

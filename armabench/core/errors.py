@@ -21,7 +21,11 @@ class SkipTask(ArmabenchError, ValueError):
 
 
 class ContractError(ArmabenchError):
-    """A model or process broke its contract, for instance by looking ahead."""
+    """A model or process broke its contract."""
+
+
+class LookAheadError(ContractError):
+    """A forecast depends on data from its origin on."""
 
 
 def describe(error: BaseException) -> str:

@@ -1,7 +1,6 @@
 """Real series, from rows of times and values to equally spaced arrays with gaps."""
 
 import dataclasses
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +11,7 @@ from armabench.core.contract import Array, Positions
 from armabench.core.errors import InputError, count
 from armabench.core.gaps import first_observed
 from armabench.data.calendar import Calendar, Timeline, infer, to_times
+from armabench.data.files.spelling import tidy
 
 LEAST_FILLED = 0.1  # sparser dates are more likely mistyped than a calendar
 
@@ -60,8 +60,8 @@ def time_span(text: str, *, dated: bool) -> tuple[int, int]:
             raise InputError(f"{text} is a date, and the series has none; give a step number")
         return int(text), int(text) + 1
     length = 1
-    if quarter := re.fullmatch(r"(\d{4})-?[Qq](\d)", text):
-        text, length = f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}", 3
+    if "q" in text.lower():
+        text, length = tidy(text), 3
     elif text.isdigit() and len(text) != 4:
         raise InputError(f"{text} is not a date. Write it as 2016-02-28, 2016-02, 2016-Q1 or 2016")
     date = np.datetime64(text)

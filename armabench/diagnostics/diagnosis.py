@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from statsmodels.tsa.seasonal import STL, seasonal_decompose
-from statsmodels.tsa.stattools import acf, adfuller, kpss, pacf
+from statsmodels.tsa.stattools import acf, adfuller, kpss
 
 from armabench.core.contract import Array
 from armabench.core.errors import SkipTask, count, listing
+from armabench.diagnostics.correlation import partial_autocorrelations
 from armabench.diagnostics.white_noise import WhiteNoiseCheck, check_white_noise
 from armabench.sarima import stationarity
 from armabench.sarima.model import difference
@@ -68,7 +69,7 @@ def _stage(name: str, y: Array, period: int) -> Stage:
     z = (y - y.mean()) / y.std()
     correlations, ends = acf(z, nlags=lags, alpha=0.05)
     band = (ends[:, 1] - correlations)[1:]
-    partial = pacf(z, lags, method="ldb")[1:]
+    partial = partial_autocorrelations(z, lags)
     # The same lags as the engine's own tests, so that these are the figures behind d.
     level = kpss(z, nlags=stationarity.kpss_lags(len(z)))
     unit_root = adfuller(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from armabench.core.contract import Fitted, Forecast, Positions, Series
-from armabench.core.errors import ContractError
+from armabench.core.errors import LookAheadError
 from armabench.evaluation.forecasting import from_past, in_one_pass
 
 # Of the series' typical change: room for float32 sums taken in another order, and no more.
@@ -28,7 +28,7 @@ def audit(fitted: Fitted, series: Series, origins: Positions, forecast: Forecast
         if (np.abs(given - expected) > allowed).any() or (
             np.isnan(given) != np.isnan(expected)
         ).any():
-            raise ContractError(
+            raise LookAheadError(
                 f"look-ahead: the forecast from origin {origins[row]} changes when the values "
                 "from that origin on are withheld"
             )

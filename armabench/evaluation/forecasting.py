@@ -8,6 +8,8 @@ import numpy as np
 from armabench.core.contract import Fitted, Forecast, Positions, Series
 from armabench.core.errors import ContractError
 
+LARGEST = 1e140  # its square can still be summed
+
 
 def as_forecast(answer: Any) -> Forecast:
     """Plain numbers stand for a forecast without intervals."""
@@ -30,8 +32,8 @@ def _checked(answer: Any, shape: tuple[int, ...], levels: Sequence[float]) -> Fo
             raise ContractError(
                 f"the forecast has shape {array.shape}, where {shape} was asked for"
             )
-    if not np.isfinite(forecast.mean).all():
-        raise ContractError("the forecast holds NaN or infinity")
+    if not (np.abs(forecast.mean) < LARGEST).all():
+        raise ContractError("the forecast holds NaN or infinity, or has diverged")
     if any((lower[level] > upper[level]).any() for level in levels):
         raise ContractError("an interval's lower end lies above its upper end")
     return Forecast(forecast.mean, lower, upper)

@@ -4,8 +4,9 @@ import numpy as np
 from scipy import special
 
 from armabench.core.contract import Array, Forecast, Series
+from armabench.evaluation.significance import MIN_ORIGINS
 
-BATCHES, MIN_ORIGINS = 20, 10
+BATCHES = 20
 
 
 def mase_scale(training: Series) -> float:

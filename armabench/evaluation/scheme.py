@@ -74,7 +74,11 @@ class Scheme(Options):
             raise SkipTask(
                 f"the series has {length} points and needs at least {test + MIN_TRAINING}: "
                 f"{test} to test on and {MIN_TRAINING} to train on"
+                + ". To mean a year, put it in quotes"
+                * (self.test in range(1800, 2200))
             )
+        if test <= 0:
+            raise SkipTask(f"the series ends before the test part's first date, {self.test}")
         if test < self.horizon:
             raise SkipTask(
                 f"the test part has {test} of the {length} points, and a horizon of "
@@ -91,7 +95,8 @@ class Scheme(Options):
     def origins(self, test_start: int, length: int) -> Positions:
         return test_start + self.step * np.arange(self.count_origins(test_start, length))
 
-    def count_fits(self, origins: int) -> int:
+    def count_fits(self, test_start: int, length: int) -> int:
+        origins = self.count_origins(test_start, length)
         return 1 if self.refit == "never" else -(-origins // self.refit)
 
 

@@ -4,8 +4,6 @@ import functools
 import warnings
 from dataclasses import dataclass
 
-import numpy as np
-
 from armabench.config.experiment import Experiment
 from armabench.config.grid import Cell
 from armabench.core.contract import Series
@@ -29,7 +27,7 @@ def _trial_series(cell: Cell, planner: Planner) -> Series:
         short = process.model_copy(
             update={"T": min(process.T, max(TRIAL_LENGTH, 4 * process.season))}
         )
-        return Series(short.simulate(np.random.default_rng(0)), process.season)
+        return Series(short.from_seed(0), process.season)
     longest = max(planner.loaded[cell.data.spec].series, key=lambda series: len(series.values))
     return Series(longest.values[-max(TRIAL_LENGTH, 4 * longest.period) :], longest.period)
 

@@ -1,9 +1,7 @@
-"""`init` and `models`: what ships with the package."""
+"""`init`: the example configs that ship with the package."""
 
 import json
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from armabench.core.errors import InputError, suggest
 
@@ -39,18 +37,3 @@ def write_example(name: str, folder: Path) -> list[Path]:
     for file, content in contents.items():
         (folder / file).write_bytes(content)
     return [folder / file for file in contents]
-
-
-def model_options() -> Iterator[tuple[str, str, list[tuple[str, Any, str]]]]:
-    """Each type with its description, and its options as name, default and meaning."""
-    from armabench.models import MODELS
-    from armabench.models.base import Model
-
-    kinds = {name: MODELS.load(name) for name in MODELS} | {"every model": Model}
-    for name, kind in kinds.items():
-        options = [
-            (field.alias or key, field.default, field.description or "")
-            for key, field in kind.model_fields.items()
-            if kind is Model or key not in Model.model_fields
-        ]
-        yield name, kind.__doc__ or "", options

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from armabench.config.blocks import Block, check_block, validated
+from armabench.config.blocks import Block, check_block, require_options
 from armabench.config.document import Document
 from armabench.config.grid import anchor
 from armabench.core.errors import InputError
@@ -19,7 +19,7 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 def read_data(command: str, path: Path, options: dict[str, Any]) -> Loaded:
     values = given(options) | {"path": str(path)}
-    source: DataFile = validated(DataFile, values, command)
+    source: DataFile = require_options(DataFile, values, command)
     return source.load()
 
 
@@ -28,9 +28,9 @@ def refuse_file_options(options: dict[str, Any], subject: str) -> None:
         raise InputError(f"{', '.join(names)}: this applies to a data file, and not to {subject}")
 
 
-def scheme_for(horizon: int, levels: list[float] | None) -> Scheme:
-    values = given({"horizon": horizon, "levels": levels})
-    scheme: Scheme = validated(Scheme, values, "forecast")
+def scheme_for(horizon: int, levels: Any) -> Scheme:
+    values = {"horizon": horizon} | ({} if levels is None else {"levels": levels})
+    scheme: Scheme = require_options(Scheme, values, "forecast")
     return scheme
 
 

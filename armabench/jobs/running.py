@@ -33,7 +33,6 @@ def run_config(
             loading = threading.Thread(
                 target=importlib.import_module, args=["armabench.report.build"]
             )
-            observer.started(folder)
             loading.start()
             try:
                 start_run(folder, experiment, planner, pool, observer)

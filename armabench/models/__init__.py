@@ -18,3 +18,6 @@ MODELS = Registry(
     oracle="oracle:Oracle",
     plugin="plugin:PluginModel",
 )
+
+# The labels that a run may add to the user's own.
+ADDED_MODELS = ("oracle", "mean", "naive", "seasonal_naive")

@@ -10,6 +10,7 @@ from pydantic import ConfigDict
 from armabench.core.contract import FitContext, Fitted, Series
 from armabench.core.plugins import Plugin
 from armabench.models.base import Model
+from armabench.models.wrappers import rewrap
 
 
 class PluginModel(Model):
@@ -32,5 +33,5 @@ class PluginModel(Model):
         if torch := sys.modules.get("torch"):
             torch.manual_seed(context.seed)
         # A new instance for each fit, so that one that returns itself carries nothing over.
-        fitted: Fitted = self.instance().fit(history, context)
-        return fitted
+        fitted = self.instance().fit(history, context)
+        return rewrap(fitted, tables=dict)  # the report's tables are no part of the contract

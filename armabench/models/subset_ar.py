@@ -52,16 +52,16 @@ class SubsetAr(Model):
     )
     alpha: Probability = Field(default=0.05, description="the level of each lag's test")
 
-    needs = ("statsmodels.tsa.stattools",)
+    needs = ("armabench.diagnostics.correlation",)
 
     def fit(self, history: Series, context: FitContext) -> _FittedAr:
-        from statsmodels.tsa.stattools import pacf
+        from armabench.diagnostics.correlation import partial_autocorrelations
 
         self.require(history, 8)
         n, centre, scale = len(history), history.values.mean(), history.values.std()
         y = (history.values - centre) / (scale or 1.0)
         most = min(self.max_lag or max(20, 2 * history.period), n // 3)
-        partial = pacf(y, most, method="ldb")[1:] if np.ptp(y) else np.zeros(most)
+        partial = partial_autocorrelations(y, most) if np.ptp(y) else np.zeros(most)
         band = NormalDist().inv_cdf(1 - self.alpha / 2) / np.sqrt(n)
         lags = np.flatnonzero(np.abs(partial) > band) + 1
         width = int(lags.max(initial=1))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from armabench.core.contract import FitContext, Fitted, Forecaster, Series
-from armabench.core.errors import ContractError, SkipTask, describe
+from armabench.core.errors import LookAheadError, SkipTask, describe
 from armabench.evaluation.backtest import actuals, backtest, summary_of
 from armabench.evaluation.scheme import Scheme
 from armabench.models.base import Range, Tune
@@ -46,6 +46,7 @@ class Tuned:
         sampler = optuna.samplers.TPESampler(seed=context.seed, n_startup_trials=at_random)
         study = optuna.create_study(sampler=sampler)
         trials: list[dict[str, Any]] = []
+        problems: list[Exception] = []
         for number in range(1, self.tune.trials + 1):
             trial = study.ask()
             options = {name: _suggest(trial, name, span) for name, span in self.tune.space.items()}
@@ -55,19 +56,20 @@ class Tuned:
                 try:
                     run = backtest(self.build(options), history, origins, scheme, context.seed)
                     row["mse"] = float(np.nanmean((actual - run.forecast.mean) ** 2))
+                except LookAheadError:
+                    raise
                 except Exception as error:
-                    if isinstance(error, ContractError) and "look-ahead" in str(error):
-                        raise
                     row["message"] = describe(error)
+                    problems.append(error)
             study.tell(trial, row["mse"])
             trials.append(row | {"trial": number})
+        if all(row["message"] for row in trials):
+            raise problems[0]  # as it would without tuning: a skip stays a skip
         return trials
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         trials = self._search(history, context)
         best = min(trials, key=lambda row: row["mse"])
-        if best["message"]:
-            raise ContractError(f"every tuning trial failed; the first with: {best['message']}")
         fitted = self.build(best["options"]).fit(history, context)
         inner = summary_of(fitted)
         chosen = ", ".join(

@@ -97,10 +97,16 @@ class Transformed:
             return unit * np.maximum(1 + power * z, 0) ** (1 / power) if power else np.exp(z)
 
         fitted = self.inner.fit(Series(into(values), history.period), context)
-        scale = f"Box-Cox {power:g}" if power else "log"
-        return rewrap(
-            fitted, into, back, name=f"{summary_of(fitted).name} on {scale} scale".strip()
-        )
+        scale, inner = f"Box-Cox {power:g}" if power else "log", summary_of(fitted)
+        name = f"{inner.name} on {scale} scale".strip()
+
+        def tables() -> dict[str, Any]:
+            found = dict(inner.tables())
+            if "loss" in found:
+                found["loss"] = [row | {"scale": scale} for row in map(dict, found["loss"])]
+            return found
+
+        return rewrap(fitted, into, back, name=name, tables=tables)
 
 
 def _guerrero(values: Array, period: int) -> float:

@@ -21,8 +21,6 @@ COLUMNS = [
 def _origin_losses(stored: Stored, entries: list[Any]) -> Array:
     """One model's mean squared error at each origin of one series, averaged over replicates."""
     series = stored.series(entries[0].series_id)
-    if series is None:
-        return np.zeros(0)
     runs = [stored.forecast(entry) for entry in entries]
     actual = series.values[runs[0].positions]
     squares = sum((actual - run.forecast.mean) ** 2 for run in runs) / len(runs)

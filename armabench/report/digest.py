@@ -32,3 +32,21 @@ def fresh_digest(folder: Path, revision: int) -> Digest | None:
 
 def exit_status(digest: Digest) -> int:
     return int(bool(digest["tasks"]["failed"] or digest["broken_rules"]))
+
+
+def mismatches(digests: list[Digest]) -> list[str]:
+    """Why the numbers of these runs may not be set against each other."""
+    found = []
+    if len({digest["data_fingerprint"] for digest in digests}) > 1:
+        found.append(
+            "These runs used different data, so their numbers are not directly comparable."
+        )
+    schemes = [digest["evaluation"] for digest in digests]
+    differing = [
+        key
+        for key in schemes[0][0]
+        if len({frozenset(str(e[key]) for e in run) for run in schemes}) > 1
+    ]
+    if differing:
+        found.append(f"These runs differ in their evaluation ({', '.join(differing)}).")
+    return found

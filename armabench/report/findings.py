@@ -7,6 +7,7 @@ from typing import Any
 
 from armabench.core.errors import count, listing
 from armabench.report.digest import Digest
+from armabench.report.summary import UNIT
 from armabench.report.tables import Tables
 from armabench.report.verdict import overall
 
@@ -15,7 +16,7 @@ MOST_CAUSES = 20
 
 def _by_cause(tables: Tables, statuses: tuple[str, ...]) -> list[dict[str, Any]]:
     """Messages that differ only in their numbers have one cause."""
-    entries = tables.stored.entries.drop_duplicates("task")
+    entries = tables.stored.entries.drop_duplicates(["task", "model"])
     entries = entries[entries["status"].isin(statuses) & (entries["message"] != "")]
     causes: dict[tuple[str, ...], dict[str, Any]] = {}
     for model, status, message, series in entries[
@@ -60,26 +61,33 @@ def _caveats(tables: Tables) -> list[str]:
             "With one replicate, intervals cover the test sample's noise only; set replicates to "
             "cover the fitting too."
         )
-    units = ["cell", "series_id", "replicate"]
-    shared, begun = len(compared.drop_duplicates(units)), len(stored.entries.drop_duplicates(units))
-    if 0 < shared < begun:
-        caveats.append(
-            f"Models are compared on the {shared:,} of {count(begun, 'case')} where all succeeded."
-        )
+    if left_out := compared["score"].isna().groupby(compared["series_id"]).all().sum():
+        caveats.append(f"The ranking leaves out {count(left_out, 'series')} that never varied.")
     return caveats
+
+
+def _verdict(tables: Tables, total: int, done: int) -> str:
+    sentences = [f"Partial run, {done:,} of {total:,} tasks finished."] if done < total else []
+    sentences.append(overall(tables.stored.cells, tables.verdicts))
+    shared, begun = (
+        len(rows.drop_duplicates(UNIT)) for rows in (tables.compared, tables.stored.entries)
+    )
+    if 0 < shared < begun:
+        sentences.append(
+            f"This rests on the {shared:,} of {begun:,} cases where every model succeeded."
+        )
+    return " ".join(sentences)
 
 
 def make_digest(tables: Tables, progress: tuple[int, int, int]) -> Digest:
     stored, (total, done, failed) = tables.stored, progress
-    partial, verdict = done < total, overall(stored.cells, tables.verdicts)
+    partial = done < total
     summary = tables.summary()
     rows = summary.astype(object).where(summary.notna(), None).to_dict("records")
     evaluations = {json.dumps(cell.evaluation, sort_keys=True) for cell in stored.cells}
     return {
         "name": stored.meta["name"],
-        "verdict": f"Partial run, {done:,} of {total:,} tasks finished. {verdict}"
-        if partial
-        else verdict,
+        "verdict": _verdict(tables, total, done),
         "partial": partial,
         "tasks": {"total": total, "finished": done, "failed": failed},
         "swept": list(stored.settings),

@@ -1,4 +1,4 @@
-"""Forecasts as long tables, and loss curves likewise."""
+"""Forecasts as long tables."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -42,8 +42,7 @@ def forecast_frames(stored: Stored) -> Iterator[pd.DataFrame]:
     shared: tuple[Any, dict[str, Any]] = (None, {})  # the columns that all models have in common
     size = 0
     for row, entry in enumerate(ok[["cell", "series_id", "task", "test_start"]].itertuples()):
-        if (series := stored.series(entry.series_id)) is None:
-            continue
+        series = stored.series(entry.series_id)
         if size >= ROWS_PER_FRAME:
             yield long_frame(keys.iloc[rows], parts)
             rows, parts, size = [], [], 0
@@ -62,30 +61,3 @@ def forecast_frames(stored: Stored) -> Iterator[pd.DataFrame]:
     else:
         numbers = forecast_columns(Forecast(np.zeros(0)), stored.levels)
         yield pd.DataFrame(columns=[*keys, "origin", "step", "time", "actual", *numbers])
-
-
-def loss_frame(stored: Stored) -> pd.DataFrame:
-    """Mean squared one-step errors in the data's units, beside the oracle's on the same points."""
-    query = "SELECT task FROM outcomes WHERE instr(details, '\"loss\":')"
-    entries, rows = stored.entries, []
-    trained = entries[entries["task"].isin([task for (task,) in stored.record.rows(query)])]
-    oracles = entries[
-        (entries["model"] == "oracle") & entries["series_id"].isin(trained["series_id"])
-    ]
-    floors = {
-        (entry.cell, entry.series_id): details.get("validation_mse")
-        for entry, details in zip(
-            oracles.itertuples(), stored.json_column("details", oracles), strict=True
-        )
-    }
-    for entry, details in zip(
-        trained.itertuples(), stored.json_column("details", trained), strict=True
-    ):
-        keys = (entry.cell, entry.series, entry.replicate, entry.model)
-        floor = floors.get((entry.cell, entry.series_id))
-        rows += [
-            (*keys, p["step"], p["train"], p["validation"], floor) for p in details.get("loss", [])
-        ]
-    names = ["step", "train_loss", "validation_loss", "oracle_loss"]
-    frame = pd.DataFrame(rows, columns=["cell", "series", "replicate", "model", *names])
-    return stored.with_settings(frame.astype({"oracle_loss": float}))

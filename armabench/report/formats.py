@@ -9,6 +9,7 @@ from armabench.core.text import printable
 from armabench.report.digest import Digest
 
 TITLES = {"excess_pct": "excess %", "rmse": "RMSE", "mae": "MAE", "mape": "MAPE %", "mase": "MASE"}
+_OWN_TITLES = ("run", "model", "rank", "n", "failed", "skipped")
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {c: f"{{{c}}}" for c in "[]*"}
 _LATEX |= {
     c: f"\\text{name}{{}}"
@@ -31,7 +32,8 @@ def number(value: float | None, digits: int = 3) -> str:
         return ""
     if value == 0 or not 1e-4 <= abs(value) < 1e9:
         return f"{value:.{digits}g}"
-    return f"{value:.{max(digits - 1 - math.floor(math.log10(abs(value))), 0)}f}"
+    exponent = int(f"{value:.{digits - 1}e}".partition("e")[2])  # after rounding: 0.0999 is 0.10
+    return f"{value:.{max(digits - 1 - exponent, 0)}f}"
 
 
 def interval(low: float | None, high: float | None, digits: int = 3) -> str:
@@ -41,7 +43,10 @@ def interval(low: float | None, high: float | None, digits: int = 3) -> str:
 def short_keys(keys: list[str]) -> list[str]:
     """Each swept key by its last name, unless two would then look alike."""
     names = [key.rpartition(".")[2] for key in keys]
-    return [name if names.count(name) == 1 else key for key, name in zip(keys, names, strict=True)]
+    return [
+        name if names.count(name) == 1 and name not in _OWN_TITLES else key
+        for key, name in zip(keys, names, strict=True)
+    ]
 
 
 def ranked_table(digests: list[Digest]) -> TextTable:
@@ -116,24 +121,6 @@ def latex(table: TextTable) -> str:
     align = "l" * table.labels + "r" * (len(table.headers) - table.labels)
     begin, end = f"\\begin{{tabular}}{{{align}}}", "\\end{tabular}"
     return "\n".join([begin, "\\toprule", header, "\\midrule", *rows, "\\bottomrule", end])
-
-
-def mismatches(digests: list[Digest]) -> list[str]:
-    """Why the numbers of these runs may not be set against each other."""
-    found = []
-    if len({digest["data_fingerprint"] for digest in digests}) > 1:
-        found.append(
-            "These runs used different data, so their numbers are not directly comparable."
-        )
-    schemes = [digest["evaluation"] for digest in digests]
-    differing = [
-        key
-        for key in schemes[0][0]
-        if len({frozenset(str(e[key]) for e in run) for run in schemes}) > 1
-    ]
-    if differing:
-        found.append(f"These runs differ in their evaluation ({', '.join(differing)}).")
-    return found
 
 
 def cause_line(cause: dict[str, Any]) -> str:

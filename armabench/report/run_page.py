@@ -96,7 +96,6 @@ class RunPage:
         cases = []
         for series_id in (i for pair in zip(order[:few], order[::-1], strict=False) for i in pair):
             series = self._stored.series(series_id)
-            assert series is not None
             own = entries[(entries["series_id"] == series_id)].drop_duplicates("model")
             cases.append(
                 (f"MASE {number(mase[best][series_id])}: {series.name}", series, self._runs(own, 2))
@@ -120,13 +119,11 @@ class RunPage:
         subject += f", where {cell.label}" if cell.label else ""
         details = dict(zip(unit["model"], stored.json_column("details", unit), strict=True))
         fitted = dict(zip(unit["model"], unit["fitted"], strict=True))
-        # A transformed model's losses are on its own scale, and cannot share an axis with others.
-        on_one_scale = {m: d for m, d in details.items() if not fitted[m].endswith(" scale")}
-        if not any("loss" in found for found in on_one_scale.values()):
-            on_one_scale = {model: found for model, found in details.items() if "loss" in found}
-        pictures = [fits.loss_curves(on_one_scale, colours, subject)]
-        if series := stored.series(first["series_id"]):
-            pictures.append(backtest_figure(series, self._runs(unit, MOST_LINES), colours, subject))
+        series, runs = stored.series(first["series_id"]), self._runs(unit, MOST_LINES)
+        pictures = [
+            fits.loss_curves(details, colours, subject),
+            backtest_figure(series, runs, colours, subject),
+        ]
         steps = self._tables.steps
         pictures.append(
             accuracy.error_by_step(steps[steps["cell"] == first["cell"]], cell.metric, colours)

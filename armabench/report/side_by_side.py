@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 
 from armabench.core.text import slug
-from armabench.report.digest import Digest
+from armabench.report.digest import Digest, mismatches
 from armabench.report.figures.accuracy import ranking
 from armabench.report.figures.style import Colours, drawing
-from armabench.report.formats import mismatches, ranked_table
+from armabench.report.formats import ranked_table
 from armabench.report.output import Output
 from armabench.report.page import Section, picture_sections, render
 

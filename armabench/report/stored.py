@@ -69,7 +69,7 @@ class Stored:
     def __init__(self, record: Record) -> None:
         self.record = record
         self.meta = record.meta()
-        self._last_series: tuple[int, Observed | None] = (-1, None)
+        self._last_series: tuple[int, Observed] | None = None
 
     @cached_property
     def specs(self) -> dict[int, Any]:
@@ -104,7 +104,7 @@ class Stored:
             self.record.rows(_ENTRIES),
             columns=[*_COLUMNS, "status", "message", "fitted", "metrics"],
         ).astype({name: int for name in _COLUMNS if name not in ("series", "model")})
-        extras = ["loglik", "aicc", "fit_seconds", "rmse_low", "rmse_high", "forecasts"]
+        extras = ["loglik", "aicc", "fit_seconds", "rmse_low", "rmse_high"]
         parsed = json.loads(f"[{','.join(frame.pop('metrics'))}]")
         return frame.join(pd.DataFrame(parsed, columns=[*self.metrics, *extras]).astype(float))
 
@@ -123,15 +123,15 @@ class Stored:
         keys = self.settings.iloc[frame["cell"].to_numpy(int)].reset_index(drop=True)
         return pd.concat([keys, frame.drop(columns="cell").reset_index(drop=True)], axis=1)
 
-    def series(self, series_id: int) -> Observed | None:
-        """None for a simulated series whose oracle has not finished."""
-        if self._last_series[0] != series_id:
+    def series(self, series_id: int) -> Observed:
+        """Of a series that some task has finished on."""
+        if self._last_series is None or self._last_series[0] != series_id:
             query = "SELECT name, points, period, calendar, times FROM series WHERE id = ?"
             name, points, period, calendar, times = self.record.rows(query, int(series_id))[0]
             timeline = Timeline()
             if calendar:
                 timeline = Timeline(Calendar(**json.loads(calendar)), np.frombuffer(times, "<i8"))
-            found = None if points is None else Observed(name, unpack(points), period, timeline)
+            found = Observed(name, unpack(points), period, timeline)
             self._last_series = (series_id, found)
         return self._last_series[1]
 

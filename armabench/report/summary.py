@@ -61,6 +61,11 @@ def summarise(stored: Stored, compared: pd.DataFrame) -> pd.DataFrame:
     groups = compared.groupby(GROUP)
     means = [name for name in stored.metrics if not name.endswith(("_low", "_high"))]
     table = table.join(groups[[*means, "fit_seconds", "score"]].mean())
+    # A mean over only the series where it is defined would not be comparable between models.
+    # MASE is undefined for all models alike, on a constant series, and is needed to rank.
+    strict = [name for name in means if name != "mase"]
+    undefined = groups[strict].count().lt(groups.size(), axis=0)
+    table[strict] = table[strict].mask(undefined.reindex(table.index, fill_value=False))
     table["n"] = groups.size().reindex(table.index, fill_value=0)
     by_sample = compared.groupby([*GROUP, "series_id"])["score"].mean()
     table["mean_rank"] = by_sample.groupby(["cell", "series_id"]).rank().groupby(GROUP).mean()

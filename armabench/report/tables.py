@@ -5,7 +5,7 @@ from functools import cached_property
 import pandas as pd
 
 from armabench.report.comparisons import compare
-from armabench.report.forecasts import loss_frame
+from armabench.report.loss import loss_frame
 from armabench.report.stored import Stored
 from armabench.report.summary import by_step, compared_entries, summarise
 from armabench.report.verdict import Verdict, judge_cells
@@ -39,8 +39,7 @@ class Tables:
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        oracles = {label for label, kind in self.types.items() if kind == "oracle"}
-        return judge_cells(self.stored.cells, self.ranked, self.tests, oracles)
+        return judge_cells(self.stored.cells, self.ranked, self.tests)
 
     def summary(self) -> pd.DataFrame:
         return self.stored.with_settings(self.ranked.drop(columns="score"))

@@ -67,16 +67,17 @@ def _judge(cell: StoredCell, ranked: list[Any], tests: dict[tuple[str, str], Any
         return Verdict(best.model, f"{claim}, but had larger errors on these {evidence}.")
     clear = test.p_holm < ALPHA
     finding = "is unlikely to be chance" if clear else "could be chance"
-    return Verdict(
-        best.model, f"{claim}; with {evidence} that {finding} ({_p(test.p_holm)}).", clear
-    )
+    subject = f"with {evidence} that"
+    if cell.simulated and test.test != "paired t":  # this test is of the noisier, actual errors
+        subject = f"on {evidence}, the gap in their actual errors"
+    return Verdict(best.model, f"{claim}; {subject} {finding} ({_p(test.p_holm)}).", clear)
 
 
 def judge_cells(
-    cells: list[StoredCell], summary: pd.DataFrame, comparisons: pd.DataFrame, oracles: set[str]
+    cells: list[StoredCell], summary: pd.DataFrame, comparisons: pd.DataFrame
 ) -> list[Verdict]:
     ranked: dict[int, list[Any]] = defaultdict(list)
-    contenders = summary[(summary["n"] > 0) & ~summary["model"].isin(oracles)]
+    contenders = summary[(summary["n"] > 0) & (summary["model"] != "oracle")]
     for row in contenders[["cell", "model", "score", "rmse"]].itertuples():
         ranked[row.cell].append(row)
     tests: dict[int, dict[tuple[str, str], Any]] = defaultdict(dict)

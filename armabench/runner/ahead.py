@@ -3,22 +3,18 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from armabench.core.contract import Forecast
-from armabench.core.errors import InputError
 from armabench.core.observer import Observer
 from armabench.core.seeds import canonical
 from armabench.data.observed import Observed
 from armabench.evaluation.scheme import Scheme
 from armabench.report.forecasts import forecast_columns, long_frame
-from armabench.report.stored import open_stored
-from armabench.report.tables import Tables
 from armabench.runner.dispatch import dispatch
-from armabench.runner.lifecycle import compile_if_needed, require_same_plugins
+from armabench.runner.lifecycle import compile_if_needed
 from armabench.runner.pools import Pool
 from armabench.store.rows import OK, Outcome, Task, pack, unpack_forecast
 
@@ -48,40 +44,6 @@ class Ahead:
 
     def problems(self) -> list[str]:
         return [f"{s.name} {o.status}: {o.message}" for s, o in self.outcomes if o.status != OK]
-
-
-def best_of_run(folder: Path) -> Request:
-    """The run's data with its best model; in a sweep, with the best cell's options."""
-    with open_stored(folder) as stored:
-        record, tables = stored.record, Tables(stored)
-        total, done, _ = record.progress()
-        if done < total:
-            raise InputError(f"{folder} is a partial run; finish it with `armabench resume` first")
-        if record.value("SELECT count(*) FROM (SELECT DISTINCT data, evaluation FROM cells)") > 1:
-            raise InputError(
-                f"{folder} sweeps its data or evaluation, so it has no one best model; run one cell"
-            )
-        ranked = tables.ranked[
-            (tables.ranked["n"] > 0) & (tables.ranked["model"].map(tables.types) != "oracle")
-        ]
-        if ranked.empty:
-            raise InputError(f"{folder} holds no model that succeeded")
-        best = ranked.sort_values(["score", "rmse"], kind="stable").iloc[0]
-        entries = stored.entries
-        entries = entries[
-            (entries["cell"] == best["cell"])
-            & (entries["model"] == best["model"])
-            & (entries["replicate"] == 0)
-        ]
-        model, seed = record.rows(
-            "SELECT model, seed FROM tasks WHERE id = ?", int(entries["task"].iloc[0])
-        )[0]
-        require_same_plugins([stored.specs[model]])
-        series = [
-            found for series_id in entries["series_id"] if (found := stored.series(series_id))
-        ]
-        window = stored.cells[best["cell"]].evaluation["window"]
-        return Request(series, best["model"], canonical(stored.specs[model]), seed, window)
 
 
 def forecast_ahead(request: Request, scheme: Scheme, pool: Pool, observer: Observer) -> Ahead:

@@ -86,6 +86,7 @@ def start_run(
     with write_record(folder) as writer:
         writer.create(planner.plan, meta)
         mark_latest(folder)
+        observer.started(folder)
         _finish(writer, pool, observer)
 
 

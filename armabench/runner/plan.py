@@ -10,9 +10,9 @@ import numpy as np
 from armabench.config.blocks import Block
 from armabench.config.experiment import Experiment
 from armabench.config.grid import Cell, too_many_tasks
+from armabench.config.resolved import resolved_config
 from armabench.core import limits
 from armabench.core.errors import InputError, SkipTask
-from armabench.core.registry import load_library
 from armabench.core.seeds import canonical, derive_seed
 from armabench.data.calendar import Timeline
 from armabench.data.observed import Loaded, Observed, time_span
@@ -49,18 +49,21 @@ def _test_start(scheme: Scheme, series: Observed) -> int:
     return int(np.searchsorted(series.timeline.times, first))
 
 
-def _test_starts(scheme: Scheme, loaded: Loaded) -> list[int]:
-    """A series too short for the scheme is skipped when it runs, unless all of them are."""
-    starts, refusals = [], []
+def _splits(scheme: Scheme, loaded: Loaded) -> list[tuple[int, int]]:
+    """Each series' test start and fits. One that is too short is skipped, unless all are."""
+    splits, refusals = [], []
     for series in loaded.series:
-        starts.append(_test_start(scheme, series))
+        start, fits = _test_start(scheme, series), 0
         try:
-            scheme.count_origins(starts[-1], len(series.values))
+            fits = scheme.count_fits(start, len(series.values))
+            if np.isnan(series.values[start:]).all():
+                raise SkipTask("the test part holds no values to score; set end, or raise test")
         except SkipTask as refusal:
             refusals.append(refusal)
-    if len(refusals) == len(starts):
+        splits.append((start, fits))
+    if len(refusals) == len(splits):
         raise InputError(f"{loaded.source}: {refusals[0]}")
-    return starts
+    return splits
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,7 @@ class _Unit:
     series: int
     replicate: int
     test_start: int
-    length: int
+    fits: int  # for one model, before tuning
 
 
 class Planner:
@@ -84,25 +87,27 @@ class Planner:
         entries = sum(
             cell.replicates
             * len(self._models(cell))
-            * (1 if cell.simulated else len(self._of(cell)))
+            * (1 if cell.simulated else len(self._real_series(cell)))
             for cell in experiment.cells
         )
         if entries > limits.TASKS:
             raise InputError(too_many_tasks(entries, "The cells, series, replicates and models"))
         for cell in experiment.cells:
             self._add(cell)
-        self.resolved = experiment.resolved(
-            {spec: data.settled for spec, data in self.loaded.items()}
+        self.resolved = resolved_config(
+            experiment, {spec: data.settled for spec, data in self.loaded.items()}
         )
 
-    def _of(self, cell: Cell) -> list[Observed]:
+    def _real_series(self, cell: Cell) -> list[Observed]:
         return self.loaded[cell.data.spec].series
 
     def _models(self, cell: Cell) -> dict[str, Block]:
         if cell.simulated:
             names = ["oracle", "naive" if cell.data.options.integrated else "mean"]
         else:
-            names = ["naive", "seasonal_naive"][: 1 + any(s.period > 1 for s in self._of(cell))]
+            names = ["naive", "seasonal_naive"][
+                : 1 + any(s.period > 1 for s in self._real_series(cell))
+            ]
         return cell.models | {name: _yardstick(name) for name in names if name not in cell.models}
 
     def _series_id(self, cell: Cell, key: int) -> int:
@@ -115,7 +120,7 @@ class Planner:
                 period = cell.data.options.season
                 row = SeriesRow(id_, data, series_name(cell), key, period, None, None, None)
             else:
-                series = self._of(cell)[key]
+                series = self._real_series(cell)[key]
                 calendar = canonical(dataclasses.asdict(series.timeline.calendar))
                 times = np.asarray(series.timeline.times, dtype="<i8").tobytes()
                 points = pack(series.values)
@@ -128,18 +133,18 @@ class Planner:
     def _units(self, cell: Cell) -> list[_Unit]:
         scheme, replicates = cell.evaluation.options, range(cell.replicates)
         if cell.simulated:
-            length = cell.data.options.T
+            start = scheme.test_start(cell.data.options.T)
+            fits = scheme.count_fits(start, cell.data.options.T)
             ids = (self._series_id(cell, data_seed(cell.seed, r)) for r in replicates)
-            return [_Unit(id_, r, scheme.test_start(length), length) for r, id_ in enumerate(ids)]
-        starts = _test_starts(scheme, self.loaded[cell.data.spec])
+            return [_Unit(id_, replicate, start, fits) for replicate, id_ in enumerate(ids)]
         return [
-            _Unit(self._series_id(cell, index), replicate, starts[index], len(series.values))
-            for index, series in enumerate(self._of(cell))
+            _Unit(self._series_id(cell, index), replicate, *split)
+            for index, split in enumerate(_splits(scheme, self.loaded[cell.data.spec]))
             for replicate in replicates
         ]
 
     def _add(self, cell: Cell) -> None:
-        plan, scheme = self.plan, cell.evaluation.options
+        plan = self.plan
         cell_id, evaluation = len(plan.cells), plan.spec(cell.evaluation.spec)
         plan.cells.append((cell_id, to_json(cell.settings), plan.spec(cell.data.spec), evaluation))
         models = self._models(cell)
@@ -160,11 +165,8 @@ class Planner:
                 key = (unit.series, plan.spec(block.spec), evaluation, unit.test_start, seed)
                 if key not in plan.tasks:
                     plan.tasks[key] = (len(plan.tasks), label, block.options.timeout)
-                    origins = (
-                        max(unit.length - unit.test_start - scheme.horizon, 0) // scheme.step + 1
-                    )
                     trials = block.options.tune.trials if block.options.tune else 0
-                    self.fits += scheme.count_fits(origins) * (1 + trials)
+                    self.fits += unit.fits * (1 + trials)
                 tasks[label] = plan.tasks[key][0]
             plan.entries += [(cell_id, unit.replicate, label, tasks[label]) for label in models]
 
@@ -175,8 +177,6 @@ def cell_series(cell: Cell) -> Iterator[tuple[int, Observed]]:
         yield from ((0, series) for series in cell.data.options.load().series)
         return
     process = cell.data.options
-    for name in process.needs:
-        load_library(name)
     for replicate in range(cell.replicates):
-        values = process.simulate(np.random.default_rng(data_seed(cell.seed, replicate)))
+        values = process.from_seed(data_seed(cell.seed, replicate))
         yield replicate, Observed(series_name(cell), values, process.season, Timeline())

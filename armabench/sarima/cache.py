@@ -4,10 +4,12 @@ Numba notices a change only in a kernel's own file, not in the kernels it calls.
 is therefore named after all their source, and lies outside the (maybe read-only) install.
 """
 
+import atexit
 import functools
 import importlib.util
 import os
 import platform
+import shutil
 import sys
 import tempfile
 from collections.abc import Callable
@@ -30,7 +32,10 @@ def folder() -> Path:
     try:
         (base / key[:16]).mkdir(parents=True, exist_ok=True)
     except OSError:  # a container or cluster node without a writable home
-        return Path(tempfile.mkdtemp(prefix="armabench-"))
+        base = Path(tempfile.mkdtemp(prefix="armabench-"))
+        os.environ["NUMBA_CACHE_DIR"] = str(base)  # for this process's workers
+        atexit.register(shutil.rmtree, base, ignore_errors=True)
+        (base / key[:16]).mkdir()
     return base / key[:16]
 
 

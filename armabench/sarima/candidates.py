@@ -43,7 +43,7 @@ def candidates(low: Order, high: Order, used: int, stepwise: bool, max_order: in
     if used < needed:
         raise SkipTask(f"this order needs {needed} values after differencing; there are {used}")
     fixed_terms = sum(low[:4])
-    most_terms = max(min(max(used // VALUES_PER_TERM, 2), used // 6), fixed_terms)
+    most_terms = max(used // VALUES_PER_TERM, int(used >= 6), fixed_terms)
     if used < needed + 1:
         high = low
     if low == high:

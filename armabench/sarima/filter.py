@@ -193,6 +193,7 @@ def run_filter(
         else:
             _add_initial(y[t], t, ar, delta, state)
 
+    vague = rows
     can_shortcut = len(doubt) == 1 and len(origins) == 0 and len(delta) == 0
     log_sum, product, used, steady_for, origin = 0.0, 1.0, 0, 0, 0
     for t in range(len(delta), len(y) + 1):
@@ -228,7 +229,9 @@ def run_filter(
             while rows and dot(doubt[rows - 1, :size], doubt[rows - 1, :size]) < 1e-20:
                 rows -= 1
         shift(state, work, size, y[t], y[t] - state[0])
-        if now < DIFFUSE_VARIANCE or len(delta) == 0 or len(doubt) == 1:
+        if vague and now > DIFFUSE_VARIANCE:
+            vague -= 1
+        else:
             errors[t] = error / math.sqrt(now)
             used += 1
             product *= now  # one logarithm for many steps

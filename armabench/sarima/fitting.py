@@ -35,6 +35,11 @@ def fit_arima(y: Array, period: int, options: ArimaOptions) -> ArimaFit:
         notes.append(f"no seasonal terms: {len(y)} points hold {held} two seasons of {period}")
 
     d, seasonal_d = choose_differences(y, period, d, seasonal_d, options.max_d, options.max_D)
+    if gaps and seasonal_d and len(np.unique(np.flatnonzero(y == y) % period)) < period:
+        notes.append(
+            "some seasons are never observed, so their forecasts are guesses without intervals; "
+            "if those times do not exist, set gaps: close and the period"
+        )
     series = standardise(y, d, seasonal_d, period, gaps)
     if not series.varies and not (options.constant is False and series.centre):
         return ArimaFit.exact(series, options, notes)

@@ -7,10 +7,11 @@ import numpy as np
 
 from armabench.core.contract import Array, Positions
 from armabench.core.errors import SkipTask
+from armabench.sarima.filter import DIFFUSE_DEVIATION
 from armabench.sarima.prediction import colour, predict
 
 
-def expand(plain: Array, seasonal: Array, period: int, sign: float) -> Array:
+def multiply_out(plain: Array, seasonal: Array, period: int, sign: float) -> Array:
     """The coefficients of a plain polynomial times a seasonal one."""
     if not len(seasonal):
         return np.array(plain, dtype=float)
@@ -24,7 +25,7 @@ def differencing(d: int, seasonal_d: int, period: int) -> Array:
     """(1 - B)^d (1 - B^period)^D as AR coefficients. Shared between callers: do not change it."""
     delta = np.zeros(0)
     for lag in [1] * d + [period] * seasonal_d:
-        delta = expand(delta, np.ones(1), lag, -1.0)
+        delta = multiply_out(delta, np.ones(1), lag, -1.0)
     return delta
 
 
@@ -65,7 +66,7 @@ class Sarima:
 
     @property
     def constant_name(self) -> str:
-        return "drift" if self.warm_up else "mean"
+        return ("mean", "drift", "constant")[min(self.d + self.seasonal_d, 2)]
 
     @property
     def name(self) -> str:
@@ -95,8 +96,8 @@ class Sarima:
     def polynomials(self) -> tuple[Array, Array, Array]:
         """The multiplied-out AR, MA and differencing coefficients."""
         return (
-            expand(self.phi, self.seasonal_phi, self.period, -1.0),
-            expand(self.theta, self.seasonal_theta, self.period, 1.0),
+            multiply_out(self.phi, self.seasonal_phi, self.period, -1.0),
+            multiply_out(self.theta, self.seasonal_theta, self.period, 1.0),
             differencing(self.d, self.seasonal_d, self.period),
         )
 
@@ -116,6 +117,8 @@ class Sarima:
             baseline += y[0]
         centred = (y[:last] - baseline[:last]) / unit
         mean, variance = predict(centred, *self.polynomials(), origins, horizon)
+        if np.isnan(y[: self.warm_up]).any():  # a season never yet observed has only its prior
+            variance[variance > DIFFUSE_DEVIATION**2 / 100] = np.nan
         return baseline[
             origins[:, None] + np.arange(horizon)
         ] + unit * mean, self.sigma**2 * variance
@@ -123,7 +126,7 @@ class Sarima:
     def impulse_response(self, length: int) -> Array:
         """The weights psi of the noise, newest first, in the present value."""
         ar, ma, delta = self.polynomials()
-        full, psi = expand(ar, delta, 1, -1.0), np.concatenate([[1.0], ma, np.zeros(length)])
+        full, psi = multiply_out(ar, delta, 1, -1.0), np.concatenate([[1.0], ma, np.zeros(length)])
         for t in range(1, length):
             psi[t] += full[:t] @ psi[t - 1 :: -1][: len(full)]
         return psi[:length]

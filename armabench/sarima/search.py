@@ -77,7 +77,7 @@ def _inherit(parent: Array, order: Positions, free: Array) -> None:
 def _fit_row(
     sample: Sample, order: Positions, row: Array, used: int, kind: int, final: bool, rows: Array
 ) -> None:
-    """Fit one candidate from the start that its row holds,."""
+    """Fit one candidate from the start that its row holds."""
     free = row[PARAMETERS : PARAMETERS + _size(order)]
     tolerance = FINAL_TOLERANCE if final else SEARCH_TOLERANCE
     iterations = FINAL_ITERATIONS if final else SEARCH_ITERATIONS

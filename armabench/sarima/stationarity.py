@@ -13,7 +13,7 @@ from armabench.sarima.jit import helper, hot, kernel, plain_bool, plain_int
 from armabench.sarima.linalg import add_scaled, average, cholesky_solve, copy, dot, fill
 from armabench.sarima.model import difference
 
-KPSS_5_PERCENT, KPSS_1_PERCENT = 0.463, 0.739  # Kwiatkowski, Phillips, Schmidt and Shin (1992)
+KPSS_USUAL, KPSS_STRICT = 0.463, 0.574  # 5% and 2.5%, Kwiatkowski et al. (1992)
 # KPSS alone differences half of all AR(1) series with phi 0.95. A decisive ADF overrules it.
 # Series too short for that guard need stronger evidence before a second difference.
 ADF_DECISIVE, ADF_MIN_LENGTH = -3.96, 50
@@ -186,7 +186,7 @@ def choose_differences(
     y = difference(fill_seasonally(y, period if seasonal_d else 1), 0, seasonal_d, period)
     for d in range(max_d):
         guarded = len(y) >= ADF_MIN_LENGTH
-        critical = KPSS_5_PERCENT if guarded or d == 0 or kpss_alone else KPSS_1_PERCENT
+        critical = KPSS_USUAL if guarded or d == 0 or kpss_alone else KPSS_STRICT
         if len(y) < 4 or y.max() - y.min() <= noise or not kpss(y, kpss_lags(len(y))) > critical:
             return d, seasonal_d
         if guarded and not kpss_alone and adf(y, adf_lags(len(y))) < ADF_DECISIVE:

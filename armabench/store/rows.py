@@ -23,7 +23,7 @@ class SeriesRow(NamedTuple):
     period: int
     calendar: str | None
     times: bytes | None
-    points: bytes | None  # a simulated series' arrive with its oracle's outcome
+    points: bytes | None  # a simulated series' arrive with its first outcome
 
 
 class Task(NamedTuple):

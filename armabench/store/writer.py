@@ -1,6 +1,7 @@
 """Writing a run's record. One process at a time, in whole transactions."""
 
 import contextlib
+import functools
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -16,11 +17,15 @@ from armabench.store.rows import Outcome, Plan, Task
 
 PAGE = 256
 _PENDING = """
-    SELECT tasks.id, label, model, evaluation, data, series.seed,
-        CASE WHEN series.seed IS NULL THEN points END, period, test_start, tasks.seed, timeout
+    SELECT tasks.id, label, model, evaluation, data, series.id, series.seed, period, test_start,
+        tasks.seed, timeout
     FROM tasks JOIN series ON series.id = tasks.series
     WHERE tasks.id > ? AND tasks.id NOT IN (SELECT task FROM outcomes)
     ORDER BY tasks.id LIMIT ?
+"""
+_KEEP_SERIES = """
+    UPDATE series SET points = ?
+    WHERE id = (SELECT series FROM tasks WHERE id = ?) AND typeof(points) = 'null'
 """
 _REVISE = "UPDATE meta SET value = value + 1 WHERE key = 'revision'"
 
@@ -46,10 +51,18 @@ class Writer(Record):
 
     def pending(self) -> Iterator[Task]:
         specs = dict(self.rows("SELECT id, json FROM specs"))
+
+        @functools.lru_cache(maxsize=1)  # a series' tasks are neighbours, and share one copy
+        def points_of(series: int) -> Any:
+            return self.value("SELECT points FROM series WHERE id = ?", series)
+
         last = -1
         while page := self.rows(_PENDING, last, PAGE):
-            for last, label, model, evaluation, data, *rest in page:
-                yield Task(last, label, specs[model], specs[evaluation], specs[data], *rest)
+            for last, label, model, scheme, data, series, seed, *rest in page:
+                points = points_of(series) if seed is None else None
+                yield Task(
+                    last, label, specs[model], specs[scheme], specs[data], seed, points, *rest
+                )
 
     def add(self, outcomes: Sequence[Outcome]) -> None:
         with self.connection as database:
@@ -58,7 +71,7 @@ class Writer(Record):
                 [outcome[:-1] for outcome in outcomes],
             )
             database.executemany(
-                "UPDATE series SET points = ? WHERE id = (SELECT series FROM tasks WHERE id = ?)",
+                _KEEP_SERIES,
                 [(outcome.simulated, outcome.task) for outcome in outcomes if outcome.simulated],
             )
             database.execute(_REVISE)

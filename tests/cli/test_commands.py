@@ -171,4 +171,4 @@ def test_oversized_input_is_refused_under_a_memory_cap(cli, write, tmp_path, set
         status=2,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (cap, cap)),
     )
-    assert "limit" in done.stderr or "less than" in done.stderr
+    assert "limit" in done.stderr or "at most" in done.stderr

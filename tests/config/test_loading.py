@@ -138,3 +138,13 @@ def test_the_json_schema_accepts_shipped_configs_and_refuses_mistakes():
         validator.validate(Document.parse(config.read_text(), "").values)
     for mistake in ("naive: {lag: 1}", "lstm: {layers: 0}", "x: {type: gru, chunk: 3}"):
         assert not validator.is_valid(Document.parse(BASE.replace("naive: ", mistake), "").values)
+
+
+def test_an_override_reaches_inside_swept_blocks(write):
+    config = write(
+        "a.yaml", BASE + "sweep: {data: [{type: ar, phi: 0.1, T: 200}, {type: white_noise}]}"
+    )
+    assert [cell.data.options.T for cell in load_experiment(config, ["data.T=77"]).cells] == [
+        77,
+        77,
+    ]

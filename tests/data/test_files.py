@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from armabench import InputError
 from armabench.core import limits
 from armabench.data.sources import DataFile
+from tests.helpers import monthly_csv
 
 NAN = np.nan
 
@@ -193,3 +194,42 @@ def test_a_name_in_another_letter_case_is_the_same_series_unless_dates_collide(r
         "B": [5],
     }
     assert "took north as North" in typo.description()
+
+
+@pytest.mark.parametrize(
+    ("content", "period", "following"),
+    [
+        ("fy,y\n2000-01,1\n2001-02,2\n2002-03,3\n", 1, "2003-01-01"),
+        ("month,y\n2018.09,1\n2018.1,2\n2018.11,3\n", 12, "2018-12-01"),
+    ],
+)
+def test_fiscal_years_and_months_written_as_numbers(read, content, period, following):
+    (series,) = read(content).series
+    assert (series.values.tolist(), series.period, next_date(series)) == (
+        [1, 2, 3],
+        period,
+        following,
+    )
+
+
+def test_days_without_a_year_and_a_mistyped_year_are_not_guessed(read):
+    with pytest.raises(InputError, match=r"two calendars.*%d-%b"):
+        read("day,y\n01-Mar,1\n02-Mar,2\n03-Mar,3\n")
+    with pytest.raises(InputError, match=":7: 2011-06-01 is out of order"):
+        read(monthly_csv(np.arange(24)).replace("2001-06", "2011-06"))
+
+
+def test_pandas_periods_in_parquet_are_dates(tmp_path):
+    index = pd.period_range("2020Q1", periods=3, freq="Q")
+    pd.DataFrame({"v": [1, 2, 3]}, index).to_parquet(tmp_path / "a.parquet")
+    (series,) = DataFile(path=str(tmp_path / "a.parquet")).load().series
+    assert (series.name, series.period, next_date(series)) == ("v", 4, "2020-10-01")
+
+
+def test_a_year_to_a_row_is_one_series(read):
+    (series,) = read("Year,Q1,Q2,Q3,Q4,Total\n2000,1,2,3,4,10\n2001,5,,,,5\n").series
+    assert (series.values.tolist(), series.period, next_date(series)) == (
+        [1, 2, 3, 4, 5],
+        4,
+        "2001-04-01",
+    )

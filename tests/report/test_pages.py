@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 import armabench
 from armabench.jobs.reporting import report_runs
 from armabench.report import formats
+from armabench.report.digest import mismatches
 from tests.helpers import seasonal
 
 HOSTILE = [
@@ -116,7 +117,7 @@ def test_names_stay_text_in_csv_markdown_and_latex(folders):
 
 def test_runs_on_other_data_or_schemes_are_flagged(folders):
     digests = report_runs([folders["real"], folders["sweep"]])[0]
-    assert formats.mismatches(digests[:1] * 2) == []
-    data, scheme = formats.mismatches(digests)
+    assert mismatches(digests[:1] * 2) == []
+    data, scheme = mismatches(digests)
     assert "different data" in data
     assert "(horizon)" in scheme

@@ -4,7 +4,7 @@ import pytest
 
 import armabench
 from armabench.config.experiment import load_experiment
-from armabench.runner.plan import Planner
+from armabench.runner.plan import Planner, cell_series
 from tests.helpers import PLUGINS, monthly_csv, seasonal, without_times
 
 AR1 = {"type": "ar", "phi": 0.5, "T": 600}
@@ -86,6 +86,7 @@ def test_many_series_are_compared_only_where_all_succeeded(tmp_path, write):
     )
     pd.testing.assert_series_equal(summary["mase"].sort_index(), shared.mean(), check_names=False)
     assert (summary["n"] == 3).all()
+    assert "3 of 5 cases" in results.verdict
     assert results.forecasts["time"].min() == pd.Timestamp("2020-07-01")
     best = results.comparisons.iloc[0]
     gaps = shared[best["model_a"]] - shared[best["model_b"]]
@@ -102,3 +103,14 @@ def test_replicates_of_one_real_series_do_not_count_as_more_evidence(tmp_path, w
     assert "with 19 forecasts" in results.verdict
     again = armabench.run(results.folder / "resolved.yaml", out=tmp_path)
     pd.testing.assert_frame_equal(without_times(again.summary), without_times(results.summary))
+
+
+def test_the_oracles_loss_is_on_the_networks_validation_points_and_scale(tmp_path):
+    models = {"plain": {"type": "lstm"}, "logged": {"type": "lstm", "transform": "log"}}
+    config = {"data": AR1 | {"mu": 100}, "models": models, "evaluation": {"window": 200}}
+    loss = armabench.run(config, out=tmp_path).loss.set_index("model")
+    y = next(cell_series(load_experiment(config).cells[0]))[1].values - 100
+    expected = np.mean((y[455:480] - 0.5 * y[454:479]) ** 2)
+    np.testing.assert_allclose(loss["oracle_loss"]["plain"], expected)
+    assert loss["oracle_loss"]["logged"].isna().all()
+    assert set(loss["scale"]["logged"]) == {"log"}

@@ -106,3 +106,10 @@ def test_unit_trend_has_differences_of_one(d, seasonal_d):
     if seasonal_d:
         trend = trend[4:] - trend[:-4]
     np.testing.assert_allclose(np.diff(trend, d), 1)
+
+
+def test_a_long_gap_is_not_taken_for_a_diffuse_start():
+    model = Sarima(NONE, np.array([0.3]), NONE, NONE, 2, 0, 4)
+    y = model.simulate(np.random.default_rng(0).standard_normal(600))
+    y[100:500] = np.nan
+    assert loglik(model, y) == pytest.approx(statsmodels_loglik(model, y), abs=1e-3)

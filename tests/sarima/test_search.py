@@ -105,7 +105,7 @@ def test_any_series_gives_a_finite_forecast_or_a_reason(y, period):
     except SkipTask as reason:
         assert "at least" in str(reason) or "needs" in str(reason)
     else:
-        assert np.isfinite(forecast.to_numpy()).all()
+        assert np.isfinite(forecast["forecast"]).all()
 
 
 def test_a_year_of_daily_data_gets_seasonal_terms():

@@ -13,6 +13,7 @@ from armabench.core.errors import InputError, listing, suggest
 from armabench.data.files.cells import Kind, LineError
 from armabench.data.files.dates import DIGIT_FORMATS
 from armabench.data.files.header import SAMPLE_ROWS, TIME_NAME, Table
+from armabench.data.files.spelling import MONTHS
 from armabench.data.sources import DataFile
 
 ID_NAME = re.compile(r"(?i)(.*[ _])?(id|series|replicate|sku|store|item|code|key)")
@@ -172,6 +173,26 @@ def _wide_points(table: Table, dates: pd.Series, options: DataFile) -> Points:
     return Points(names, np.tile(codes, len(dates)), times, values, settled)
 
 
+def _months_across(table: Table, free: list[int]) -> dict[int, str]:
+    """The columns of a table with a year to a row and a month or quarter to a column."""
+    named = {i: MONTHS.get(_plain(table.names[i]), _plain(table.names[i]).upper()) for i in free}
+    for parts in (set(MONTHS.values()), {"Q1", "Q2", "Q3", "Q4"}):
+        if parts <= set(named.values()):
+            return {i: name for i, name in named.items() if name in parts}
+    return {}
+
+
+def _year_by_month_points(
+    table: Table, years: pd.Series, ids: list[int], months: dict[int, str]
+) -> Points:
+    codes, labels = _series_of(table, ids)
+    times = pd.concat([years + f"-{name}" for name in months.values()])
+    values = pd.concat([table.body[i] for i in months])
+    given = (values != "").to_numpy()  # the rest of the last year is blank, and is no gap
+    names = [label or "value" for label in labels]
+    return Points(names, np.tile(codes, len(months))[given], times[given], values[given], {})
+
+
 def to_points(table: Table, options: DataFile) -> Points:
     if table.body.empty:
         raise InputError("no row holds a number; check the file")
@@ -187,6 +208,8 @@ def to_points(table: Table, options: DataFile) -> Points:
     time = time or _time_columns(table, free())
     times = _join_time(table, time) if time else None
     ids = ids or _id_columns(table, free(), times)
+    if times is not None and not values and (months := _months_across(table, free())):
+        return _year_by_month_points(table, times, ids, months)
     values = values or _value_columns(table, free())
 
     codes, labels = _series_of(table, ids)

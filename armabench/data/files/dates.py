@@ -1,6 +1,5 @@
 """A time column, read as a whole: the one reading that makes a regular calendar wins."""
 
-import datetime
 import re
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +16,7 @@ from armabench.data.observed import filled_share
 
 UNREAD = np.iinfo(np.int64).min
 MOST_SPELLINGS = 8  # in one column; a spreadsheet often re-spells only the dates it recognised
+LAST_SHORT_YEAR = 2039  # a two-digit year past this is of the century before
 CLEARLY_FULLER = 1.5
 EXCEL_EPOCH = 25_569  # its day number for 1970-01-01
 DIGIT_FORMATS = {
@@ -41,7 +41,7 @@ def _parse(texts: pd.Series, spec: str) -> Positions:
     except (ValueError, re.error) as error:
         raise InputError(f"date_format {spec} is not a format: {error}") from None
     if "%y" in spec:  # strptime reads 49 as 2049
-        too_late = dates.dt.year > datetime.date.today().year + 10
+        too_late = dates.dt.year > LAST_SHORT_YEAR
         dates = dates.mask(too_late, dates - pd.DateOffset(years=100))
     return to_times(dates.dt.tz_localize(None).to_numpy())
 
@@ -63,7 +63,13 @@ def _read_as(texts: pd.Series, reading: str) -> Times:
     return Times(times, formats=tuple(formats) if as_typed else ())
 
 
-def _read_numbers(texts: pd.Series, name: str) -> Times | None:
+def _read_digits(texts: pd.Series, name: str) -> Times | None:
+    if re.fullmatch(r"\d{4}[-/](\d\d){1,2}", texts.iloc[0]) and len(texts) > 1:
+        years = texts.str.extract(r"^(\d{4})[-/](?:\d\d)?(\d\d)$").astype(float)
+        if ((years[0] + 1) % 100 == years[1]).all():  # fiscal years such as 2000-01
+            return Times(_parse(texts.str[:4], "%Y"))
+    if re.fullmatch(r"\d{4}\.\d\d?", texts.iloc[0]) and texts.str.endswith((".02", ".09")).any():
+        texts = texts.str.replace(r"\.1$", ".10", regex=True)  # October, as a number drops its 0
     for pattern, spec in DIGIT_FORMATS.items():
         if re.fullmatch(pattern, texts.iloc[0]) and texts.str.fullmatch(pattern).all():
             return Times(_parse(texts.str.removesuffix(".0"), spec), formats=(spec,))
@@ -89,11 +95,14 @@ def _choose(texts: pd.Series, lines: Any, longest: Positions) -> Times:
     """`longest` picks the texts of the longest series, whose calendar judges the readings."""
     first = tidy(texts.iloc[0])
     spec = format_of(first, "dmy") or ""
-    same_month = len(texts) > 1 and first[:3] == tidy(texts.iloc[1])[:3]
-    if "%?" in spec or (re.fullmatch("%b.%y", spec) and same_month):
-        month, gap = "%b" if "%b" in spec else "%m", spec[2]
-        options = f"{month}{gap}%d" + " or " + (spec if month == "%b" else f"%y{gap}%m")
-        raise LineError(lines[0], f"{first} fits two calendars. Set date_format to {options}")
+    # 01-Mar, 02-Mar are days of one month as plausibly as they are years.
+    months = [re.sub(r"[\W\d]", "", tidy(text)) for text in texts.head(3)]
+    if "%?" in spec or (re.fullmatch("%b.%y|%y.%b", spec) and len(set(months)) < len(months)):
+        as_days, as_years = spec.replace("%y", "%d"), spec
+        if "%?" in spec:
+            as_days, as_years = f"%m{spec[2]}%d", f"%y{spec[2]}%m"
+        cure = f"Set date_format to {as_days} or {as_years}"
+        raise LineError(lines[0], f"{first} fits two calendars. {cure}")
     tried = [_read_as(texts, READINGS[0])]
     if tried[0].formats != (format_of(first, READINGS[1]),) or (tried[0].values == UNREAD).any():
         tried += [_read_as(texts, reading) for reading in READINGS[1:]]
@@ -149,11 +158,14 @@ def read_times(column: pd.Series, date_format: str | None, longest: Any) -> Time
             padded = texts.map(tidy).str.replace(r"\b(\d)\b", r"0\1", regex=True)
             times = Times(_parse(padded.str.removesuffix(".0"), spec), formats=(date_format,))
     else:
-        times = _read_numbers(texts, str(column.name)) or _choose(texts, lines, codes[longest])
+        times = _read_digits(texts, str(column.name)) or _choose(texts, lines, codes[longest])
     if (unread := times.values == UNREAD).any():
         row = int(unread.argmax())
         like = f" like the others ({times.formats[0]})" if times.formats else ""
         problem = f"{distinct[row]} is not a date{like}" if distinct[row] else "the date is empty"
         raise LineError(lines[row], f"{problem}. Correct it, or set date_format or time")
+    yearless = date_format and not re.search("%[YyGs]", date_format)
+    if yearless and len(np.unique(np.sign(np.diff(times.values)))) > 1:
+        raise InputError("dates without a year must be in order within one year; add the year")
     values = times.values if offsets is None else _to_universal(times.values, offsets)
     return Times(values[codes], times.dated, times.formats)

@@ -110,12 +110,16 @@ def _read_parquet(path: Path, options: DataFile) -> tuple[pd.DataFrame, str, dic
 
     with parquet.ParquetFile(path) as file:
         _check_size(file.metadata.num_rows, file.metadata.num_columns)
-        table = file.read()
+        frame = file.read().to_pandas()
+    if not isinstance(frame.index, pd.RangeIndex):
+        frame = frame.reset_index(allow_duplicates=True)
     columns = {}
-    for index, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
-        if not pa.types.is_nested(column.type):
-            text = column.cast(pa.large_string()).fill_null("")
-            header = pa.array([re.sub(r"__index_level_\d+__", "", name)], pa.large_string())
+    for index, (name, column) in enumerate(frame.items()):
+        is_period = isinstance(column.dtype, pd.PeriodDtype)
+        values = pa.table({"cells": column.dt.to_timestamp() if is_period else column})["cells"]
+        if not pa.types.is_nested(values.type):
+            text = values.cast(pa.large_string()).fill_null("")
+            header = pa.array([str(name)], pa.large_string())
             columns[index] = pd.Series(pa.chunked_array([header, *text.chunks]), dtype="str")
     return pd.DataFrame(columns), "", {}
 

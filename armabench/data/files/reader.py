@@ -66,6 +66,16 @@ def _sorted(series: Positions, times: Positions, rows: Positions) -> Positions:
     return rows
 
 
+def _refuse_stray(rows: Positions, times: Positions) -> None:
+    """A far-off first or last date, in the midst of rows that are otherwise in order, is a typo."""
+    steps = np.diff(times)
+    for end, others in ((len(rows) - 1, rows[:-1]), (0, rows[1:])):
+        in_order = abs(np.sign(np.diff(others)).sum()) == len(others) - 1
+        amid = len(others) > 8 and others.min() < rows[end] < others.max()
+        if in_order and amid and steps[min(end, len(steps) - 1)] > 3 * np.median(steps):
+            raise IrregularTime(end, "is out of order, and far from all other dates. Correct it")
+
+
 def _split(
     points: Points, times: Times, values: Array, rows: Positions, options: DataFile
 ) -> list[Observed]:
@@ -81,8 +91,7 @@ def _split(
             raise LineError(
                 line,
                 f"{text} repeats the date of line {before}. If the rows belong to different "
-                "series, "
-                "set id to the column that names them; else set repeats to sum, mean or last",
+                "series, set id to their column; else set repeats to sum, mean or last",
             )
         groups = pd.Series(values).groupby(np.cumsum(~repeats))
         values = groups.agg(options.repeats).where(groups.count() > 0).to_numpy()
@@ -96,6 +105,8 @@ def _split(
     for name, start, stop in zip(points.names, edges[:-1], edges[1:], strict=True):
         try:
             found.append(regulariser.series(name, at[start:stop], values[start:stop]))
+            if len(found[-1].values) > stop - start:
+                _refuse_stray(rows[start:stop], at[start:stop])
         except IrregularTime as error:
             line, text = describe(rows[start + error.row])
             raise LineError(line, f"{text} {error}") from None

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from armabench.core import limits
 from armabench.core.contract import Array, Fitted
 from armabench.core.options import OneOrMore, Options, Size
+from armabench.core.registry import load_library
 
 Coefficients = Annotated[OneOrMore[float], Field(max_length=500)]
 
@@ -30,6 +31,11 @@ class Simulated(Options):
 
     def simulate(self, rng: np.random.Generator) -> Array:
         raise NotImplementedError
+
+    def from_seed(self, seed: int) -> Array:
+        for name in self.needs:
+            load_library(name)
+        return self.simulate(np.random.default_rng(seed))
 
     def optimum(self) -> Fitted:
         """The optimal forecast: from the true parameters and the observed past alone."""

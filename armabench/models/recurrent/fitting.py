@@ -124,7 +124,7 @@ def fit_network(options: Recurrent, history: Series, context: FitContext) -> Fit
 
     torch.manual_seed(context.seed)
     season = period if options.recipe == "tuned" and period <= chunk else 1
-    network = Network(options, season).to(_device(options.device))
+    network = Network(options, season, len(changes) - held_out).to(_device(options.device))
     curve = train(network, options, (changes - centre) / (scale or 1.0), held_out, chunk)
     loss = [row | {part: row[part] * scale**2 for part in ("train", "validation")} for row in curve]
     name = f"{options.cell}({options.layers}x{options.hidden_units}, chunk {chunk}"

@@ -16,8 +16,13 @@ FORGET_GATE, CANDIDATE = 1, 2
 PREDICTION_CELLS = 200_000  # rows * steps * units a call: bounds memory, and stays in cache
 
 
+def scarcity(points: int) -> float:
+    """From 0 at 4,000 points to 1 at 100. Few points want a short memory and small steps."""
+    return float(np.interp(-np.log(points), -np.log([4000, 100]), [0.0, 1.0]))
+
+
 class Network(nn.Module):
-    def __init__(self, options: Recurrent, season: int) -> None:
+    def __init__(self, options: Recurrent, season: int, points: int) -> None:
         """With a `season` above 1, each step also gets the value a season before its target."""
         super().__init__()
         self.season, self.input_gain, self.output_gain = season, 1.0, 1.0
@@ -31,7 +36,7 @@ class Network(nn.Module):
                 bias.zero_()
                 second_bias.zero_()
             if options.recipe == "tuned":
-                self._start_tuned(options.cell, units)
+                self._start_tuned(options.cell, units, points)
             else:
                 self._start_textbook(units)
 
@@ -40,11 +45,13 @@ class Network(nn.Module):
         for _, _, bias, _ in self.body.all_weights:
             bias.view(-1, units)[FORGET_GATE] = 1.0  # in a GRU, the update gate
 
-    def _start_tuned(self, cell: str, units: int) -> None:
+    def _start_tuned(self, cell: str, units: int, points: int) -> None:
         """Each unit passes its state to the next: a delay line, whose lags training only weighs."""
         self.input_gain, self.output_gain = INPUT_GAIN, OUTPUT_GAIN
         self.head.weight.zero_()  # untrained, it forecasts the mean or the naive value
-        delay_line = DELAY_WEIGHTS[cell] * torch.eye(units).roll(1, 0)
+        delay_line = (
+            DELAY_WEIGHTS[cell] * (1 - 0.55 * scarcity(points)) * torch.eye(units).roll(1, 0)
+        )
         for depth, (inputs, recurrent, bias, _) in enumerate(self.body.all_weights):
             bias.view(-1, units).copy_(torch.tensor(TUNED_BIASES[cell])[:, None])
             recurrent.mul_(0.5).view(-1, units, units)[CANDIDATE] += delay_line

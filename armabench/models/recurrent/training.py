@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from armabench.core.contract import Array
-from armabench.models.recurrent.network import Network
+from armabench.models.recurrent.network import Network, scarcity
 from armabench.models.recurrent.optimisers import Adam, Soap
 from armabench.models.recurrent.options import Recurrent
 from armabench.models.recursion import windows_before
@@ -16,7 +16,6 @@ TUNED_STEPS, TEXTBOOK_STEPS, FEWEST_STEPS = 400, 1000, 100
 TUNED_RATE, TEXTBOOK_RATE, HEAD_RATE_FACTOR = 0.105, 0.001, 0.17
 WARM_UP_SHARE = 0.085
 TARGETS_PER_WINDOW = 21  # a longer window gives many errors for little more than the cost of one
-AMPLE_POINTS = 4000
 CHECKS = 16
 # Later weights are less noisy than the validation loss is, so they win anything this close.
 NEAR_TIE = 1.005
@@ -40,14 +39,14 @@ def _recipe(options: Recurrent, network: Network, points: int, chunk: int) -> Re
         return Recipe(steps, 1, lambda _: constant, [adam], summed_loss=True, restores_best=False)
 
     width = max(options.hidden_units / 10, 1.0)
-    scarcity = min(points / AMPLE_POINTS, 1.0) ** 0.5  # few points are soon overfitted
-    peak = options.learning_rate or TUNED_RATE * scarcity / (width * options.layers) ** 0.5
+    scarce = scarcity(points)
+    peak = options.learning_rate or TUNED_RATE * 0.5**scarce / (width * options.layers) ** 0.5
 
     def rate(done: float) -> float:
         return peak * min(done / WARM_UP_SHARE, ((1 - done) / (1 - WARM_UP_SHARE)) ** 2)
 
     *layers, head = network.matrices()
-    optimisers = [*map(Soap, layers), Soap(head, HEAD_RATE_FACTOR / width**0.5)]
+    optimisers = [*map(Soap, layers), Soap(head, HEAD_RATE_FACTOR * 2.3**scarce / width**0.5)]
     steps = options.max_steps or min(max(points // 4, FEWEST_STEPS), TUNED_STEPS)
     targets = min(TARGETS_PER_WINDOW, max((points - chunk) // 20, 1))
     return Recipe(steps, targets, rate, optimisers, summed_loss=False, restores_best=True)

@@ -24,6 +24,10 @@ def loss_curves(details: Details, colours: Colours, subject: str) -> Picture | N
     curves = {model: found["loss"] for model, found in details.items() if found.get("loss")}
     if not curves:
         return None
+    # One axis holds one scale: the data's own if any curve has it, else the first transform's.
+    scales = {model: curve[0].get("scale", "") for model, curve in curves.items()}
+    scale = min(scales.values(), key=bool)
+    curves = {model: curve for model, curve in curves.items() if scales[model] == scale}
     figure, (axes,) = new_figure(3.4)
     handles, ends = {}, []
     for model, curve in curves.items():
@@ -38,8 +42,8 @@ def loss_curves(details: Details, colours: Colours, subject: str) -> Picture | N
         )
         ends += [*train[len(curve) // 8 :], *validation]
     for model, found in details.items():
-        is_level = model == "oracle" or not (colours.is_reference(model) or model in curves)
-        if is_level and "validation_mse" in found:
+        is_level = model == "oracle" or not (colours.is_reference(model) or model in scales)
+        if is_level and not scale and "validation_mse" in found:
             handles[model] = axes.axhline(
                 found["validation_mse"], linewidth=1.2, **colours.line(model)
             )
@@ -50,7 +54,11 @@ def loss_curves(details: Details, colours: Colours, subject: str) -> Picture | N
         log_axis(axes.yaxis, low, high)
     elif high > low:
         axes.set_ylim(low - 0.08 * (high - low), high + 0.15 * (high - low))
-    axes.set(xlabel="training step", ylabel="mean squared one-step error", xlim=(0, None))
+    axes.set(
+        xlabel="training step",
+        ylabel="mean squared one-step error" + f", {scale} scale" * bool(scale),
+        xlim=(0, None),
+    )
     legend(figure, handles)
     reading = (
         f"{subject}. Flat lines are other models on the same validation points (which all but the "
@@ -79,6 +87,8 @@ def tuning(details: Details, colours: Colours, subject: str) -> Picture | None:
             elif name != "trial" and max(values) > 10 * min(values) > 0:
                 axes.set_xscale("log")
                 log_axis(axes.xaxis, min(values) / 10, max(values))
+            elif all(type(value) is int for value in values):
+                axes.xaxis.get_major_locator().set_params(integer=True)
             axes.plot(values, mse, "o", ms=4, alpha=0.6, color=colours[model])
             axes.plot([values[mse.argmin()]], [mse.min()], "o", ms=10, mfc="none", color="black")
             axes.set_xlabel(text(name))

@@ -23,7 +23,7 @@ INK, FAINT, SHADE = "#222222", "#8a8a8a", "#f0f0f0"
 # Okabe and Ito's palette, then Tol's: distinct under every common colour blindness.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#882255", "#999933"]
 GREYS = {"mean": "#8a8a8a", "naive": "#a9a9a9", "seasonal_naive": "#666666", "drift": "#8c7b63"}
-DASHES = {"oracle": "--", "mean": ":", "naive": ":", "seasonal_naive": "-.", "drift": ":"}
+DASHES = {"oracle": "--", "mean": ":", "naive": ":", "seasonal_naive": "-.", "drift": (0, (6, 2))}
 _STYLE = {
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -121,7 +121,7 @@ def time_axis(axes: Any, dated: bool) -> None:
         axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     else:
         axes.xaxis.set_major_locator(ticker.MaxNLocator(7, integer=True))
-    axes.margins(x=0.01)
+    axes.margins(x=0.02)
 
 
 def thinned(values: Array, most: int = 1000) -> Positions:

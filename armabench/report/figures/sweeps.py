@@ -1,5 +1,6 @@
 """Figures chosen from what was swept: lines for one key, heat maps for two, panels beyond."""
 
+import dataclasses
 import itertools
 import math
 from dataclasses import dataclass
@@ -123,7 +124,15 @@ def _heat_map(axes: Any, rows: pd.DataFrame, across: Axis, up: Axis, metric: str
     if max(grid.shape) <= MOST_WRITTEN:
         for (y, x), value in np.ndenumerate(grid):
             ink = "white" if not np.isnan(value) and norm(value) > 0.45 else "black"
-            axes.text(x, y, number(value, 2), ha="center", va="center", color=ink, size=8)
+            axes.text(
+                x,
+                y,
+                number(value, 2 if value < 1 or grid.shape[1] > 5 else 3),
+                ha="center",
+                va="center",
+                color=ink,
+                size=8,
+            )
     for target, axis in ((axes.xaxis, across), (axes.yaxis, up)):
         _ticks(
             target,
@@ -145,7 +154,7 @@ def _heat_maps(rows: pd.DataFrame, swept: list[Axis], metric: str) -> Picture:
         )
     )
     shown = choices[: max(MOST_PANELS // len(models), 1)]
-    height = 0.5 + len(shown) * (0.7 + 0.36 * min(len(up.labels), 7))
+    height = max(0.5 + len(shown) * (0.7 + 0.36 * min(len(up.labels), 7)), 2.6)
     figure, panels = new_figure(height, len(shown), len(models))
     values = rows.loc[rows["model"].isin(models), metric]
     norm = (LogNorm if (log := wants_log(values)) else Normalize)(values.min(), values.max())
@@ -176,8 +185,11 @@ def sweep_figure(cells: list[StoredCell], ranked: pd.DataFrame, colours: Colours
         rows = own
     if rows.empty or not swept:
         return None
-    return (
-        _lines(rows, swept[0], metric, colours)
-        if len(swept) == 1
-        else _heat_maps(rows, swept, metric)
-    )
+    if len(swept) == 1:
+        picture = _lines(rows, swept[0], metric, colours)
+    else:
+        picture = _heat_maps(rows, swept, metric)
+    if rows["cell"].nunique() < len(cells):
+        blank = " A blank is a cell without a result on this metric."
+        return dataclasses.replace(picture, reading=picture.reading + blank)
+    return picture

@@ -1,0 +1,42 @@
+"""A config with every default and guess filled in. Running it repeats the run."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from armabench.config.document import to_yaml
+from armabench.config.experiment import Experiment
+
+
+def _shared(typed: Any, variants: Iterable[dict[str, Any] | None]) -> Any:
+    """A block as typed, with the keys on which all cells agree."""
+    first, *others = variants
+    if first is None or any(o is None or o.get("type") != first.get("type") for o in others):
+        return typed
+    agreed = {k: v for k, v in first.items() if all(o and o.get(k) == v for o in others)}
+    return (typed or {}) | agreed
+
+
+def _distinct(blocks: Iterable[Any]) -> Iterable[Any]:
+    return {block and block.spec: block for block in blocks}.values()
+
+
+def resolved_config(experiment: Experiment, guesses: Mapping[str, dict[str, Any]]) -> str:
+    """`guesses` holds the keys that reading settled, by data spec."""
+    cells, typed = experiment.cells, experiment.values
+    data = (b.resolved() | guesses.get(b.spec, {}) for b in _distinct(c.data for c in cells))
+    schemes = (b.options.model_dump() for b in _distinct(c.evaluation for c in cells))
+    models = {
+        label: _shared(
+            block, (b and b.resolved() for b in _distinct(c.models.get(label) for c in cells))
+        )
+        for label, block in (typed.get("models") or {}).items()
+    }
+    values = {
+        "name": experiment.name,
+        "seed": cells[0].seed,
+        "replicates": cells[0].replicates,
+        "data": _shared(typed.get("data"), data),
+        "models": models,
+        "evaluation": _shared(typed.get("evaluation"), schemes),
+    }
+    return to_yaml(values | {key: typed[key] for key in ("sweep", "expect") if typed.get(key)})
