@@ -79,7 +79,7 @@ def m3(_: Path) -> Rows:
 
 
 def other_collections(_: Path) -> Rows:
-    """Mean MASE on two more collections: every yearly and quarterly series, and every 20th monthly one."""
+    """Mean MASE on all yearly and quarterly series, and on every 20th monthly one."""
     yield "collection", "series", "ours", "averaged", _rivals()[-1], "speed ratio"
     for name in ("M1", "Tourism"):
         for frequency, every in zip(FREQUENCIES, (1, 1, 20), strict=True):

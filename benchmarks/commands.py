@@ -39,7 +39,7 @@ def start_up(scratch: Path) -> Rows:
     yield AGAINST
     cost(scratch, ARMABENCH, "run", CONFIGS / "smoke.yaml")
     cost(scratch, ARMABENCH, "simulate", CONFIGS / "airline.yaml", "-o", "short.csv")
-    imports = {"typer and rich": "typer, rich.console", "pandas": "pandas", "pmdarima": "pmdarima"}
+    imports = {"typer and rich": "typer, rich", "pandas": "pandas", "pmdarima": "pmdarima"}
     bare = {
         name: python_cost(scratch, f"import {code}", 9).seconds for name, code in imports.items()
     }

@@ -13,6 +13,7 @@ from armabench.core.errors import ArmabenchError, InputError
 app = typer.Typer(
     help="Forecasting experiments from YAML files. Start with: armabench init ar1",
     no_args_is_help=True,
+    rich_markup_mode=None,  # rich help takes longer to import than all the rest
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"]},
 )

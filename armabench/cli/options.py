@@ -24,42 +24,42 @@ Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="In place of stdout.")
 ]
 
-_FILE = "Reading a data file"
+# The keys of a data file.
 Time = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="The column of dates.", rich_help_panel=_FILE)
+    list[str] | None, Option(metavar="COLUMN", help="The column of dates.")
 ]
 Value = Annotated[
     list[str] | None,
-    Option(metavar="COLUMN", help="A column of values. Repeatable.", rich_help_panel=_FILE),
+    Option(metavar="COLUMN", help="A column of values. Repeatable."),
 ]
 Id = Annotated[
     list[str] | None,
-    Option("--id", metavar="COLUMN", help="The column naming each series.", rich_help_panel=_FILE),
+    Option("--id", metavar="COLUMN", help="The column naming each series."),
 ]
 Period = Annotated[
     int | None,
-    Option(help="Steps in a season.", show_default="from the dates", rich_help_panel=_FILE),
+    Option(help="Steps in a season.", show_default="from the dates"),
 ]
 Start = Annotated[
-    str | None, Option(metavar="DATE", help="The first date to keep.", rich_help_panel=_FILE)
+    str | None, Option(metavar="DATE", help="The first date to keep.")
 ]
 End = Annotated[
-    str | None, Option(metavar="DATE", help="The last date to keep.", rich_help_panel=_FILE)
+    str | None, Option(metavar="DATE", help="The last date to keep.")
 ]
-DateFormat = Annotated[str | None, Option(help="Such as %d/%m/%Y.", rich_help_panel=_FILE)]
-Decimal = Annotated[str | None, Option(help="The decimal mark: . or ,", rich_help_panel=_FILE)]
-Encoding = Annotated[str | None, Option(help="Such as cp1251.", rich_help_panel=_FILE)]
+DateFormat = Annotated[str | None, Option(help="Such as %d/%m/%Y.")]
+Decimal = Annotated[str | None, Option(help="The decimal mark: . or ,")]
+Encoding = Annotated[str | None, Option(help="Such as cp1251.")]
 Missing = Annotated[
-    list[str] | None, Option(help="A word that means no value. Repeatable.", rich_help_panel=_FILE)
+    list[str] | None, Option(help="A word that means no value. Repeatable.")
 ]
 Sheet = Annotated[
-    str | None, Option(help="A sheet's name, or its number from 1.", rich_help_panel=_FILE)
+    str | None, Option(help="A sheet's name, or its number from 1.")
 ]
 Repeats = Annotated[
-    str | None, Option(help="Merge repeated dates: sum, mean or last.", rich_help_panel=_FILE)
+    str | None, Option(help="Merge repeated dates: sum, mean or last.")
 ]
 Gaps = Annotated[
-    str | None, Option(help="close takes the rows as consecutive.", rich_help_panel=_FILE)
+    str | None, Option(help="close takes the rows as consecutive.")
 ]
 
 FILE_KEYS = (
