@@ -25,9 +25,7 @@ Output = Annotated[
 ]
 
 # The keys of a data file.
-Time = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="The column of dates.")
-]
+Time = Annotated[list[str] | None, Option(metavar="COLUMN", help="The column of dates.")]
 Value = Annotated[
     list[str] | None,
     Option(metavar="COLUMN", help="A column of values. Repeatable."),
@@ -40,27 +38,15 @@ Period = Annotated[
     int | None,
     Option(help="Steps in a season.", show_default="from the dates"),
 ]
-Start = Annotated[
-    str | None, Option(metavar="DATE", help="The first date to keep.")
-]
-End = Annotated[
-    str | None, Option(metavar="DATE", help="The last date to keep.")
-]
+Start = Annotated[str | None, Option(metavar="DATE", help="The first date to keep.")]
+End = Annotated[str | None, Option(metavar="DATE", help="The last date to keep.")]
 DateFormat = Annotated[str | None, Option(help="Such as %d/%m/%Y.")]
 Decimal = Annotated[str | None, Option(help="The decimal mark: . or ,")]
 Encoding = Annotated[str | None, Option(help="Such as cp1251.")]
-Missing = Annotated[
-    list[str] | None, Option(help="A word that means no value. Repeatable.")
-]
-Sheet = Annotated[
-    str | None, Option(help="A sheet's name, or its number from 1.")
-]
-Repeats = Annotated[
-    str | None, Option(help="Merge repeated dates: sum, mean or last.")
-]
-Gaps = Annotated[
-    str | None, Option(help="close takes the rows as consecutive.")
-]
+Missing = Annotated[list[str] | None, Option(help="A word that means no value. Repeatable.")]
+Sheet = Annotated[str | None, Option(help="A sheet's name, or its number from 1.")]
+Repeats = Annotated[str | None, Option(help="Merge repeated dates: sum, mean or last.")]
+Gaps = Annotated[str | None, Option(help="close takes the rows as consecutive.")]
 
 FILE_KEYS = (
     "time", "value", "id", "period", "start", "end", "date_format", "decimal", "encoding",

@@ -14,6 +14,7 @@ from armabench.core.contract import Positions
 SECOND = 1_000_000
 MINUTE, HOUR, DAY = 60 * SECOND, 3600 * SECOND, 86_400 * SECOND
 LONGEST_DAILY_SEASON = 288
+TELLING = 100_000  # this many first times show the calendar
 JITTER = 0.3  # of a step: weekly dates moved by a holiday, or a logger's drifting clock
 
 
@@ -67,6 +68,8 @@ class Calendar:
         """Each sorted time's position from the first, and whether it is off the calendar."""
         if self.consecutive:
             return np.arange(len(times)), np.zeros(len(times), bool)
+        if self.unit in ("step", "time") and (times[1:] - times[:-1] == self.size).all():
+            return np.arange(len(times)), np.zeros(len(times), bool)
         if self.unit == "weekday":
             days = to_dates(times, "D")
             exact = np.busday_count(days[0], days, self.weekdays)
@@ -93,7 +96,7 @@ class Calendar:
 
 
 def _commonest(values: Positions) -> int:
-    distinct, counts = np.unique(values[:100_000], return_counts=True)
+    distinct, counts = np.unique(values, return_counts=True)
     return int(distinct[counts.argmax()])
 
 
@@ -101,7 +104,7 @@ def infer(times: Positions, *, dated: bool = True) -> Calendar:
     """The likeliest calendar of sorted, distinct times. `locate` tells whether all fit it."""
     if len(times) < 2:
         return Calendar("time", DAY) if dated else Calendar()
-    steps = np.diff(times)
+    steps = np.diff(times[:TELLING])
     if not dated:
         return Calendar("step", _commonest(steps))
     if np.median(steps) < 0.9 * DAY:

@@ -124,8 +124,10 @@ class Regulariser:
         if key not in self._layouts:
             self._layouts[key] = self._layout(times)
         positions, timeline = self._layouts[key]
-        regular = np.full(positions[-1] + 1, np.nan)
-        regular[positions] = values
+        regular = values
+        if positions[-1] >= len(values):
+            regular = np.full(positions[-1] + 1, np.nan)
+            regular[positions] = values
         if start := first_observed(regular):  # what precedes the first value is no gap
             assert timeline.times is not None
             timeline = Timeline(timeline.calendar, timeline.times[start:])

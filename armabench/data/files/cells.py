@@ -1,9 +1,10 @@
-"""What one cell looks like, and errors that point at a line."""
+"""What one cell looks like, how many there may be, and errors that point at a line."""
 
 import enum
 import functools
 import re
 
+from armabench.core import limits
 from armabench.core.errors import InputError
 from armabench.data.files.spelling import looks_like_date
 
@@ -42,3 +43,16 @@ def kind_of(text: str) -> Kind:
     bare = re.sub(DECORATION, "", text)
     is_number = re.fullmatch(r"[-+\N{MINUS SIGN}(]?[.,]?\d[\d.,]*([eE][-+]?\d+)?[-)]?", bare)
     return Kind.NUMBER if is_number else Kind.TEXT
+
+
+def check_size(rows: int, columns: int) -> None:
+    if rows > limits.FILE_ROWS or rows * columns > limits.FILE_CELLS:
+        raise InputError(
+            f"{rows:,} rows of {columns:,} columns are over the limit of {limits.FILE_ROWS:,} rows "
+            f"and {limits.FILE_CELLS:,} cells; split the file, or drop columns"
+        )
+
+
+def check_bytes(size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise InputError(f"{size:,} bytes are over the limit of {limits.FILE_BYTES:,}; split it")

@@ -11,6 +11,7 @@ import pandas as pd
 from armabench.core.contract import Positions
 from armabench.core.errors import InputError, listing, suggest
 from armabench.data.files.cells import Kind, LineError
+from armabench.data.files.codes import encode
 from armabench.data.files.dates import DIGIT_FORMATS
 from armabench.data.files.header import SAMPLE_ROWS, TIME_NAME, Table
 from armabench.data.files.spelling import MONTHS
@@ -26,6 +27,10 @@ class Points:
     times: pd.Series | None  # text, indexed by line
     values: pd.Series
     settled: dict[str, Any]
+
+    def only(self, keep: Any) -> "Points":
+        times = None if self.times is None else self.times[keep]
+        return Points(self.names, self.series[keep], times, self.values[keep], self.settled)
 
 
 def _plain(name: str) -> str:
@@ -104,7 +109,9 @@ def _id_columns(table: Table, free: list[int], times: pd.Series | None) -> list[
     body = table.body
     named = [i for i in free if ID_NAME.fullmatch(table.names[i])]
     labels = [*named, *(i for i in free if table.kinds[i] is Kind.TEXT and i not in named)]
-    codes = {i: pd.factorize(body[i])[0] for i in labels}
+    if len(labels) == 1 and named and times is not None:
+        return named
+    codes = {i: encode(body[i])[0] for i in labels}
     varying = [i for i in labels if codes[i].any()]
     if times is None:  # labels in long runs name series; others, such as month names, do not
         return [i for i in varying if 3 * np.count_nonzero(np.diff(codes[i])) < len(body)][:2] or [
@@ -112,7 +119,7 @@ def _id_columns(table: Table, free: list[int], times: pd.Series | None) -> list[
         ]
     if not varying:
         return named[:1]
-    keys = pd.factorize(times)[0]
+    keys = encode(times)[0]
     if keys.max() + 1 == len(keys):  # no date repeats: only a column named as an id splits rows
         return [i for i in varying if i in named and 3 * codes[i].max() < len(body)][:1]
     if len(varying) == 1:
@@ -150,7 +157,7 @@ def _series_of(table: Table, columns: list[int]) -> tuple[Positions, list[str]]:
         if (empty := table.body[i] == "").any():
             raise LineError(empty.idxmax(), f"{table.names[i]} is empty. Fill it in, or set id")
     labels = functools.reduce(lambda a, b: a + " / " + b, (table.body[i] for i in columns))
-    codes, names = pd.factorize(labels)
+    codes, names = encode(labels)
     return codes, names.tolist()
 
 
@@ -221,8 +228,8 @@ def to_points(table: Table, options: DataFile) -> Points:
     roles = {"time": time, "id": ids, "value": values}
     return Points(
         names,
-        np.concatenate([codes + k * len(labels) for k in range(len(values))]),
-        None if times is None else pd.concat([times] * len(values)),
+        (codes + len(labels) * np.arange(len(values))[:, None]).ravel() if values[1:] else codes,
+        None if times is None else pd.concat([times] * len(values)) if values[1:] else times,
         pd.concat([table.body[i] for i in values]),
         {key: [table.names[i] for i in columns] or None for key, columns in roles.items()},
     )

@@ -1,16 +1,20 @@
 """A time column, read as a whole: the one reading that makes a regular calendar wins."""
 
+import contextlib
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from armabench.core.contract import Positions
 from armabench.core.errors import InputError
 from armabench.data.calendar import DAY, MINUTE, SECOND, infer, to_dates, to_times
 from armabench.data.files.cells import LineError
+from armabench.data.files.codes import encode
 from armabench.data.files.spelling import OFFSET, READINGS, format_of, tidy
 from armabench.data.observed import filled_share
 
@@ -36,6 +40,9 @@ class Times:
 
 
 def _parse(texts: pd.Series, spec: str) -> Positions:
+    if spec.startswith("%Y-%m-%d") and spec[9:] in ("", "%H:%M", "%H:%M:%S"):
+        with contextlib.suppress(pa.ArrowInvalid):  # far quicker, but it cannot say which is wrong
+            return np.asarray(pa.array(texts).cast(pa.timestamp("us"))).view(np.int64)
     try:
         dates = pd.to_datetime(texts, format=spec, errors="coerce", utc="%z" in spec, cache=False)
     except (ValueError, re.error) as error:
@@ -47,18 +54,18 @@ def _parse(texts: pd.Series, spec: str) -> Positions:
 
 
 def _read_as(texts: pd.Series, reading: str) -> Times:
-    times, formats, as_typed = np.full(len(texts), UNREAD), [], True
+    times, formats, as_typed = np.full(len(texts), UNREAD), list[str](), True
     for _ in range(MOST_SPELLINGS):
         rest = np.flatnonzero(times == UNREAD)
         if not len(rest):
             break
-        left = texts.iloc[rest]
+        left = texts.iloc[rest] if formats else texts
         if tidy(left.iloc[0]) != left.iloc[0]:
             left, as_typed = left.map(tidy), False
         spec = format_of(left.iloc[0], reading)
         if spec is None or "%?" in spec or _parse(left.iloc[:1], spec)[0] == UNREAD:
             break
-        times[rest] = _parse(left, spec)
+        times[rest if formats else slice(None)] = _parse(left, spec)
         formats.append(spec)
     return Times(times, formats=tuple(formats) if as_typed else ())
 
@@ -91,7 +98,7 @@ def _read_digits(texts: pd.Series, name: str) -> Times | None:
     return Times(np.where(unread, UNREAD, times))
 
 
-def _choose(texts: pd.Series, lines: Any, longest: Positions) -> Times:
+def _choose(texts: pd.Series, line_of: Callable[[int], int], longest: Any) -> Times:
     """`longest` picks the texts of the longest series, whose calendar judges the readings."""
     first = tidy(texts.iloc[0])
     spec = format_of(first, "dmy") or ""
@@ -102,7 +109,7 @@ def _choose(texts: pd.Series, lines: Any, longest: Positions) -> Times:
         if "%?" in spec:
             as_days, as_years = f"%m{spec[2]}%d", f"%y{spec[2]}%m"
         cure = f"Set date_format to {as_days} or {as_years}"
-        raise LineError(lines[0], f"{first} fits two calendars. {cure}")
+        raise LineError(line_of(0), f"{first} fits two calendars. {cure}")
     tried = [_read_as(texts, READINGS[0])]
     if tried[0].formats != (format_of(first, READINGS[1]),) or (tried[0].values == UNREAD).any():
         tried += [_read_as(texts, reading) for reading in READINGS[1:]]
@@ -128,7 +135,7 @@ def _choose(texts: pd.Series, lines: Any, longest: Positions) -> Times:
             for times in (best, rivals[0])
         )
         message = f"{texts.iloc[row]} fits two calendars. Set date_format to {one}, or to {other}"
-        raise LineError(lines[row], message)
+        raise LineError(line_of(row), message)
     return best
 
 
@@ -143,9 +150,12 @@ def _to_universal(local: Positions, offsets: pd.Series) -> Positions:
 
 def read_times(column: pd.Series, date_format: str | None, longest: Any) -> Times:
     """`longest` marks the rows of the longest series. Only distinct texts are parsed."""
-    codes, distinct = pd.factorize(column)
-    texts, offsets = pd.Series(distinct), None
-    lines = column.index[np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))]
+    codes, distinct = encode(column)
+    texts, offsets = distinct, None
+
+    def line_of(text: int) -> int:
+        return int(column.index[(codes == text).argmax()])
+
     if re.search(rf":\d\d(\.\d+)?{OFFSET}", texts.iloc[0]):
         offsets = texts.str.replace(
             rf"^.*?:\d\d(?::\d\d)?(?:\.\d+)?({OFFSET}|$)", r"\1", regex=True
@@ -158,14 +168,14 @@ def read_times(column: pd.Series, date_format: str | None, longest: Any) -> Time
             padded = texts.map(tidy).str.replace(r"\b(\d)\b", r"0\1", regex=True)
             times = Times(_parse(padded.str.removesuffix(".0"), spec), formats=(date_format,))
     else:
-        times = _read_digits(texts, str(column.name)) or _choose(texts, lines, codes[longest])
+        times = _read_digits(texts, str(column.name)) or _choose(texts, line_of, codes[longest])
     if (unread := times.values == UNREAD).any():
         row = int(unread.argmax())
         like = f" like the others ({times.formats[0]})" if times.formats else ""
         problem = f"{distinct[row]} is not a date{like}" if distinct[row] else "the date is empty"
-        raise LineError(lines[row], f"{problem}. Correct it, or set date_format or time")
+        raise LineError(line_of(row), f"{problem}. Correct it, or set date_format or time")
     yearless = date_format and not re.search("%[YyGs]", date_format)
     if yearless and len(np.unique(np.sign(np.diff(times.values)))) > 1:
         raise InputError("dates without a year must be in order within one year; add the year")
     values = times.values if offsets is None else _to_universal(times.values, offsets)
-    return Times(values[codes], times.dated, times.formats)
+    return Times(values if len(values) == len(codes) else values[codes], times.dated, times.formats)

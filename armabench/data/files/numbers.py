@@ -44,6 +44,10 @@ def read_numbers(
     cells: pd.Series, decimal: str | None, prefers: str | None, missing: list[str]
 ) -> tuple[Array, str]:
     """The values, with NaN where one is missing, and the decimal mark."""
+    if (decimal or prefers) != "," and not missing:
+        with contextlib.suppress(pa.ArrowInvalid):  # the usual case: nothing but plain numbers
+            if (np.abs(values := _cast(cells)) <= LARGEST).all():
+                return values, "."
     absent = cells.str.lower().isin([*MISSING, *(word.lower() for word in missing)]).to_numpy()
     present = cells[~absent] if absent.any() else cells
     numbers = None

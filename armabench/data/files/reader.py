@@ -1,5 +1,6 @@
 """From a file to its series."""
 
+import dataclasses
 from pathlib import Path
 
 import numpy as np
@@ -44,26 +45,32 @@ def _read(options: DataFile) -> Loaded:
     prefers = "." if grid.delimiter == "," else "," if continental and grid.delimiter else None
 
     # Rows outside start and end are dropped first, so that a fault there does no harm.
-    rows = np.flatnonzero(options.in_range(times.values, dated=times.dated))
-    cells = points.values.iloc[rows] if len(rows) < len(points.values) else points.values
-    values = np.full(len(points.values), np.nan)
-    values[rows], decimal = read_numbers(cells, options.decimal, prefers, options.missing or [])
+    keep = options.in_range(times.values, dated=times.dated)
+    if not keep.all():
+        points, times = points.only(keep), dataclasses.replace(times, values=times.values[keep])
+    values, decimal = read_numbers(points.values, options.decimal, prefers, options.missing or [])
     if np.isnan(values).all():
         raise InputError("every value is missing; check value and missing")
 
-    series = _split(points, times, values, _sorted(points.series, times.values, rows), options)
+    series = _split(points, times, values, options)
     settled = grid.settled | points.settled | {"decimal": decimal}
     if len(times.formats) == 1:
         settled["date_format"] = times.formats[0]
     return Loaded(series, Path(options.path).name, settled, notes)
 
 
-def _sorted(series: Positions, times: Positions, rows: Positions) -> Positions:
-    """The rows by series, then time. Stable sorts are nearly free on rows already in order."""
-    rows = rows[np.argsort(series[rows], kind="stable")]
-    if ((np.diff(times[rows]) < 0) & (np.diff(series[rows]) == 0)).any():
-        rows = rows[np.lexsort((times[rows], series[rows]))]
-    return rows
+def _in_order(series: Positions, times: Positions) -> bool:
+    """Whether rows run by series, then by time, with no time repeated."""
+    return bool(
+        (
+            (series[1:] > series[:-1]) | ((series[1:] == series[:-1]) & (times[1:] > times[:-1]))
+        ).all()
+    )
+
+
+def _sort_order(series: Positions, times: Positions) -> Positions:
+    rows = np.argsort(series, kind="stable")  # enough, and nearly free, for a file sorted by date
+    return rows if _in_order(series[rows], times[rows]) else np.lexsort((times, series))
 
 
 def _refuse_stray(rows: Positions, times: Positions) -> None:
@@ -76,15 +83,21 @@ def _refuse_stray(rows: Positions, times: Positions) -> None:
             raise IrregularTime(end, "is out of order, and far from all other dates. Correct it")
 
 
-def _split(
-    points: Points, times: Times, values: Array, rows: Positions, options: DataFile
-) -> list[Observed]:
+def _split(points: Points, times: Times, values: Array, options: DataFile) -> list[Observed]:
     def describe(row: int) -> tuple[int, str]:
         assert points.times is not None
         return points.values.index[row], points.times.iloc[row]
 
-    series, at, values = points.series[rows], times.values[rows], values[rows]
-    repeats = np.append(False, (np.diff(at) == 0) & (np.diff(series) == 0))
+    series, at, rows, repeats = (
+        points.series,
+        times.values,
+        np.arange(len(values)),
+        np.zeros(0, bool),
+    )
+    if not _in_order(series, at):
+        rows = _sort_order(series, at)
+        series, at, values = series[rows], at[rows], values[rows]
+        repeats = np.append(False, (np.diff(at) == 0) & (np.diff(series) == 0))
     if repeats.any():
         if not options.repeats:
             (line, text), (before, _) = (describe(rows[repeats.argmax() - k]) for k in (0, 1))

@@ -1,0 +1,89 @@
+"""Delimited text as a grid of cells, with rows of any length and every line in its place."""
+
+import csv
+import re
+import statistics
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from armabench.core.text import decode
+from armabench.data.files.cells import LineError, check_size
+from armabench.data.sources import DataFile
+
+SAMPLE_CHARACTERS, SAMPLE_LINES = 100_000, 60
+NO_DELIMITER = "\x1f"
+
+
+def _delimiter(lines: list[str], decimal: str | None) -> str:
+    import clevercsv
+
+    # Commas also occur in numbers and dates, so they separate only where nothing else could.
+    unquoted = [re.sub('"[^"]*"', "", line) for line in lines]
+    reach = {mark: sum(mark in line for line in unquoted) for mark in ",;\t"}
+    commas_are_decimal = decimal == "," and all(line.count(",") <= 1 for line in lines)
+    outdone = max(reach[";"], reach["\t"]) >= reach[","]
+    marks = ";\t|" if commas_are_decimal or outdone else ",;\t|"
+    # Titles come first and footers last, so the lines between are the surest guide.
+    body = [line[:2000] for line in lines[len(lines) // 3 :][:20]]
+    dialect = clevercsv.Sniffer().sniff("\n".join(body) + "\n", delimiters=marks)
+    return (dialect and dialect.delimiter) or NO_DELIMITER
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+
+
+def _parse(content: bytes, delimiter: str, width: int) -> pd.DataFrame:
+    """Arrow reads the rows of the usual width. Titles, footers and the like are put back in."""
+    odd: dict[int, str] = {}
+
+    def set_aside(row: Any) -> str:
+        odd[row.number] = row.text
+        return "skip"
+
+    names = [str(column) for column in range(width)]
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(content),
+        # One thread, or the rows set aside have no number.
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 22),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter,
+            newlines_in_values=b'"' in content,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
+        ),
+    )
+    cells = table.to_pandas().set_axis(range(width), axis=1)
+    if not odd:
+        return cells
+    for number, text in odd.items():
+        if text.count('"') % 2 and re.search(f'(^|{re.escape(delimiter)})"[^"]*$', text):
+            raise LineError(number, "a quotation mark is never closed; close or remove it")
+    rows = [_split(text, delimiter) for text in odd.values()]
+    check_size(len(cells) + len(odd), max(map(len, rows)))
+    cells.index = np.delete(np.arange(1, len(cells) + len(odd) + 1), np.array(list(odd)) - 1)
+    return pd.concat([cells, pd.DataFrame(rows, list(odd), dtype="str")]).sort_index().astype("str")
+
+
+def read_delimited(path: Path, options: DataFile) -> tuple[pd.DataFrame, str, dict[str, Any]]:
+    """The cells, the delimiter, and the keys that reading settled."""
+    text, encoding = decode(path.read_bytes(), options.encoding)
+    head = [line for line in text[:SAMPLE_CHARACTERS].splitlines() if line.strip()][:SAMPLE_LINES]
+    if not head:
+        return pd.DataFrame(), "", {}
+    delimiter = _delimiter(head, options.decimal)
+    if any(f'{delimiter} "' in line for line in head):
+        text = text.replace(f'{delimiter} "', f'{delimiter}"')
+    width = statistics.mode(len(_split(line, delimiter)) for line in head)
+    content = text.encode()
+    del text
+    check_size(int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))), width)
+    return _parse(content, delimiter, width), delimiter, {"encoding": encoding}
