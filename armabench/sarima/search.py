@@ -112,10 +112,10 @@ def _is_new(order: Positions, table: Array) -> bool:
 
 
 @hot
-def _lowest(table: Array) -> int:
+def _lowest(table: Array, max_p: int) -> int:
     best = 0
     for i in range(len(table)):
-        if table[i, SCORE] < table[best, SCORE]:
+        if table[i, SCORE] < table[best, SCORE] and table[i, 0] <= max_p:
             best = i
     return best
 
@@ -164,18 +164,19 @@ def search(
         _fit_row(sample, order, table[count], used, kind, one_order and count == 0, rows)
         _score(table, count, one_order)
         if given or table[count, SCORE] < table[best, SCORE]:
-            best, move = _lowest(table[: count + 1]), 0
+            # A long AR has no neighbours to step to, so it competes only at the end.
+            best, move = _lowest(table[: count + 1], bounds[1, 0]), 0
         count += 1
 
     # Polishing can move a root to the boundary, and so hand the lead to another candidate.
-    polished = np.zeros(count)
+    polished, best = np.zeros(count), _lowest(table[:count], bounds[2, 0])
     while not polished[best]:
         polished[best] = 1.0
         for block in range(5):
             order[block] = table[best, block]
         _fit_row(sample, order, table[best], used, kind, plain_bool(True), rows)
         _score(table, best, one_order)
-        best = _lowest(table[:count])
+        best = _lowest(table[:count], bounds[2, 0])
     for i in range(count):
         for block in range(5):
             order[block] = table[i, block]

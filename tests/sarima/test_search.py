@@ -138,3 +138,7 @@ def test_averaging_weighs_the_candidates_by_their_criterion():
     np.testing.assert_allclose(
         model.forecast(3)["forecast"], trace["weight"] @ np.array(singles), atol=0.01
     )
+
+
+def test_a_long_ar_does_not_end_the_search_for_a_short_ma():
+    assert FastArima().fit(arma(16000, [], [0.6, -0.2, 0.3])[0]).order[2] >= 3

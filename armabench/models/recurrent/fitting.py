@@ -25,7 +25,8 @@ from armabench.models.recursion import roll_forward, windows_before
 from armabench.sarima.model import difference, differencing
 from armabench.sarima.stationarity import choose_differences, rounding_noise
 
-MIN_LENGTH, DEFAULT_CHUNK, LONGEST_SEASON_SEEN = 12, 20, 100
+MIN_LENGTH, SEASONS_SEEN = 12, 3
+DEFAULT_CHUNK, LONGEST_DEFAULT_CHUNK = 20, 104
 # Errors at step h overlap, so h of them are worth about one independent error.
 MIN_INDEPENDENT_ERRORS = 8
 
@@ -78,7 +79,7 @@ def _device(name: str) -> torch.device:
 
 def _chunk_size(given: int | None, points: int, period: int) -> int:
     if given is None:
-        wanted = max(DEFAULT_CHUNK, period + 2 if period <= LONGEST_SEASON_SEEN else 0)
+        wanted = max(DEFAULT_CHUNK, period * min(SEASONS_SEEN, LONGEST_DEFAULT_CHUNK // period))
         given = max(min(wanted, points // 3), 1)
     if points < given + 4:
         raise SkipTask(
@@ -123,8 +124,9 @@ def fit_network(options: Recurrent, history: Series, context: FitContext) -> Fit
     scale = scale if scale > rounding_noise(y) else 0.0
 
     torch.manual_seed(context.seed)
-    season = period if options.recipe == "tuned" and period <= chunk else 1
-    network = Network(options, season, len(changes) - held_out).to(_device(options.device))
+    seasonal = options.recipe == "tuned" and period > 1
+    lags = list(range(period, chunk + 1, period))[:SEASONS_SEEN] if seasonal else []
+    network = Network(options, lags, len(changes) - held_out).to(_device(options.device))
     curve = train(network, options, (changes - centre) / (scale or 1.0), held_out, chunk)
     loss = [row | {part: row[part] * scale**2 for part in ("train", "validation")} for row in curve]
     name = f"{options.cell}({options.layers}x{options.hidden_units}, chunk {chunk}"

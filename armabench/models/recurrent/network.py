@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from armabench.core.contract import Array
 from armabench.models.recurrent.options import Recurrent
 
-# Gates stay near their linear range, and a large output gain lets a small state carry the signal.
-INPUT_GAIN, OUTPUT_GAIN = 0.18, 38.0
+# The state stays near its linear range, and a large output gain lets a small state carry the signal.
+INPUT_GAIN, OUTPUT_GAIN = 0.25, 38.0
 # By gate, in PyTorch's order. Tuned cells start out replacing most of their state at each step.
 TUNED_BIASES = {"LSTM": (0.8, -1.5, 0.0, 1.15), "GRU": (1.15, -1.5, 0.0)}
 DELAY_WEIGHTS = {"LSTM": 1.7, "GRU": 1.0}
@@ -22,12 +22,12 @@ def scarcity(points: int) -> float:
 
 
 class Network(nn.Module):
-    def __init__(self, options: Recurrent, season: int, points: int) -> None:
-        """With a `season` above 1, each step also gets the value a season before its target."""
+    def __init__(self, options: Recurrent, lags: list[int], points: int) -> None:
+        """Each step also gets the values `lags` before its target, where the window holds them."""
         super().__init__()
-        self.season, self.input_gain, self.output_gain = season, 1.0, 1.0
+        self.lags, self.input_gain, self.output_gain = lags, 1.0, 1.0
         units, dropout = options.hidden_units, options.dropout if options.layers > 1 else 0.0
-        inputs = 2 if season > 1 else 1
+        inputs = 1 + len(lags)
         self.body = getattr(nn, options.cell)(inputs, units, options.layers, dropout=dropout)
         self.head = nn.Linear(units, 1)
         with torch.no_grad():
@@ -57,13 +57,17 @@ class Network(nn.Module):
             recurrent.mul_(0.5).view(-1, units, units)[CANDIDATE] += delay_line
             if depth:  # keeps the signal's size through the stack
                 inputs.mul_(2.0)
+            else:  # gates respond to the input, while the candidate stays nearly linear in it
+                gates = inputs.view(len(TUNED_BIASES[cell]), -1)
+                gates[torch.arange(len(gates)) != CANDIDATE] *= 8.0
 
     def forward(self, windows: Tensor, outputs: int = 1) -> Tensor:
         """From (steps, batch) to the next-value forecasts after each of the last steps."""
         inputs = windows.unsqueeze(-1) * self.input_gain
-        if self.season > 1:
-            lagged = nn.functional.pad(inputs, (0, 0, 0, 0, self.season - 1, 0))[: len(inputs)]
-            inputs = torch.cat([inputs, lagged], dim=-1)
+        if self.lags:
+            padded, steps = nn.functional.pad(inputs, (0, 0, 0, 0, self.lags[-1], 0)), len(inputs)
+            earlier = (padded[self.lags[-1] - lag + 1 :][:steps] for lag in self.lags)
+            inputs = torch.cat([inputs, *earlier], dim=-1)
         forecasts: Tensor = self.head(self.body(inputs)[0][-outputs:]).squeeze(-1)
         return forecasts * self.output_gain
 

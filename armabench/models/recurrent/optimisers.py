@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 MOMENTUM, SQUARES_DECAY, COVARIANCE_DECAY = 0.87, 0.9, 0.96
-WEIGHT_DECAY = 0.15
+WEIGHT_DECAY = 0.125
 STEPS_PER_BASIS = 10
 LARGEST_ROTATED = 512  # a longer side is left as it is: its eigenvectors would cost too much
 
