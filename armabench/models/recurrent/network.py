@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from armabench.core.contract import Array
 from armabench.models.recurrent.options import Recurrent
 
-# The state stays near its linear range, and a large output gain lets a small state carry the signal.
+# The state stays near its linear range, and a large output gain lets it carry the signal.
 INPUT_GAIN, OUTPUT_GAIN = 0.25, 38.0
 # By gate, in PyTorch's order. Tuned cells start out replacing most of their state at each step.
 TUNED_BIASES = {"LSTM": (0.8, -1.5, 0.0, 1.15), "GRU": (1.15, -1.5, 0.0)}
