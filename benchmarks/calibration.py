@@ -4,6 +4,8 @@ from pathlib import Path
 
 import armabench
 from armabench.report.formats import number
+from armabench.report.stored import open_stored
+from armabench.report.tables import Tables
 from benchmarks.measure import STANDARD, Rows
 
 ARMA = {"type": "arma", **STANDARD["ARMA(1,1)"]}
@@ -28,6 +30,7 @@ def false_alarms(scratch: Path) -> Rows:
     (scratch / "mirror.py").write_text(
         "import numpy as np\n"
         "class Shifted:\n"
+        "    random = False\n"
         "    def __init__(self, by): self.by = by\n"
         "    def fit(self, history, context): return self\n"
         "    def forecast(self, history, horizon, levels):\n"
@@ -52,9 +55,13 @@ def false_alarms(scratch: Path) -> Rows:
             "evaluation": {"test": origins + horizon - 1, "horizon": horizon},
             "sweep": {"seed": list(range(400))},
         }
-        tests = armabench.run(config, out=scratch).comparisons
-        pair = tests[tests["model_a"].isin(["a", "b"]) & tests["model_b"].isin(["a", "b"])]
-        rates = (100 * (pair[p] < 0.05).mean() for p in ("p_value", "p_holm"))
+        with open_stored(armabench.run(config, out=scratch).folder) as stored:
+            tables = Tables(stored)
+            pair = tables.tests.query("model_a in ('a', 'b') and model_b in ('a', 'b')")
+            called = {cell for cell, verdict in enumerate(tables.verdicts) if verdict.clear}
+            rivals = tables.ranked.query("model != 'oracle'").groupby("cell")["model"].nth([0, 1])
+            against_mean = set(tables.ranked["cell"][rivals.index[rivals == "mean"]])
+        rates = (100 * (pair["p_value"] < 0.05).mean(), len(called - against_mean) / 4)
         yield name, origins, horizon, *(number(rate, 2) for rate in rates)
 
 

@@ -87,11 +87,12 @@ def show_runs(digests: list[Digest], form: Format, page: Path, *, quiet: bool = 
     sys.stdout.flush()
     for line in mismatches(digests):
         say(line, "yellow", error=True)
+    notes = (
+        line for d in digests for line in (*d["caveats"], *map(formats.cause_line, d["notes"]))
+    )
+    for line in () if quiet else dict.fromkeys(notes):
+        say(line, "dim", error=True)
     for digest in digests:
-        for line in (
-            [] if quiet else [*digest["caveats"], *map(formats.cause_line, digest["notes"])]
-        ):
-            say(line, "dim", error=True)
         for cause in digest["failures"]:
             say(
                 formats.cause_line(cause),

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from typing import Any
 
 from armabench.core.errors import count, listing
@@ -18,16 +17,19 @@ def _by_cause(tables: Tables, statuses: tuple[str, ...]) -> list[dict[str, Any]]
     """Messages that differ only in their numbers have one cause."""
     entries = tables.stored.entries.drop_duplicates(["task", "model"])
     entries = entries[entries["status"].isin(statuses) & (entries["message"] != "")]
-    causes: dict[tuple[str, ...], dict[str, Any]] = {}
-    for model, status, message, series in entries[
-        ["model", "status", "message", "series"]
-    ].to_numpy():
-        first = {"model": model, "status": status, "message": message, "tasks": 0, "series": {}}
-        cause = causes.setdefault((model, status, re.sub(r"\d[\d.,]*", "", message)), first)
-        cause["tasks"] += 1
-        cause["series"][series] = None
-    ordered = sorted(causes.values(), key=lambda cause: -cause["tasks"])[:MOST_CAUSES]
-    return [cause | {"series": listing(cause["series"], 3)} for cause in ordered]
+    wording = entries["message"].astype("str").str.replace(r"\d[\d.,]*", "", regex=True)
+    groups = entries.groupby([entries["status"], wording], sort=False)
+    causes = (groups.get_group(key) for key in groups.size().nlargest(MOST_CAUSES).index)
+    return [
+        {
+            "model": listing(rows["model"].unique(), 4),
+            "status": rows["status"].iloc[0],
+            "message": rows["message"].iloc[0],
+            "tasks": len(rows),
+            "series": listing(rows["series"].unique(), 3),
+        }
+        for rows in causes
+    ]
 
 
 def _broken_rules(tables: Tables) -> list[str]:

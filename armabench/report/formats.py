@@ -125,8 +125,8 @@ def latex(table: TextTable) -> str:
 
 def cause_line(cause: dict[str, Any]) -> str:
     status = "" if cause["status"] == "ok" else f" {cause['status']}"
-    where = f"{cause['tasks']:,} tasks, such as " if cause["tasks"] > 1 else ""
-    return f"{cause['model']}{status} on {where}{cause['series']}: {cause['message']}"
+    tasks = f" ({cause['tasks']:,} tasks)" if cause["tasks"] > 1 else ""
+    return f"{cause['model']}{status} on {cause['series']}{tasks}: {cause['message']}"
 
 
 def p_value(value: float | None) -> str:

@@ -149,6 +149,11 @@ class Stored:
         parsed: list[dict[str, Any]] = json.loads(f"[{','.join(texts)}]")
         return parsed
 
+    def seeded_models(self) -> set[str]:
+        """The labels whose fits depend on a seed."""
+        query = "SELECT DISTINCT entries.label FROM entries JOIN tasks ON id = task WHERE seed != 0"
+        return {label for (label,) in self.record.rows(query)}
+
     def model_types(self) -> dict[str, str]:
         """Every label of the run in its order, with its (first) type."""
         query = """SELECT entries.label, model, min(entries.rowid) AS first

@@ -39,7 +39,7 @@ class Tables:
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        return judge_cells(self.stored.cells, self.ranked, self.tests)
+        return judge_cells(self.stored.cells, self.ranked, self.tests, self.stored.seeded_models())
 
     def summary(self) -> pd.DataFrame:
         return self.stored.with_settings(self.ranked.drop(columns="score"))

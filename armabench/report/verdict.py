@@ -13,6 +13,9 @@ from armabench.report.formats import TITLES, number
 from armabench.report.stored import StoredCell
 
 ALPHA = 0.05
+# Diebold-Mariano compares two fits as they are, and one network's MSE moves by up to about this
+# share from seed to seed. A smaller gap says little about the models themselves.
+SEED_NOISE = 0.05
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,9 @@ def _claim(cell: StoredCell, best: Any, second: Any) -> str:
     return f"{best.model} has {size}% lower {cell.metric.upper()} than {second.model}"
 
 
-def _judge(cell: StoredCell, ranked: list[Any], tests: dict[tuple[str, str], Any]) -> Verdict:
+def _judge(
+    cell: StoredCell, ranked: list[Any], tests: dict[tuple[str, str], Any], seeded: set[str]
+) -> Verdict:
     if not ranked:
         return Verdict(None, "No model has a result to rank.")
     best, *others = ranked
@@ -66,6 +71,10 @@ def _judge(cell: StoredCell, ranked: list[Any], tests: dict[tuple[str, str], Any
     if test.p_holm < ALPHA and test.difference > 0:  # nearer the optimum, yet unlucky here
         return Verdict(best.model, f"{claim}, but had larger errors on these {evidence}.")
     clear = test.p_holm < ALPHA
+    small = -test.difference < SEED_NOISE * second.rmse**2 / best.n**0.5
+    if clear and small and test.test != "paired t" and seeded & {best.model, second.model}:
+        cause = "a gap this small could come from the seed, so set more replicates"
+        return Verdict(best.model, f"{claim}; these fits differ ({_p(test.p_holm)}), but {cause}.")
     finding = "is unlikely to be chance" if clear else "could be chance"
     subject = f"with {evidence} that"
     if cell.simulated and test.test != "paired t":  # this test is of the noisier, actual errors
@@ -74,16 +83,18 @@ def _judge(cell: StoredCell, ranked: list[Any], tests: dict[tuple[str, str], Any
 
 
 def judge_cells(
-    cells: list[StoredCell], summary: pd.DataFrame, comparisons: pd.DataFrame
+    cells: list[StoredCell], summary: pd.DataFrame, comparisons: pd.DataFrame, seeded: set[str]
 ) -> list[Verdict]:
     ranked: dict[int, list[Any]] = defaultdict(list)
     contenders = summary[(summary["n"] > 0) & (summary["model"] != "oracle")]
-    for row in contenders[["cell", "model", "score", "rmse"]].itertuples():
+    for row in contenders[["cell", "model", "score", "rmse", "n"]].itertuples():
         ranked[row.cell].append(row)
     tests: dict[int, dict[tuple[str, str], Any]] = defaultdict(dict)
     for test in comparisons.itertuples():
         tests[test.cell][test.model_a, test.model_b] = test
-    verdicts = [_judge(cell, ranked[index], tests[index]) for index, cell in enumerate(cells)]
+    verdicts = [
+        _judge(cell, ranked[index], tests[index], seeded) for index, cell in enumerate(cells)
+    ]
     return [
         dataclasses.replace(verdict, score=ranked[index][0].score) if verdict.best else verdict
         for index, verdict in enumerate(verdicts)

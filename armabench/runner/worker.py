@@ -58,7 +58,9 @@ class Worker:
             multiprocessing.current_process().daemon = False  # Dask's may have no children
             self._pipe, theirs = context.Pipe()
             lifeline, self._lifeline = context.Pipe(duplex=False)
-            process = context.Process(target=_serve, args=(theirs, lifeline), env=ONE_THREAD)
+            # Else a file such as random.py in the working folder would shadow the real module.
+            environment = ONE_THREAD | {"PYTHONSAFEPATH": "1"}
+            process = context.Process(target=_serve, args=(theirs, lifeline), env=environment)
             process.start()
             self._process = process
             theirs.close()
