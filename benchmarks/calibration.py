@@ -25,7 +25,7 @@ def coverage(scratch: Path) -> Rows:
 
 def false_alarms(scratch: Path) -> Rows:
     """How often two equally good models are called different, over 400 runs of each case."""
-    yield "models", "origins", "horizon", "test alone (%)", "verdict (%)"
+    yield "models", "origins", "horizon", "p < 0.05 (%)", "adjusted (%)", "verdict (%)"
     # Mirror images of the truth, the one too high and the other too low, lose exactly alike.
     (scratch / "mirror.py").write_text(
         "import numpy as np\n"
@@ -61,7 +61,8 @@ def false_alarms(scratch: Path) -> Rows:
             called = {cell for cell, verdict in enumerate(tables.verdicts) if verdict.clear}
             rivals = tables.ranked.query("model != 'oracle'").groupby("cell")["model"].nth([0, 1])
             against_mean = set(tables.ranked["cell"][rivals.index[rivals == "mean"]])
-        rates = (100 * (pair["p_value"] < 0.05).mean(), len(called - against_mean) / 4)
+        rates = [100 * (pair[p] < 0.05).mean() for p in ("p_value", "p_holm")]
+        rates.append(len(called - against_mean) / 4)
         yield name, origins, horizon, *(number(rate, 2) for rate in rates)
 
 

@@ -1,5 +1,7 @@
 """The `armabench` command. Exit status: 0 done, 1 a failure, 2 bad input, 130 interrupted."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -9,6 +11,8 @@ from armabench import __version__
 from armabench.cli import catalogue, data_files, experiments
 from armabench.cli.terminal import say
 from armabench.core.errors import ArmabenchError, InputError
+
+COLLECT_AFTER = 200_000  # new objects
 
 app = typer.Typer(
     help="Forecasting experiments from YAML files. Start with: armabench init ar1",
@@ -49,6 +53,9 @@ def _before(
 
 
 def main() -> None:
+    # Collecting garbage while the libraries load, and again at exit, costs a fifth of a short job.
+    gc.set_threshold(COLLECT_AFTER)
+    atexit.register(gc.freeze)
     encoding = None if sys.stdout.isatty() else "utf-8"  # what is piped is data: lose none of it
     sys.stdout.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
     try:
