@@ -48,7 +48,6 @@ def build_report(folder: Path, *, forecasts: bool = False) -> Digest:
                 "caveats": [*digest["caveats"], "The folder is read-only; no file was rebuilt."]
             }
         _write_files(output, tables, digest, forecasts=forecasts)
-        output.write(
-            DIGEST, dump_digest(folder, digest, stored.record.revision(), output.names).encode()
-        )
+        with output.open(DIGEST) as file:
+            file.writelines(dump_digest(folder, digest, stored.record.revision(), output.names))
     return digest

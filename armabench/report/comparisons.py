@@ -12,6 +12,7 @@ from armabench.core.contract import Array
 from armabench.evaluation.significance import diebold_mariano, holm, paired
 from armabench.report.stored import Stored
 
+CELLS_AT_ONCE = 2000  # bounds the memory of a large sweep
 COLUMNS = [
     "cell", "model_a", "model_b", "metric", "test", "n", "difference", "low", "high", "statistic",
     "p_value", "p_holm", "win_rate", "mean_rank_a", "mean_rank_b",
@@ -35,6 +36,14 @@ def _series_scores(entries: list[Any]) -> Array:
 
 def compare(stored: Stored, compared: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
     """`model_a` is the better of each pair, and a difference is a's loss minus b's."""
+    parts = []
+    for _, entries in compared.groupby(compared["cell"] // CELLS_AT_ONCE):
+        rows = _rows(stored, entries, summary[summary["cell"].isin(entries["cell"])])
+        parts += [pd.DataFrame(rows, columns=COLUMNS)] if rows else []
+    return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS)
+
+
+def _rows(stored: Stored, compared: pd.DataFrame, summary: pd.DataFrame) -> list[Any]:
     found: dict[int, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for entry in compared[
         ["cell", "model", "series_id", "task", "test_start", "score"]
@@ -64,4 +73,4 @@ def compare(stored: Stored, compared: pd.DataFrame, summary: pd.DataFrame) -> pd
         for (a, b), gap, test, p in zip(pairs, gaps, tests, adjusted, strict=True):
             wins = (1 - np.sign(gap).sum() / len(gap)) / 2 if len(gap) else math.nan
             rows.append((index, a, b, *method, *test, p, wins, ranks[index][a], ranks[index][b]))
-    return pd.DataFrame(rows, columns=COLUMNS)
+    return rows

@@ -1,6 +1,7 @@
 """What a run prints, kept as `summary.json` so that printing it again needs no rebuilding."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,14 @@ def _stamp(folder: Path, revision: int, files: list[str]) -> dict[str, Any]:
     return {"armabench": __version__, "revision": revision, "files": state}
 
 
-def dump_digest(folder: Path, digest: Digest, revision: int, files: list[str]) -> str:
-    return json.dumps(digest | {"built": _stamp(folder, revision, files)})
+def dump_digest(folder: Path, digest: Digest, revision: int, files: list[str]) -> Iterator[bytes]:
+    """A row at a time, as a large sweep's rows would double its memory as one string."""
+    rest = {key: value for key, value in digest.items() if key != "summary"}
+    yield json.dumps(rest | {"built": _stamp(folder, revision, files)})[:-1].encode()
+    yield b', "summary": ['
+    for index, row in enumerate(digest["summary"]):
+        yield f"{',' if index else ''}\n{json.dumps(row)}".encode()
+    yield b"]}"
 
 
 def fresh_digest(folder: Path, revision: int) -> Digest | None:

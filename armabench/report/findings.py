@@ -85,7 +85,11 @@ def make_digest(tables: Tables, progress: tuple[int, int, int]) -> Digest:
     stored, (total, done, failed) = tables.stored, progress
     partial = done < total
     summary = tables.summary()
-    rows = summary.astype(object).where(summary.notna(), None).to_dict("records")
+    names = list(summary)
+    rows = [
+        {name: None if value != value else value for name, value in zip(names, row, strict=True)}
+        for row in summary.itertuples(index=False, name=None)
+    ]
     evaluations = {json.dumps(cell.evaluation, sort_keys=True) for cell in stored.cells}
     return {
         "name": stored.meta["name"],

@@ -100,13 +100,15 @@ class Stored:
     @cached_property
     def entries(self) -> pd.DataFrame:
         """A row per finished cell, series, replicate and model."""
-        frame = pd.DataFrame(
-            self.record.rows(_ENTRIES),
-            columns=[*_COLUMNS, "status", "message", "fitted", "metrics"],
-        ).astype({name: int for name in _COLUMNS if name not in ("series", "model")})
-        extras = ["loglik", "aicc", "fit_seconds", "rmse_low", "rmse_high"]
-        parsed = json.loads(f"[{','.join(frame.pop('metrics'))}]")
-        return frame.join(pd.DataFrame(parsed, columns=[*self.metrics, *extras]).astype(float))
+        names = [*self.metrics, "loglik", "aicc", "fit_seconds", "rmse_low", "rmse_high"]
+        cursor, parts = self.record.connection.execute(_ENTRIES), list[pd.DataFrame]()
+        # In pieces, since a row takes far more memory as Python objects than in a frame.
+        while (rows := cursor.fetchmany(5000)) or not parts:
+            part = pd.DataFrame(rows, columns=[*_COLUMNS, "status", "message", "fitted", "metrics"])
+            parsed = json.loads(f"[{','.join(part.pop('metrics'))}]")
+            parts.append(part.join(pd.DataFrame(parsed, columns=names).astype(float)))
+        whole = {name: int for name in _COLUMNS if name not in ("series", "model")}
+        return pd.concat(parts, ignore_index=True).astype(whole)
 
     @cached_property
     def settings(self) -> pd.DataFrame:

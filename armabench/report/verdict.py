@@ -41,9 +41,7 @@ def _claim(cell: StoredCell, best: Any, second: Any) -> str:
     return f"{best.model} has {size}% lower {cell.metric.upper()} than {second.model}"
 
 
-def _judge(
-    cell: StoredCell, ranked: list[Any], tests: dict[tuple[str, str], Any], seeded: set[str]
-) -> Verdict:
+def _judge(cell: StoredCell, ranked: list[Any], test: Any, seeded: set[str]) -> Verdict:
     if not ranked:
         return Verdict(None, "No model has a result to rank.")
     best, *others = ranked
@@ -59,7 +57,7 @@ def _judge(
         or second.rmse <= 1e-9 * ranked[-1].rmse
     ):
         return Verdict(best.model, f"{best.model} and {second.model} forecast equally well.")
-    test, claim = tests[best.model, second.model], _claim(cell, best, second)
+    claim = _claim(cell, best, second)
     if test.test == "paired t":
         evidence = count(test.n, "replicate" if cell.simulated else "series")
         if not cell.simulated:
@@ -89,11 +87,13 @@ def judge_cells(
     contenders = summary[(summary["n"] > 0) & (summary["model"] != "oracle")]
     for row in contenders[["cell", "model", "score", "rmse", "n"]].itertuples():
         ranked[row.cell].append(row)
-    tests: dict[int, dict[tuple[str, str], Any]] = defaultdict(dict)
+    tests = {}  # of each cell's two leaders
+    leaders = {cell: [row.model for row in rows[:2]] for cell, rows in ranked.items()}
     for test in comparisons.itertuples():
-        tests[test.cell][test.model_a, test.model_b] = test
+        if [test.model_a, test.model_b] == leaders.get(test.cell):
+            tests[test.cell] = test
     verdicts = [
-        _judge(cell, ranked[index], tests[index], seeded) for index, cell in enumerate(cells)
+        _judge(cell, ranked[index], tests.get(index), seeded) for index, cell in enumerate(cells)
     ]
     return [
         dataclasses.replace(verdict, score=ranked[index][0].score) if verdict.best else verdict
