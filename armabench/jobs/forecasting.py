@@ -42,14 +42,14 @@ def _from_run(folder: Path, observer: Observer, *, best: bool) -> Request:
         model, seed = stored.record.rows(query, int(entries["task"].iloc[0]))[0]
         window = cell.evaluation["window"]
         if best:
-            require_same_plugins([stored.specs[model]])
+            require_same_plugins([stored.spec(model)])
             where = f" where {cell.label}" if cell.label else ""
             some = f" on the {winner['n']:,} series compared" * bool(winner["n"] < len(entries))
             observer.note(f"Forecasting with {winner['model']}{where}, the run's best model{some}.")
         if window:
             observer.note(f"Fitting on the last {window:,} points, as the run did.")
         series = [stored.series(series_id) for series_id in entries["series_id"]]
-        return Request(series, winner["model"], canonical(stored.specs[model]), seed, window)
+        return Request(series, winner["model"], canonical(stored.spec(model)), seed, window)
 
 
 def _request(source: Path, model: Any, options: dict[str, Any], observer: Observer) -> Request:

@@ -39,7 +39,7 @@ def compare(stored: Stored, compared: pd.DataFrame, summary: pd.DataFrame) -> pd
     parts = []
     for _, entries in compared.groupby(compared["cell"] // CELLS_AT_ONCE):
         rows = _rows(stored, entries, summary[summary["cell"].isin(entries["cell"])])
-        parts += [pd.DataFrame(rows, columns=COLUMNS)] if rows else []
+        parts += [pd.DataFrame(rows, columns=COLUMNS).copy()] if rows else []
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=COLUMNS)
 
 

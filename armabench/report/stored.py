@@ -69,11 +69,14 @@ class Stored:
     def __init__(self, record: Record) -> None:
         self.record = record
         self.meta = record.meta()
+        self._specs: dict[int, Any] = {}
         self._last_series: tuple[int, Observed] | None = None
 
-    @cached_property
-    def specs(self) -> dict[int, Any]:
-        return self.record.specs()
+    def spec(self, spec_id: int) -> Any:
+        if spec_id not in self._specs:
+            text = self.record.value("SELECT json FROM specs WHERE id = ?", spec_id)
+            self._specs[spec_id] = json.loads(text or "")
+        return self._specs[spec_id]
 
     @cached_property
     def cells(self) -> list[StoredCell]:
@@ -82,7 +85,7 @@ class Stored:
         )
         return [
             StoredCell(
-                json.loads(settings), self.specs[scheme], data not in real, real.get(data, 0) > 1
+                json.loads(settings), self.spec(scheme), data not in real, real.get(data, 0) > 1
             )
             for settings, data, scheme in self.record.rows(
                 "SELECT settings, data, evaluation FROM cells ORDER BY id"
@@ -160,7 +163,7 @@ class Stored:
         """Every label of the run in its order, with its (first) type."""
         query = """SELECT entries.label, model, min(entries.rowid) AS first
             FROM entries JOIN tasks ON tasks.id = task GROUP BY entries.label ORDER BY first"""
-        return {label: self.specs[model]["type"] for label, model, _ in self.record.rows(query)}
+        return {label: self.spec(model)["type"] for label, model, _ in self.record.rows(query)}
 
 
 @contextlib.contextmanager
