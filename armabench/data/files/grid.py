@@ -38,13 +38,15 @@ def _read_workbook(path: Path, options: DataFile) -> tuple[pd.DataFrame, str, di
         names = [str(name) for name in book.sheet_names]
         choices = {str(n): name for n, name in enumerate(names, 1)} | {n.lower(): n for n in names}
         if options.sheet is None:
-            filled = [name for name in names if len(book.parse(name, header=None, nrows=50)) > 1]
+            filled = [
+                name for name in names if len(pd.read_excel(book, name, header=None, nrows=50)) > 1
+            ]
             if len(filled) > 1:
                 raise InputError(f"several sheets hold data: {listing(filled)}. Set sheet to one")
             sheet = (filled or names)[0]
         elif not (sheet := choices.get(options.sheet.lower(), "")):
             raise InputError(f"there is no sheet {options.sheet}. {suggest(options.sheet, names)}")
-        cells = book.parse(sheet, header=None, dtype=object, na_filter=False)
+        cells = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
     text = cells.map(lambda value: _cell_text(value, options.decimal or "."))
     return text.astype("str"), "", {"sheet": sheet}
 
