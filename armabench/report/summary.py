@@ -11,6 +11,11 @@ UNIT = ["cell", "series_id", "replicate"]
 GROUP = ["cell", "model"]
 
 
+def _averaged_metrics(stored: Stored) -> list[str]:
+    """All but the ends of intervals, which are computed anew."""
+    return [name for name in stored.metrics if not name.endswith(("_low", "_high"))]
+
+
 def _shared(ok: pd.DataFrame) -> pd.DataFrame:
     models = ok.groupby("cell")["model"].transform("nunique")
     return ok[ok.groupby(UNIT)["task"].transform("size") == models]
@@ -59,7 +64,7 @@ def summarise(stored: Stored, compared: pd.DataFrame) -> pd.DataFrame:
     )
     table = table.groupby(GROUP, sort=False).sum()
     groups = compared.groupby(GROUP)
-    means = [name for name in stored.metrics if not name.endswith(("_low", "_high"))]
+    means = _averaged_metrics(stored)
     table = table.join(groups[[*means, "fit_seconds", "score"]].mean())
     # A mean over only the series where it is defined would not be comparable between models.
     # MASE is undefined for all models alike, on a constant series, and is needed to rank.
@@ -77,7 +82,7 @@ def summarise(stored: Stored, compared: pd.DataFrame) -> pd.DataFrame:
 
 def by_step(stored: Stored, compared: pd.DataFrame) -> pd.DataFrame:
     """A row per cell, model and step."""
-    names = [name for name in stored.metrics if not name.endswith(("_low", "_high"))]
+    names = _averaged_metrics(stored)
     several = np.array([cell.evaluation["horizon"] > 1 for cell in stored.cells])[compared["cell"]]
     parts = [compared.loc[~several, [*GROUP, *names]].assign(step=1)]
     for (cell, model), group in compared[several].groupby(GROUP, sort=False):
