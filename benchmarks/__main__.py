@@ -6,8 +6,8 @@ import os
 import tempfile
 from pathlib import Path
 
+from armabench.kernels.cache import ensure_compiled
 from armabench.runner.worker import ONE_THREAD
-from armabench.sarima.cache import ensure_compiled
 
 SUITES = ("arima", "lstm", "commands", "sweeps", "data", "calibration")
 

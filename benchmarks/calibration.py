@@ -3,9 +3,9 @@
 from pathlib import Path
 
 import armabench
-from armabench.report.formats import number
-from armabench.report.stored import open_stored
-from armabench.report.tables import Tables
+from armabench.analysis.tables import Tables
+from armabench.core.formats import number
+from armabench.store.reader import open_stored
 from benchmarks.measure import STANDARD, Rows
 
 ARMA = {"type": "arma", **STANDARD["ARMA(1,1)"]}

@@ -4,7 +4,7 @@ import statistics
 import sys
 from pathlib import Path
 
-from armabench.report.formats import number
+from armabench.core.formats import number
 from benchmarks.measure import (
     AGAINST,
     ARMABENCH,

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 import armabench
+from armabench.core.formats import number
 from armabench.data.sources import DataFile
-from armabench.report.formats import number
 from benchmarks.arima import competition
 from benchmarks.measure import AGAINST, ARMABENCH, Rows, against, cost, write_config
 from benchmarks.peers import statsforecast_python

@@ -9,7 +9,7 @@ import pandas as pd
 import torch
 
 import armabench
-from armabench.report.formats import number
+from armabench.core.formats import number
 from benchmarks.arima import competition
 from benchmarks.measure import STANDARD, Rows
 

@@ -14,7 +14,7 @@ from typing import Any
 import psutil
 import yaml
 
-from armabench.report.formats import number
+from armabench.core.formats import number
 
 Rows = Iterator[Sequence[object]]
 ARMABENCH = Path(sys.executable).with_name("armabench")

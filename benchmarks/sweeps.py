@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from armabench.report.formats import number
+from armabench.core.formats import number
 from benchmarks.measure import (
     AGAINST,
     ARMABENCH,

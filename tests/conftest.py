@@ -18,7 +18,7 @@ COMMAND = str(Path(sys.executable).with_name("armabench"))
 
 
 def pytest_sessionstart(session):
-    from armabench.sarima.cache import ensure_compiled
+    from armabench.kernels.cache import ensure_compiled
 
     ensure_compiled()
 

@@ -54,7 +54,7 @@ def forecast(
     gaps: o.Gaps = None,
 ) -> None:
     """Forecast past the end of a data file, or of a run's data with its best model."""
-    from armabench.jobs.forecasting import forecast_source
+    from armabench.api.forecast import forecast_source
 
     check_outputs(source, output, plot)
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
@@ -107,7 +107,7 @@ def diagnose(
     gaps: o.Gaps = None,
 ) -> None:
     """Look at a series before modelling it."""
-    from armabench.jobs.diagnosing import diagnose_source
+    from armabench.api.diagnose import diagnose_source
     from armabench.report.diagnosis_page import as_json as to_json
     from armabench.report.diagnosis_page import lag_table, stage_tables
 

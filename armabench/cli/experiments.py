@@ -7,14 +7,14 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from armabench.analysis.digest import exit_status
 from armabench.cli import options as o
 from armabench.cli.progress import Progress
 from armabench.cli.terminal import check_outputs, output_file, say, show_runs
-from armabench.report.digest import exit_status
 
 
 def _conclude(folder: Path, *, as_json: bool, quiet: bool) -> None:
-    from armabench.jobs.reporting import report_runs
+    from armabench.api.report import report_runs
 
     digests, page = report_runs([folder])
     show_runs(digests, o.Format.json if as_json else o.Format.table, page, quiet=quiet)
@@ -31,7 +31,7 @@ def run(
     quiet: o.Quiet = False,
 ) -> None:
     """Run one experiment."""
-    from armabench.jobs.running import run_config
+    from armabench.api.run import run_config
 
     with Progress(quiet=quiet) as progress:
         folder = run_config(config, overrides or [], out, jobs, scheduler, progress)
@@ -49,7 +49,7 @@ def resume(
     quiet: o.Quiet = False,
 ) -> None:
     """Finish an interrupted run."""
-    from armabench.jobs.running import resume_folder
+    from armabench.api.run import resume_folder
     from armabench.store.folder import find_run
 
     folder = find_run(run)
@@ -67,7 +67,7 @@ def report(
     open_page: Annotated[bool, Option("--open", help="Open the report in a browser.")] = False,
 ) -> None:
     """Rebuild tables, figures and report.html from stored results, and print the summary."""
-    from armabench.jobs.reporting import report_runs
+    from armabench.api.report import report_runs
     from armabench.store.folder import find_run
 
     digests, page = report_runs([find_run(run) for run in runs], forecasts=forecasts)
@@ -80,8 +80,8 @@ def report(
 
 def check(config: o.Config, overrides: o.Overrides = None) -> None:
     """Validate a config; print it resolved, with how its data is read and what it will cost."""
+    from armabench.api.check import check_experiment
     from armabench.config.experiment import load_experiment
-    from armabench.jobs.checking import check_experiment
 
     with contextlib.redirect_stdout(sys.stderr):  # what a plug-in prints
         checked = check_experiment(load_experiment(config, overrides or []))
@@ -95,7 +95,7 @@ def check(config: o.Config, overrides: o.Overrides = None) -> None:
 
 def simulate(config: o.Config, output: o.Output = None, overrides: o.Overrides = None) -> None:
     """Write the series that run would use, as CSV."""
-    from armabench.jobs.simulating import series_frames
+    from armabench.api.simulate import series_frames
     from armabench.report.csv_files import write_csv
 
     check_outputs(config, output)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from armabench import __version__
-from armabench.cli import catalogue, data_files, experiments
+from armabench.cli import data_files, experiments, listings
 from armabench.cli.terminal import say
 from armabench.core.errors import ArmabenchError, InputError
 
@@ -30,8 +30,8 @@ for command in (
     experiments.simulate,
     data_files.forecast,
     data_files.diagnose,
-    catalogue.init,
-    catalogue.models,
+    listings.init,
+    listings.models,
 ):
     app.command()(command)
 

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from armabench.analysis.digest import Digest, mismatches
 from armabench.cli.options import Format
+from armabench.core import formats
 from armabench.core.errors import InputError
+from armabench.core.formats import TextTable
 from armabench.core.text import printable
 from armabench.models import ADDED_MODELS
-from armabench.report import formats
-from armabench.report.digest import Digest, mismatches
-from armabench.report.formats import TextTable
 
 MOST_ROWS = 200
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from armabench.config.blocks import check_options
+from armabench.config.cells import Cell, anchor, expand_grid
 from armabench.config.document import Document, to_yaml
-from armabench.config.grid import Cell, anchor, expand_grid
 from armabench.config.overrides import apply_override
 from armabench.config.schema import Bounds
 from armabench.core import limits

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from armabench.config.cells import anchor
 from armabench.config.document import Document
-from armabench.config.grid import anchor
 from armabench.config.keys import split_key, with_value
 from armabench.core.errors import InputError
 

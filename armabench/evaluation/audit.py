@@ -4,7 +4,7 @@ import numpy as np
 
 from armabench.core.contract import Fitted, Forecast, Positions, Series
 from armabench.core.errors import LookAheadError
-from armabench.evaluation.forecasting import from_past, in_one_pass
+from armabench.evaluation.asking import from_past, in_one_pass
 
 # Of the series' typical change: room for float32 sums taken in another order, and no more.
 TOLERANCE = 1e-4

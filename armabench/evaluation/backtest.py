@@ -17,8 +17,8 @@ from armabench.core.contract import (
 )
 from armabench.core.errors import ContractError, SkipTask
 from armabench.core.gaps import first_observed
+from armabench.evaluation.asking import from_origins, stack
 from armabench.evaluation.audit import audit
-from armabench.evaluation.forecasting import from_origins, stack
 from armabench.evaluation.scheme import Scheme
 
 MOST_RESIDUALS = 4000

@@ -6,8 +6,8 @@ import numpy as np
 
 from armabench.core.contract import Array, FitContext, Fitted, Forecaster, Process, Series
 from armabench.core.errors import ContractError
+from armabench.evaluation.asking import from_past
 from armabench.evaluation.backtest import backtest
-from armabench.evaluation.forecasting import from_past
 from armabench.evaluation.scheme import Scheme
 
 ORIGINS = 8

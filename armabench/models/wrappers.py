@@ -19,8 +19,8 @@ from armabench.core.contract import (
 )
 from armabench.core.errors import SkipTask, count
 from armabench.core.gaps import carry_forward
+from armabench.evaluation.asking import as_forecast, in_one_pass
 from armabench.evaluation.backtest import summary_of
-from armabench.evaluation.forecasting import as_forecast, in_one_pass
 
 
 @dataclass(frozen=True)

@@ -3,16 +3,16 @@
 import os
 from pathlib import Path
 
+from armabench.analysis.conclusions import make_digest
+from armabench.analysis.digest import DIGEST, Digest, dump_digest
+from armabench.analysis.long_tables import forecast_frames
+from armabench.analysis.tables import Tables
 from armabench.report.csv_files import write_csv
-from armabench.report.digest import DIGEST, Digest, dump_digest
 from armabench.report.figures.style import drawing
-from armabench.report.findings import make_digest
-from armabench.report.forecasts import forecast_frames
 from armabench.report.output import Output
 from armabench.report.page import pictures_in, render
 from armabench.report.run_page import RunPage
-from armabench.report.stored import open_stored
-from armabench.report.tables import Tables
+from armabench.store.reader import open_stored
 
 AT_TOP = ("loss", "forecast")  # other figures go under figures/
 

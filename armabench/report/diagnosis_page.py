@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from armabench.analysis.diagnosis import Diagnosis
+from armabench.core.formats import TextTable, number, p_value
 from armabench.data.observed import Observed
-from armabench.diagnostics.diagnosis import Diagnosis
 from armabench.report.figures.fits import correlogram
 from armabench.report.figures.style import (
     INK,
@@ -21,7 +22,6 @@ from armabench.report.figures.style import (
     time_axis,
 )
 from armabench.report.fit_sections import white_noise_table
-from armabench.report.formats import TextTable, number, p_value
 from armabench.report.output import Output
 from armabench.report.page import Section, picture_sections, render
 from armabench.store.rows import to_json

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from armabench.core.formats import TextTable, number, p_value
 from armabench.report.figures import fits
 from armabench.report.figures.style import Colours
-from armabench.report.formats import TextTable, number, p_value
 from armabench.report.page import Folded, Section, picture_sections
 
 

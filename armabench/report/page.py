@@ -8,9 +8,9 @@ from typing import Any
 import jinja2
 
 from armabench import __version__
+from armabench.core.formats import TextTable
 from armabench.core.text import printable
 from armabench.report.figures.style import Picture
-from armabench.report.formats import TextTable
 
 MOST_ROWS = 1000
 

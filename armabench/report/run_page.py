@@ -2,13 +2,9 @@
 
 import pandas as pd
 
-from armabench.report.digest import Digest
-from armabench.report.figures import accuracy, fits
-from armabench.report.figures.forecasts import backtest_figure, extremes_figure
-from armabench.report.figures.style import Colours
-from armabench.report.figures.sweeps import sweep_figure
-from armabench.report.fit_sections import fit_sections
-from armabench.report.formats import (
+from armabench.analysis.digest import Digest
+from armabench.analysis.tables import Tables
+from armabench.core.formats import (
     TITLES,
     TextTable,
     cause_line,
@@ -17,9 +13,13 @@ from armabench.report.formats import (
     p_value,
     ranked_table,
 )
+from armabench.report.figures import accuracy, fits
+from armabench.report.figures.forecasts import backtest_figure, extremes_figure
+from armabench.report.figures.style import Colours
+from armabench.report.figures.sweeps import sweep_figure
+from armabench.report.fit_sections import fit_sections
 from armabench.report.page import MOST_ROWS, Folded, Section, picture_sections
-from armabench.report.stored import StoredForecast
-from armabench.report.tables import Tables
+from armabench.store.reader import StoredForecast
 
 EXTREMES, MOST_LINES, LONGEST_CONFIG = 3, 5, 100_000
 _MEANINGS = {

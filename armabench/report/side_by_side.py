@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from armabench.analysis.digest import Digest, mismatches
+from armabench.core.formats import ranked_table
 from armabench.core.text import slug
-from armabench.report.digest import Digest, mismatches
 from armabench.report.figures.accuracy import ranking
 from armabench.report.figures.style import Colours, drawing
-from armabench.report.formats import ranked_table
 from armabench.report.output import Output
 from armabench.report.page import Section, picture_sections, render
 

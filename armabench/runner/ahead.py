@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from armabench.analysis.long_tables import forecast_columns, long_frame
 from armabench.core.contract import Forecast
 from armabench.core.observer import Observer
 from armabench.core.seeds import canonical
 from armabench.data.observed import Observed
 from armabench.evaluation.scheme import Scheme
-from armabench.report.forecasts import forecast_columns, long_frame
 from armabench.runner.dispatch import dispatch
 from armabench.runner.lifecycle import compile_if_needed
 from armabench.runner.pools import Pool

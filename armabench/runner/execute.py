@@ -12,11 +12,11 @@ import numpy as np
 from armabench.core.contract import Array, Series, validation_size
 from armabench.core.errors import SkipTask, describe
 from armabench.data import DATA
-from armabench.diagnostics.white_noise import check_white_noise
+from armabench.evaluation.asking import from_origins
 from armabench.evaluation.backtest import Backtest, actuals, backtest
-from armabench.evaluation.forecasting import from_origins
 from armabench.evaluation.metrics import mase_scale, score
 from armabench.evaluation.scheme import Scheme
+from armabench.evaluation.white_noise import check_white_noise
 from armabench.models import MODELS
 from armabench.models.assembly import assemble, load_libraries
 from armabench.models.base import Model

@@ -13,12 +13,12 @@ from armabench.core.observer import Observer
 from armabench.core.plugins import Plugin
 from armabench.core.seeds import canonical, fingerprint
 from armabench.data import DATA
+from armabench.kernels.cache import ensure_compiled
+from armabench.kernels.sarima import ENGINE
 from armabench.models import MODELS
 from armabench.runner.dispatch import dispatch
 from armabench.runner.plan import Planner
 from armabench.runner.pools import Pool
-from armabench.sarima import ENGINE
-from armabench.sarima.cache import ensure_compiled
 from armabench.store.folder import mark_latest
 from armabench.store.record import read_record
 from armabench.store.writer import Writer, write_record

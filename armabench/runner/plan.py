@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from armabench.config.blocks import Block
+from armabench.config.cells import Cell, too_many_tasks
 from armabench.config.experiment import Experiment
-from armabench.config.grid import Cell, too_many_tasks
 from armabench.config.resolved import resolved_config
 from armabench.core import limits
 from armabench.core.errors import InputError, SkipTask

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from armabench.diagnostics.diagnosis import diagnose_series
-from armabench.diagnostics.white_noise import check_white_noise
+from armabench.analysis.diagnosis import diagnose_series
+from armabench.evaluation.white_noise import check_white_noise
 from tests.helpers import arma, dataset, seasonal
 from tests.r_values import DIAGNOSTICS
 

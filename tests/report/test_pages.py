@@ -7,9 +7,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import armabench
-from armabench.jobs.reporting import report_runs
-from armabench.report import formats
-from armabench.report.digest import mismatches
+from armabench.analysis.digest import mismatches
+from armabench.api.report import report_runs
+from armabench.core import formats
 from tests.helpers import seasonal
 
 HOSTILE = [

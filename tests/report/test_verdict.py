@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from armabench.report.stored import StoredCell
-from armabench.report.verdict import judge_cells
+from armabench.analysis.verdict import judge_cells
+from armabench.store.reader import StoredCell
 
 CELL = StoredCell({}, {"horizon": 1}, simulated=False, several_series=False)
 

@@ -9,8 +9,8 @@ from statsmodels.tsa.arima_process import arma_acovf
 from statsmodels.tsa.statespace.sarimax import SARIMAX
 from statsmodels.tsa.statespace.tools import constrain_stationary_univariate
 
-from armabench.sarima.estimation import likelihoods
-from armabench.sarima.model import Sarima, differencing, unit_trend
+from armabench.kernels.sarima.estimation import likelihoods
+from armabench.kernels.sarima.model import Sarima, differencing, unit_trend
 
 NONE = np.zeros(0)
 

@@ -6,7 +6,7 @@ from statsmodels.tsa.seasonal import STL
 from statsmodels.tsa.stattools import adfuller, kpss
 
 from armabench import FastArima, SkipTask
-from armabench.sarima import stationarity
+from armabench.kernels.sarima import stationarity
 from tests.helpers import AR8, arma, dataset, seasonal
 from tests.r_values import DIAGNOSTICS, FITS
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import armabench
-from armabench.jobs.reporting import report_run
+from armabench.api.report import report_run
 from armabench.store.folder import find_run, mark_latest, new_folder
 
 

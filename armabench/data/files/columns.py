@@ -10,10 +10,10 @@ import pandas as pd
 
 from armabench.core.contract import Positions
 from armabench.core.errors import InputError, listing, suggest
-from armabench.data.files.cells import Kind, LineError
 from armabench.data.files.codes import encode
 from armabench.data.files.dates import DIGIT_FORMATS
 from armabench.data.files.header import SAMPLE_ROWS, TIME_NAME, Table
+from armabench.data.files.kinds import Kind, LineError
 from armabench.data.files.spelling import MONTHS
 from armabench.data.sources import DataFile
 

@@ -13,8 +13,8 @@ import pyarrow as pa
 from armabench.core.contract import Positions
 from armabench.core.errors import InputError
 from armabench.data.calendar import DAY, MINUTE, SECOND, infer, to_dates, to_times
-from armabench.data.files.cells import LineError
 from armabench.data.files.codes import encode
+from armabench.data.files.kinds import LineError
 from armabench.data.files.spelling import OFFSET, READINGS, format_of, tidy
 from armabench.data.observed import filled_share
 

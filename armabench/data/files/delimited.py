@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from armabench.core.text import decode
-from armabench.data.files.cells import LineError, check_size
+from armabench.data.files.kinds import LineError, check_size
 from armabench.data.sources import DataFile
 
 SAMPLE_CHARACTERS, SAMPLE_LINES = 100_000, 60

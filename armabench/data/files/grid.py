@@ -11,8 +11,8 @@ import pandas as pd
 import pyarrow as pa
 
 from armabench.core.errors import InputError, describe, listing, suggest
-from armabench.data.files.cells import check_bytes, check_size
 from armabench.data.files.delimited import read_delimited
+from armabench.data.files.kinds import check_bytes, check_size
 from armabench.data.sources import DataFile
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from armabench.core.errors import InputError, count
-from armabench.data.files.cells import EXTRA_CELLS, Kind, LineError, kind_of
+from armabench.data.files.kinds import EXTRA_CELLS, Kind, LineError, kind_of
 
 SAMPLE_ROWS, LONGEST_FOOTER = 200, 30
 TIME_NAME = re.compile(

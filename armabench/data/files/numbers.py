@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from armabench.core.contract import Array
-from armabench.data.files.cells import DECORATION, MISSING, LineError
+from armabench.data.files.kinds import DECORATION, MISSING, LineError
 
 LARGEST = 1e100  # squares and their sums must stay finite
 

@@ -9,11 +9,11 @@ import pandas as pd
 from armabench.core.contract import Array, Positions
 from armabench.core.errors import InputError, count
 from armabench.data.calendar import infer
-from armabench.data.files.cells import LineError
 from armabench.data.files.columns import Points, to_points
 from armabench.data.files.dates import Times, read_times
 from armabench.data.files.grid import read_grid
 from armabench.data.files.header import find_table
+from armabench.data.files.kinds import LineError
 from armabench.data.files.labels import merge_spellings
 from armabench.data.files.numbers import read_numbers
 from armabench.data.observed import IrregularTime, Loaded, Observed, Regulariser

@@ -10,11 +10,11 @@ from pydantic import Field, model_validator
 from armabench.core.contract import Array, FitSummary, Forecast, OnePassFitted, Positions, Series
 from armabench.core.options import Count, Period
 from armabench.data.processes.base import Coefficients, Noisy, persistence, require_stationary
-from armabench.models.frozen_arima import FrozenArima, coefficient_rows
-from armabench.sarima import ENGINE
+from armabench.evaluation.frozen_arima import FrozenArima, coefficient_rows
+from armabench.kernels.sarima import ENGINE
 
 if TYPE_CHECKING:
-    from armabench.sarima.model import Sarima
+    from armabench.kernels.sarima.model import Sarima
 
 QUANTILE_DRAWS = 100_000
 
@@ -52,7 +52,7 @@ class WhiteNoise(Noisy):
         return bool(self._key("d", 0) or self._key("D", 0))
 
     def sarima(self) -> "Sarima":
-        from armabench.sarima.model import Sarima
+        from armabench.kernels.sarima.model import Sarima
 
         phi, theta, seasonal_phi, seasonal_theta = (
             np.array(self._key(name, []), dtype=float)

@@ -14,8 +14,8 @@ from pydantic import Field, model_validator
 from armabench.core.contract import Array, FitSummary, Forecast, OnePassFitted, Positions, Series
 from armabench.core.errors import SkipTask
 from armabench.core.options import Size
+from armabench.core.windows import windows_before
 from armabench.data.processes.base import Coefficients, Noisy, persistence, require_stationary
-from armabench.models.recursion import windows_before
 
 PATHS = 2000  # adds under 0.05 to the excess_pct of steps after the first
 LONGEST_BURN_IN = 5_000_000

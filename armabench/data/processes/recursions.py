@@ -6,8 +6,8 @@ import numpy as np
 from filelock import FileLock
 
 from armabench.core.contract import Array
-from armabench.sarima import cache
-from armabench.sarima.jit import kernel
+from armabench.kernels import cache
+from armabench.kernels.jit import kernel
 
 
 @kernel

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from armabench.core.formats import number
 from armabench.report.figures.style import (
     Colours,
     Picture,
@@ -12,7 +13,6 @@ from armabench.report.figures.style import (
     new_figure,
     text,
 )
-from armabench.report.formats import number
 
 AXIS_TITLES = {"excess_pct": "error above the optimum (%)", "rmse": "RMSE", "mase": "MASE"}
 

@@ -22,7 +22,7 @@ from armabench.report.figures.style import (
     thinned,
     time_axis,
 )
-from armabench.report.stored import StoredForecast
+from armabench.store.reader import StoredForecast
 
 CLOSE_UP = 60  # test points
 MOST_FANS = 6

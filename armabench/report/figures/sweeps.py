@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import LogNorm, Normalize
 
+from armabench.core.formats import number, short_keys
 from armabench.report.figures.accuracy import AXIS_TITLES, wants_log
 from armabench.report.figures.style import (
     Colours,
@@ -20,8 +21,7 @@ from armabench.report.figures.style import (
     new_figure,
     text,
 )
-from armabench.report.formats import number, short_keys
-from armabench.report.stored import StoredCell, setting_text
+from armabench.store.reader import StoredCell, setting_text
 
 MOST_PANELS, MOST_TICKS, MOST_WRITTEN = 12, 12, 8
 

@@ -1,0 +1,1 @@
+"""What a record shows: summaries, comparisons, verdicts; and the diagnosis of a series."""

@@ -1,0 +1,182 @@
+"""What one series looks like, by statsmodels, and what that suggests in plain words."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from statsmodels.tsa.seasonal import STL, seasonal_decompose
+from statsmodels.tsa.stattools import acf, adfuller, kpss
+
+from armabench.core.contract import Array
+from armabench.core.correlation import partial_autocorrelations
+from armabench.core.errors import SkipTask, count, listing
+from armabench.evaluation.white_noise import WhiteNoiseCheck, check_white_noise
+from armabench.kernels.sarima import stationarity
+from armabench.kernels.sarima.model import difference
+
+MIN_LENGTH, MOST_LAGS, Z = 12, 400, 1.959964
+LONGEST_ADF = 500_000  # the latest points that its regression takes
+
+
+@dataclass(frozen=True)
+class Correlogram:
+    """From lag 1. The ACF's band is Bartlett's, and the PACF's is z / sqrt(n)."""
+
+    acf: Array
+    acf_band: Array
+    pacf: Array
+    pacf_band: float
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The series as given, or after differencing."""
+
+    name: str
+    correlogram: Correlogram
+    kpss: float
+    kpss_p: float  # its table runs from 0.01 to 0.1
+    adf: float
+    adf_p: float
+    white_noise: WhiteNoiseCheck | None
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    name: str
+    trend: Array
+    season: Array
+    remainder: Array
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    d: int
+    seasonal_d: int
+    kpss_d: int  # by KPSS alone on the series as given: R's ndiffs
+    seasonal_strength: float | None
+    ar_lags: list[int]
+    ma_cut_off: int | None
+    stages: list[Stage]
+    decompositions: list[Decomposition]
+    findings: list[str]
+    notes: list[str]
+
+
+def _stage(name: str, y: Array, period: int) -> Stage:
+    lags = min(max(24, 2 * period + 2), len(y) // 2 - 1, MOST_LAGS)
+    z = (y - y.mean()) / y.std()
+    correlations, ends = acf(z, nlags=lags, alpha=0.05)
+    band = (ends[:, 1] - correlations)[1:]
+    partial = partial_autocorrelations(z, lags)
+    # The same lags as the engine's own tests, so that these are the figures behind d.
+    level = kpss(z, nlags=stationarity.kpss_lags(len(z)))
+    unit_root = adfuller(
+        z[-LONGEST_ADF:], min(stationarity.adf_lags(len(z)), len(z) // 2 - 2), autolag=None
+    )
+    correlogram = Correlogram(correlations[1:], band, partial, Z / np.sqrt(len(y)))
+    check = check_white_noise(y, period)
+    return Stage(name, correlogram, level[0], level[1], unit_root[0], unit_root[1], check)
+
+
+def _decompositions(y: Array, period: int, kind: str, notes: list[str]) -> list[Decomposition]:
+    if y.min() <= 0 and kind != "additive":
+        notes.append("The decomposition is additive: a multiplicative one needs values above 0.")
+        kind = "additive"
+    kinds = ["additive", "multiplicative"] if kind == "auto" else [kind]
+    fits = {name: seasonal_decompose(y, name, period=period) for name in kinds}
+
+    def misfit(name: str) -> float:
+        fit = fits[name]
+        rebuilt = fit.trend + fit.seasonal if name == "additive" else fit.trend * fit.seasonal
+        return float(np.nanmean((y - rebuilt) ** 2)) * (1.0 if name == "additive" else 1.05)
+
+    chosen = min(kinds, key=misfit)
+    jump = max(period // 10, 1)
+    stl = STL(
+        y, period, stationarity.SEASONAL_WINDOW, seasonal_deg=0, trend_jump=jump, low_pass_jump=jump
+    )
+    named = {f"classical {chosen}": fits[chosen], "STL": stl.fit(inner_iter=2, outer_iter=0)}
+    return [Decomposition(name, fit.trend, fit.seasonal, fit.resid) for name, fit in named.items()]
+
+
+def _cut_off(significant: Any) -> int | None:
+    """The last significant lag before three quiet ones. None if the lags only fade."""
+    for lag in range(min(len(significant) - 2, 6)):
+        if not significant[lag : lag + 3].any():
+            return lag
+    return None
+
+
+def _orders(found: Correlogram) -> tuple[list[int], int | None, list[str]]:
+    """The significant AR lags, the MA cut-off, and both in words."""
+    partial = np.abs(found.pacf) > found.pacf_band
+    lags, p = (np.flatnonzero(partial) + 1).tolist(), _cut_off(partial)
+    q = _cut_off(np.abs(found.acf) > found.acf_band)
+    ar = f"Significant AR lags (PACF): {listing(lags, 12) or 'none'}."
+    if q is None:
+        ma = "The ACF fades without a cut-off, which points to AR terms."
+    elif q == 0:
+        ma = "The ACF's first lags are not significant, so no MA term is called for."
+    elif p and p < q:
+        ma = f"The ACF ends after lag {q}, but the PACF sooner: AR({p}) is simpler than MA({q})."
+    else:
+        ma = f"The ACF cuts off after lag {q}, as that of an MA({q}) would."
+    return lags, q, [ar, ma]
+
+
+def diagnose_series(values: Array, period: int, decomposition: str = "auto") -> Diagnosis:
+    gaps = int(np.isnan(values).sum())
+    if len(values) - gaps < MIN_LENGTH:
+        raise SkipTask(
+            f"a diagnosis needs at least {MIN_LENGTH} points, and there are {len(values) - gaps}"
+        )
+    seasonal = stationarity.holds_two_seasons(len(values), period)
+    notes = [f"{count(gaps, 'gap')} interpolated, for this diagnosis only."] if gaps else []
+    if period > 1 and not seasonal:
+        notes.append(
+            f"No seasonal analysis: {len(values)} points hold at most two seasons of {period}."
+        )
+    y = stationarity.fill_seasonally(values, period if seasonal else 1)
+    d, seasonal_d = stationarity.choose_differences(values, period)
+    strength = stationarity.seasonal_strength(y - y[0], period) if seasonal else None
+
+    findings = [
+        f"Suggested differencing: d = {d}"
+        + (f", D = {seasonal_d} (period {period})." if seasonal else ".")
+    ]
+    kpss_d = stationarity.choose_differences(values, 1, kpss_alone=True)[0]
+    if kpss_d != d:
+        reason = (
+            "the seasonal difference does that work" if seasonal_d else "further tests disagree"
+        )
+        findings.append(f"KPSS alone, on the series as given, says d = {kpss_d}; {reason}.")
+    if strength is not None:
+        size = "strong" if strength > stationarity.STRONG_SEASON else "weak or absent"
+        findings.append(
+            f"The season is {size} (strength {strength:.2f}; above 0.64 calls for D = 1)."
+        )
+    views = {"as given": y} | (
+        {"differenced": difference(y, d, seasonal_d, period)} if d + seasonal_d else {}
+    )
+    usable = {
+        name: v
+        for name, v in views.items()
+        if len(v) >= 8 and np.ptp(v) > stationarity.rounding_noise(y)
+    }
+    with warnings.catch_warnings(action="ignore"):
+        stages = [_stage(name, view, period) for name, view in usable.items()]
+        parts = _decompositions(y, period, decomposition, notes) if seasonal else []
+    ar_lags, cut_off = list[int](), None
+    if len(usable) < len(views):
+        findings.append("After that, the values are constant or too few to show any correlation.")
+    else:
+        last = stages[-1]
+        ar_lags, cut_off, words = _orders(last.correlogram)
+        findings += words
+        if last.white_noise:
+            findings.append(f"The series, {last.name}: {last.white_noise.verdict}.")
+    return Diagnosis(
+        d, seasonal_d, kpss_d, strength, ar_lags, cut_off, stages, parts, findings, notes
+    )

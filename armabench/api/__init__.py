@@ -1,0 +1,1 @@
+"""A file for each verb. The command line and Python users call the same functions."""

@@ -1,1 +1,0 @@
-"""Looking at one series: correlograms, unit roots, decomposition, white noise."""

@@ -1,1 +1,0 @@
-"""Whole jobs, a file each. The command line and the Python API both call these."""

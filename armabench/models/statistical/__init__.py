@@ -1,0 +1,1 @@
+"""The classical models, a file for each family."""
