@@ -1,28 +1,45 @@
-"""Forecasting experiments from YAML files: `run`, `load`, `forecast`, `diagnose`, `FastArima`."""
+"""Forecasting experiments: `run`, `load`, `forecast`, `diagnose`, `score`, `FastArima`."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
+    from armabench.api.diagnose import diagnose
     from armabench.api.estimator import FastArima
-    from armabench.api.verbs import diagnose, forecast, load, resume, run
-    from armabench.core.contract import FitContext, FitSummary, Forecast, Series
+    from armabench.api.forecast import forecast
+    from armabench.api.load import load
+    from armabench.api.run import resume, run
+    from armabench.api.score import score
+    from armabench.core.contract import FitContext, FitSummary, Forecast
     from armabench.core.errors import InputError, SkipTask
+    from armabench.core.series import Series
 
+_HOMES = {
+    "FastArima": "api.estimator",
+    "FitContext": "core.contract",
+    "FitSummary": "core.contract",
+    "Forecast": "core.contract",
+    "InputError": "core.errors",
+    "Series": "core.series",
+    "SkipTask": "core.errors",
+    "diagnose": "api.diagnose",
+    "forecast": "api.forecast",
+    "load": "api.load",
+    "resume": "api.run",
+    "run": "api.run",
+    "score": "api.score",
+}
 __all__ = [
     "FastArima", "FitContext", "FitSummary", "Forecast", "InputError", "Series", "SkipTask",
-    "diagnose", "forecast", "load", "resume", "run",
+    "diagnose", "forecast", "load", "resume", "run", "score",
 ]  # fmt: skip
 
-_HOMES = {"FastArima": "api.estimator", "InputError": "core.errors", "SkipTask": "core.errors"}
 
-
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     """Imports wait until a name is used, so that `armabench --help` loads no numerical library."""
-    if name not in __all__:
+    if name not in _HOMES:
         raise AttributeError(f"module 'armabench' has no attribute {name!r}")
-    home = _HOMES.get(name, "api.verbs" if name.islower() else "core.contract")
-    globals()[name] = getattr(importlib.import_module(f"armabench.{home}"), name)
+    globals()[name] = getattr(importlib.import_module(f"armabench.{_HOMES[name]}"), name)
     return globals()[name]

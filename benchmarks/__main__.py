@@ -6,15 +6,17 @@ import os
 import tempfile
 from pathlib import Path
 
+from armabench import kernels
 from armabench.kernels.cache import ensure_compiled
 from armabench.runner.worker import ONE_THREAD
 
-SUITES = ("arima", "lstm", "commands", "sweeps", "data", "calibration")
+SUITES = ("arima", "lstm", "commands", "sweeps", "data", "calibration", "accuracy", "regressors")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}, or SUITE.PART")
 os.environ.update(ONE_THREAD)  # baselines too: on two cores, BLAS threads only slow them down
-ensure_compiled()
+for family in (kernels.SARIMA, kernels.SMOOTHING, kernels.PROCESSES):
+    ensure_compiled(family)
 for name in parser.parse_args().suites or SUITES:
     suite, _, only = name.partition(".")
     for part in importlib.import_module(f"benchmarks.{suite}").PARTS:

@@ -1,6 +1,7 @@
 """Timing whole commands, and the inputs that several suites share."""
 
 import contextlib
+import os
 import statistics
 import subprocess
 import sys
@@ -71,6 +72,14 @@ def cost(folder: Path, *command: object, repeats: int = 1) -> Cost:
 
 def python_cost(folder: Path, code: str, repeats: int = 1) -> Cost:
     return cost(folder, sys.executable, "-c", code, repeats=repeats)
+
+
+def data_file(name: str) -> Path:
+    """A public data set, from the folder that BENCH_DATA names. docs/benchmarks.md has the sources."""
+    path = Path(os.environ.get("BENCH_DATA", "data")).resolve() / name
+    if not path.is_file():
+        raise FileNotFoundError(f"{path} is not there; download it, and set BENCH_DATA to its folder")
+    return path
 
 
 def write_config(folder: Path, **config: Any) -> Path:

@@ -1,7 +1,8 @@
-"""Other auto-ARIMAs, each in a process of its own, on one core."""
+"""Other libraries, each in a process of its own, on one core."""
 
 import functools
 import json
+import pickle
 import shutil
 import subprocess
 import sys
@@ -20,7 +21,7 @@ def statsforecast_python() -> Path:
     if not python.exists():
         venv.create(HERE / ".peers", with_pip=True)
     subprocess.run(
-        [python, "-m", "pip", "install", "statsforecast"], check=True, capture_output=True
+        [python, "-m", "pip", "install", "statsforecast", "mlforecast", "lightgbm"], check=True, capture_output=True
     )
     return python
 
@@ -50,3 +51,13 @@ def search(name: str, cases: list[Case], limit: float | None = None) -> dict[str
     if done.returncode and limit is None:
         raise RuntimeError(done.stderr)
     return None if done.returncode else dict(json.loads(done.stdout))
+
+
+def forecasts_of(library: str, model: str, jobs: list[Case]) -> list[tuple[Any, float]]:
+    """For each job, what `peer_forecasts.py` gives: the forecasts, and their CPU seconds."""
+    python = sys.executable if library == "chronos" else statsforecast_python()
+    command: list[Any] = [python, "-P", HERE / "peer_forecasts.py", library, model]
+    done = subprocess.run(command, input=pickle.dumps(jobs), capture_output=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr.decode())
+    return list(pickle.loads(done.stdout))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
-from armabench.core.contract import Series
+from armabench.core.series import Series
 from armabench.evaluation.backtest import backtest
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS

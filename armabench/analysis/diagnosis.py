@@ -1,17 +1,19 @@
 """What one series looks like, by statsmodels, and what that suggests in plain words."""
 
+import html
 import warnings
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from statsmodels.tsa.seasonal import STL, seasonal_decompose
 from statsmodels.tsa.stattools import acf, adfuller, kpss
 
-from armabench.core.contract import Array
+from armabench.analysis.structure import Relation, Season, find_relations, find_seasons
 from armabench.core.correlation import partial_autocorrelations
 from armabench.core.errors import SkipTask, count, listing
-from armabench.evaluation.white_noise import WhiteNoiseCheck, check_white_noise
+from armabench.core.formats import TextTable, html_table, number, p_value
+from armabench.core.series import Array, Mask, Series
+from armabench.evaluation.white_noise import WhiteNoiseCheck, check_white_noise, white_noise_table
 from armabench.kernels.sarima import stationarity
 from armabench.kernels.sarima.model import difference
 
@@ -27,6 +29,9 @@ class Correlogram:
     acf_band: Array
     pacf: Array
     pacf_band: float
+
+    def both(self) -> list[tuple[str, Array, Array | float]]:
+        return [("ACF", self.acf, self.acf_band), ("PACF", self.pacf, self.pacf_band)]
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Decomposition:
     remainder: Array
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Diagnosis:
     d: int
     seasonal_d: int
@@ -62,6 +67,49 @@ class Diagnosis:
     decompositions: list[Decomposition]
     findings: list[str]
     notes: list[str]
+    seasonal_ar: int | None  # the suggested P and Q
+    seasonal_ma: int | None
+    seasons: list[Season]
+    regressors: list[Relation]
+
+    def test_tables(self) -> list[TextTable]:
+        def bounded(p: float) -> str:
+            return "<0.01" if p <= 0.01 else ">0.1" if p >= 0.1 else number(p, 2)
+
+        rows = [
+            [s.name, number(s.kpss), bounded(s.kpss_p), number(s.adf), p_value(s.adf_p)]
+            for s in self.stages
+        ]
+        checks = {
+            s.name: vars(s.white_noise) | {"verdict": s.white_noise.verdict}
+            for s in self.stages
+            if s.white_noise
+        }
+        tables = [
+            TextTable(["series", "KPSS", "KPSS p", "ADF t", "ADF p"], rows),
+            white_noise_table("series", checks),
+        ]
+        return [table for table in tables if table.rows]
+
+    def tables(self, lags: int = 12) -> list[TextTable]:
+        """The tests, and the first lags of each correlogram with a star where one is significant."""
+        columns = {
+            f"{name}, {stage.name}": [
+                f"{v:.3f}{'*' if out else ' '}"
+                for v, out in zip(values[:lags], np.abs(values) > band, strict=False)
+            ]
+            for stage in self.stages
+            for name, values, band in stage.correlogram.both()
+        }
+        rows = [[str(lag), *row] for lag, row in enumerate(zip(*columns.values(), strict=False), 1)]
+        return [*self.test_tables(), *([TextTable(["lag", *columns], rows)] if rows else [])]
+
+    def __repr__(self) -> str:
+        return "\n".join([*self.findings, *self.notes])
+
+    def _repr_html_(self) -> str:
+        lines = "".join(f"<li>{html.escape(line)}</li>" for line in (*self.findings, *self.notes))
+        return f"<ul>{lines}</ul>{''.join(map(html_table, self.test_tables()))}"
 
 
 def _stage(name: str, y: Array, period: int) -> Stage:
@@ -101,7 +149,7 @@ def _decompositions(y: Array, period: int, kind: str, notes: list[str]) -> list[
     return [Decomposition(name, fit.trend, fit.seasonal, fit.resid) for name, fit in named.items()]
 
 
-def _cut_off(significant: Any) -> int | None:
+def _cut_off(significant: Mask) -> int | None:
     """The last significant lag before three quiet ones. None if the lags only fade."""
     for lag in range(min(len(significant) - 2, 6)):
         if not significant[lag : lag + 3].any():
@@ -126,7 +174,21 @@ def _orders(found: Correlogram) -> tuple[list[int], int | None, list[str]]:
     return lags, q, [ar, ma]
 
 
-def diagnose_series(values: Array, period: int, decomposition: str = "auto") -> Diagnosis:
+def _seasonal_orders(found: Correlogram, period: int) -> tuple[int, int] | None:
+    """P and Q, from the first two seasonal lags. Whichever function stops sooner names the term."""
+    lags = np.arange(period - 1, len(found.acf), period)[:2]
+    if not len(lags):
+        return None
+    q, p = (
+        int(np.cumprod((np.abs(values) > band)[lags]).sum()) for _, values, band in found.both()
+    )
+    if p and q:  # a difference leaves a negative correlation, which is an MA term's
+        return (p, 0) if p < q or (p == q and found.acf[period - 1] > 0) else (0, q)
+    return p, q
+
+
+def diagnose_series(series: Series, decomposition: str = "auto") -> Diagnosis:
+    values, period = series.values, series.period
     gaps = int(np.isnan(values).sum())
     if len(values) - gaps < MIN_LENGTH:
         raise SkipTask(
@@ -168,15 +230,22 @@ def diagnose_series(values: Array, period: int, decomposition: str = "auto") -> 
     with warnings.catch_warnings(action="ignore"):
         stages = [_stage(name, view, period) for name, view in usable.items()]
         parts = _decompositions(y, period, decomposition, notes) if seasonal else []
-    ar_lags, cut_off = list[int](), None
+    ar_lags, cut_off, orders = list[int](), None, None
     if len(usable) < len(views):
         findings.append("After that, the values are constant or too few to show any correlation.")
     else:
         last = stages[-1]
         ar_lags, cut_off, words = _orders(last.correlogram)
         findings += words
+        if orders := _seasonal_orders(last.correlogram, period) if seasonal else None:
+            findings.append(f"Suggested seasonal terms: P = {orders[0]}, Q = {orders[1]}.")
         if last.white_noise:
             findings.append(f"The series, {last.name}: {last.white_noise.verdict}.")
+    seasons, rest = find_seasons(series)
+    relations = find_relations(series, rest)
+    findings += [part.finding for part in (*(seasons if len(seasons) > 1 else ()), *relations)]
+    seasonal_ar, seasonal_ma = orders or (None, None)
     return Diagnosis(
-        d, seasonal_d, kpss_d, strength, ar_lags, cut_off, stages, parts, findings, notes
-    )
+        d, seasonal_d, kpss_d, strength, ar_lags, cut_off, stages, parts, findings, notes,
+        seasonal_ar, seasonal_ma, seasons, relations,
+    )  # fmt: skip

@@ -3,15 +3,58 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from armabench import __version__
+from armabench.core.settings import Settings
 
-Digest = dict[str, Any]
 DIGEST = "summary.json"
 
 
-def _stamp(folder: Path, revision: int, files: list[str]) -> dict[str, Any]:
+class Cause(TypedDict):
+    """One message, and the tasks that gave it."""
+
+    model: str
+    status: str
+    message: str
+    tasks: int
+    series: str
+
+
+class Counts(TypedDict):
+    total: int
+    finished: int
+    failed: int
+
+
+class Column(TypedDict):
+    title: str
+    digits: int
+
+
+class Digest(TypedDict):
+    name: str
+    verdict: str
+    partial: bool
+    tasks: Counts
+    swept: list[str]
+    ranked_by: list[str]
+    columns: dict[str, Column]  # how to show each metric
+    summary: list[Settings]  # the rows of summary.csv
+    winners: list[int]  # in a sweep, the row of each cell's best model
+    one_draw: bool  # whether every cell has one simulated series, which allows no interval
+    data: list[str]
+    caveats: list[str]
+    notes: list[Cause]
+    failures: list[Cause]
+    broken_rules: list[str]
+    data_fingerprint: str
+    evaluation: list[Settings]
+    folder: NotRequired[str]
+    label: NotRequired[str]  # beside other runs
+
+
+def _stamp(folder: Path, revision: int, files: list[str]) -> Settings:
     stats = {name: (folder / name).stat() for name in files}
     state = {name: [stat.st_size, stat.st_mtime_ns] for name, stat in stats.items()}
     return {"armabench": __version__, "revision": revision, "files": state}
@@ -30,7 +73,7 @@ def dump_digest(folder: Path, digest: Digest, revision: int, files: list[str]) -
 def fresh_digest(folder: Path, revision: int) -> Digest | None:
     """None if the record has moved on, or any file built from it is gone or was edited."""
     try:
-        digest: Digest = json.loads((folder / DIGEST).read_bytes())
+        digest = json.loads((folder / DIGEST).read_bytes())
         built = digest.pop("built")
         return digest if built == _stamp(folder, revision, list(built["files"])) else None
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
@@ -39,6 +82,12 @@ def fresh_digest(folder: Path, revision: int) -> Digest | None:
 
 def exit_status(digest: Digest) -> int:
     return int(bool(digest["tasks"]["failed"] or digest["broken_rules"]))
+
+
+def cause_line(cause: Cause) -> str:
+    status = "" if cause["status"] == "ok" else f" {cause['status']}"
+    tasks = f" ({cause['tasks']:,} tasks)" if cause["tasks"] > 1 else ""
+    return f"{cause['model']}{status} on {cause['series']}{tasks}: {cause['message']}"
 
 
 def mismatches(digests: list[Digest]) -> list[str]:

@@ -1,16 +1,24 @@
 """A run, as Python users hold it."""
 
+import html
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import pandas as pd
 
 from armabench.analysis.conclusions import make_digest
-from armabench.analysis.long_tables import forecast_frames
+from armabench.analysis.digest import Digest, cause_line, fresh_digest
+from armabench.analysis.forecast_tables import forecast_frames
+from armabench.analysis.ranking import ranked_table
 from armabench.analysis.tables import Tables
-from armabench.core.formats import plain, ranked_table
-from armabench.store.reader import open_stored
+from armabench.core.formats import html_table, plain
+from armabench.store.reader import open_reader
+from armabench.store.record import read_record
+
+Found = TypeVar("Found")
+MOST_ROWS = 60
 
 
 class Results:
@@ -19,54 +27,69 @@ class Results:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def _table(self, name: str) -> pd.DataFrame:
-        with open_stored(self.folder) as stored:
-            return getattr(Tables(stored), name)()
+    def _read(self, table: Callable[[Tables], Found]) -> Found:
+        with open_reader(self.folder) as reader:
+            return table(Tables(reader))
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """A row per cell and model, best first."""
-        return self._table("summary")
+        return self._read(Tables.summary)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
         """A row per cell, series, replicate and model, failures included."""
-        return self._table("scores")
+        return self._read(Tables.scores)
 
     @cached_property
     def horizons(self) -> pd.DataFrame:
         """Metrics by step."""
-        return self._table("horizons")
+        return self._read(Tables.horizons)
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
         """A test for every pair of models."""
-        return self._table("comparisons")
+        return self._read(Tables.comparisons)
 
     @cached_property
     def loss(self) -> pd.DataFrame:
-        """The networks' loss curves."""
-        return self._table("loss")
+        """The loss curves."""
+        return self._read(Tables.loss)
 
     @cached_property
     def forecasts(self) -> pd.DataFrame:
         """Every forecast, beside what happened."""
-        with open_stored(self.folder) as stored:
-            return pd.concat(forecast_frames(stored), ignore_index=True)
+        return self._read(
+            lambda tables: pd.concat(forecast_frames(tables.reader), ignore_index=True)
+        )
 
     @cached_property
-    def _digest(self) -> dict[str, Any]:
-        with open_stored(self.folder) as stored:
-            return make_digest(Tables(stored), stored.record.progress())
+    def _digest(self) -> Digest:
+        with read_record(self.folder) as record:
+            revision = record.revision()
+        return fresh_digest(self.folder, revision) or self._read(make_digest)
 
     @property
     def verdict(self) -> str:
-        return str(self._digest["verdict"])
+        return self._digest["verdict"]
 
     @property
     def broken_rules(self) -> list[str]:
-        """The config's `expect` rules that do not hold."""
+        """The config's `expect` rules that do not hold, and any oracle that was beaten."""
         return list(self._digest["broken_rules"])
 
+    def _remarks(self) -> list[str]:
+        digest = self._digest
+        return [*digest["broken_rules"], *map(cause_line, digest["failures"]), *digest["caveats"]]
+
     def __repr__(self) -> str:
-        return f"{plain(ranked_table([self._digest]))}\n\n{self.verdict}"
+        return "\n".join(
+            [plain(ranked_table([self._digest], MOST_ROWS)), "", self.verdict, *self._remarks()]
+        )
+
+    def _repr_html_(self) -> str:
+        lines = [*self._digest["data"], *self._remarks(), f"Report: {self.folder / 'report.html'}"]
+        notes = "".join(f"<p><small>{html.escape(line)}</small></p>" for line in lines)
+        table = html_table(ranked_table([self._digest], MOST_ROWS))
+        # MathJax would read the dollar signs in a name.
+        return f'<div class="tex2jax_ignore mathjax_ignore"><p><strong>{html.escape(self.verdict)}</strong></p>{table}{notes}</div>'

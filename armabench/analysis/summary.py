@@ -1,98 +1,198 @@
-"""Models are compared only where all of them succeeded. The rest is counted, never averaged."""
+"""Each model's means, over every case that it finished: no other model's skips can change them."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from armabench.evaluation.scheme import summary_names
-from armabench.evaluation.significance import t_margin
-from armabench.store.reader import Stored
+from armabench.evaluation.metrics import (
+    Metric,
+    metric_names,
+    metric_table,
+    summary_names,
+    with_intervals,
+)
+from armabench.evaluation.scoring import ACTUAL_TOTAL
+from armabench.evaluation.significance import mean_interval
+from armabench.store.reader import Reader
+from armabench.store.rows import FAILED, OK, SKIPPED
 
 UNIT = ["cell", "series_id", "replicate"]
 GROUP = ["cell", "model"]
+# A model must finish this share of the cases to be called the best.
+ENOUGH_CASES = 0.5
 
 
-def _averaged_metrics(stored: Stored) -> list[str]:
-    """All but the ends of intervals, which are computed anew."""
-    return [name for name in stored.metrics if not name.endswith(("_low", "_high"))]
+def _metrics(reader: Reader) -> list[Metric]:
+    return list(metric_table(reader.levels).values())
 
 
-def _shared(ok: pd.DataFrame) -> pd.DataFrame:
-    models = ok.groupby("cell")["model"].transform("nunique")
-    return ok[ok.groupby(UNIT)["task"].transform("size") == models]
+def _rankings(reader: Reader) -> list[str]:
+    return list({cell.metric.name: None for cell in reader.cells})
 
 
-def compared_entries(stored: Stored) -> pd.DataFrame:
-    """With each entry's `score` by its cell's metric.
+def as_shares(frame: pd.DataFrame, metrics: Sequence[Metric], total: pd.Series) -> pd.DataFrame:
+    """With each metric that is stored as a sum divided by a total of the actuals."""
+    return frame.assign(
+        **{m.name: frame[m.name] / total.where(total > 0) for m in metrics if m.of_total}
+    )
 
-    A model that never succeeded does not empty the comparison; nor, in turn, do the models
-    with the fewest successes.
+
+def scored_entries(reader: Reader) -> pd.DataFrame:
+    """The tasks that succeeded, each with its `score` by its cell's metric.
+
+    A share of the actuals' total is over the mean series' total, so that its mean is the whole's.
     """
-    ok = stored.entries[stored.entries["status"] == "ok"]
-    parts = [_shared(ok)]
-    for _, rest in ok[~ok["cell"].isin(parts[0]["cell"])].groupby("cell"):
-        while (shared := _shared(rest)).empty:
-            rest = rest[rest["model"] != rest["model"].value_counts().idxmin()]
-        parts.append(shared)
-    compared = pd.concat(parts).sort_index()
-    cells = compared["cell"].to_numpy()
-    metric = np.array([cell.metric for cell in stored.cells])[cells]
-    score = np.select([metric == name for name in ("excess_pct", "mase")],
-                      [compared["excess_pct"], compared["mase"]], compared["rmse"])  # fmt: skip
-    return compared.assign(score=score)
+    ok = reader.entries[reader.entries["status"] == OK]
+    ok = as_shares(ok, _metrics(reader), ok.groupby(GROUP)[ACTUAL_TOTAL].transform("mean"))
+    names = np.array([cell.metric.name for cell in reader.cells])[ok["cell"].to_numpy()]
+    score = np.full(len(ok), np.nan)
+    for name in _rankings(reader):
+        values = ok[name]
+        if metric_table(reader.levels)[name].best == "zero":
+            values = values * np.sign(ok.groupby(GROUP)[name].transform("mean"))
+        score = np.where(names == name, values, score)
+    return ok.assign(score=score)
 
 
-def _interval(compared: pd.DataFrame, metric: str) -> pd.DataFrame:
+def _means(frame: pd.DataFrame, keys: list[str], metrics: Sequence[Metric]) -> pd.DataFrame:
+    """Empty where any case is undefined, since a mean of the rest could not be compared.
+
+    A scaled error is undefined for all models alike, on a constant series, and is needed to rank.
+    """
+    groups, names = frame.groupby(keys, sort=False), [metric.name for metric in metrics]
+    means, strict = groups[names].mean(), [m.name for m in metrics if not m.scaled]
+    # A step whose actual is missing is no case at all.
+    cases = groups["mse"].count()
+    means[strict] = means[strict].mask(groups[strict].count().lt(cases, axis=0))
+    return means
+
+
+def _interval(frame: pd.DataFrame, keys: list[str], metric: Metric) -> pd.DataFrame:
     """Across series where there are several; else the one series' own, if it has any.
 
     Each simulated replicate is a series. Replicates of a real one differ by a seed alone, so
     they are averaged first.
     """
-    samples = compared.groupby([*GROUP, "series_id"])[metric].mean().groupby(GROUP)
+    samples = frame.groupby([*keys, "series_id"])[metric.name].mean().groupby(keys)
     n, mean = samples.count(), samples.mean()
-    margin = t_margin(n.to_numpy(), samples.sem().to_numpy())
-    ends = pd.DataFrame({f"{metric}_low": (mean - margin).clip(0), f"{metric}_high": mean + margin})
-    if f"{metric}_low" in compared:
-        ends = ends.fillna(compared.groupby(GROUP)[list(ends)].mean()[n <= 1])
+    low, high = mean_interval(
+        n.to_numpy(), mean.to_numpy(), samples.sem().to_numpy(), skewed=metric.simulated
+    )
+    low = low if metric.best == "zero" else np.maximum(low, 0)
+    ends = pd.DataFrame({f"{metric.name}_low": low, f"{metric.name}_high": high}, index=mean.index)
+    if f"{metric.name}_low" in frame:
+        ends = ends.fillna(frame.groupby(keys)[list(ends)].mean()[n <= 1])
     return ends
 
 
-def summarise(stored: Stored, compared: pd.DataFrame) -> pd.DataFrame:
-    """A row per cell and model, best first, with `cell` and `score` still in it."""
-    entries = stored.entries
-    table = entries[GROUP].assign(
-        failed=entries["status"] == "failed", skipped=entries["status"] == "skipped"
-    )
-    table = table.groupby(GROUP, sort=False).sum()
-    groups = compared.groupby(GROUP)
-    means = _averaged_metrics(stored)
-    table = table.join(groups[[*means, "fit_seconds", "score"]].mean())
-    # A mean over only the series where it is defined would not be comparable between models.
-    # MASE is undefined for all models alike, on a constant series, and is needed to rank.
-    strict = [name for name in means if name != "mase"]
-    undefined = groups[strict].count().lt(groups.size(), axis=0)
-    table[strict] = table[strict].mask(undefined.reindex(table.index, fill_value=False))
-    table["n"] = groups.size().reindex(table.index, fill_value=0)
-    by_sample = compared.groupby([*GROUP, "series_id"])["score"].mean()
-    table["mean_rank"] = by_sample.groupby(["cell", "series_id"]).rank().groupby(GROUP).mean()
-    for metric in ("excess_pct", "rmse", "mase"):
-        table = table.join(_interval(compared, metric))
-    table = table.reset_index().sort_values(["cell", "score", "rmse"], kind="stable")
-    return table[[*GROUP, *summary_names(stored.levels), "score"]].reset_index(drop=True)
+def _with_intervals(
+    table: pd.DataFrame, frame: pd.DataFrame, keys: list[str], reader: Reader
+) -> pd.DataFrame:
+    for name in with_intervals(_rankings(reader)):
+        ends = [f"{name}_low", f"{name}_high"]
+        if table[name].notna().any():
+            table = table.join(_interval(frame, keys, metric_table(reader.levels)[name]))
+            table[ends] = table[ends].mask(table[name].isna(), axis=0)
+        else:
+            table[ends] = np.nan
+    return table
 
 
-def by_step(stored: Stored, compared: pd.DataFrame) -> pd.DataFrame:
-    """A row per cell, model and step."""
-    names = _averaged_metrics(stored)
-    several = np.array([cell.evaluation["horizon"] > 1 for cell in stored.cells])[compared["cell"]]
-    parts = [compared.loc[~several, [*GROUP, *names]].assign(step=1)]
-    for (cell, model), group in compared[several].groupby(GROUP, sort=False):
-        horizon, found = (
-            stored.cells[cell].evaluation["horizon"],
-            stored.json_column("by_step", group),
+def _places(table: pd.DataFrame, scored: pd.DataFrame) -> pd.Series:
+    """What orders the models. One that missed some cases is set against another on its own."""
+    place, most = table["score"].copy(), table["n"].groupby("cell").transform("max")
+    uneven = table.index[(table["n"] < most) & (table["n"] > 0)]
+    for cell, entries in scored[scored["cell"].isin(uneven.get_level_values("cell"))].groupby(
+        "cell"
+    ):
+        scores = entries.pivot(index=UNIT[1:], columns="model", values="score")
+        own = table.loc[cell]
+        reference = (
+            scores[
+                own[(own["n"] == own["n"].max()) & ~own["is_oracle"]]["score"]
+                .fillna(np.inf)
+                .idxmin()
+            ]
+            if not own[own["n"] == own["n"].max()]["is_oracle"].all()
+            else None
         )
-        columns = {n: np.array([row[n] for row in found], dtype=float).ravel() for n in found[0]}
-        steps = np.tile(np.arange(1, horizon + 1), len(found))
-        means = pd.DataFrame(columns).groupby(steps).mean()
-        parts.append(means.assign(cell=cell, model=model, step=means.index))
-    table = pd.concat(parts).groupby([*GROUP, "step"], sort=False)[names].mean().reset_index()
-    return table.sort_values("cell", kind="stable")
+        for model in own.index[(own["n"] < own["n"].max()) & (own["n"] > 0)]:
+            if reference is not None:
+                shared = scores[model].notna() & reference.notna()
+                with np.errstate(invalid="ignore", divide="ignore"):
+                    place[cell, model] = (
+                        reference.mean()
+                        * np.float64(scores[model][shared].mean())
+                        / reference[shared].mean()
+                    )
+    return place
+
+
+def summarise(reader: Reader, scored: pd.DataFrame, oracle: str) -> pd.DataFrame:
+    """A row per cell and model, best first, with `cell`, `score` and `eligible` still in it."""
+    entries, groups = reader.entries, scored.groupby(GROUP)
+    table = entries[GROUP].assign(
+        failed=entries["status"] == FAILED, skipped=entries["status"] == SKIPPED
+    )
+    table = table.groupby(GROUP, sort=False).sum().join(_means(scored, GROUP, _metrics(reader)))
+    table = table.join(groups[["fit_seconds", "score"]].mean())
+    for name in _rankings(reader):  # undefined somewhere is undefined, and cannot win
+        own = np.array([cell.metric.name == name for cell in reader.cells])[
+            table.index.get_level_values("cell")
+        ]
+        table["score"] = table["score"].mask(own & table[name].isna())
+    table["n"] = groups.size().reindex(table.index, fill_value=0)
+    table["excess_pct_median"] = groups["excess_pct"].median()
+    by_sample = scored.groupby([*GROUP, "series_id"])["score"].mean()
+    table["mean_rank"] = by_sample.groupby(["cell", "series_id"]).rank().groupby(GROUP).mean()
+    table = _with_intervals(table, scored, GROUP, reader)
+    table["is_oracle"] = table.index.get_level_values("model") == oracle
+    table["place"] = _places(table, scored)
+    table["behind"] = (table["n"] < ENOUGH_CASES * table["n"].groupby("cell").transform("max")) | (
+        table["n"] == 0
+    )
+    table = table.reset_index().sort_values(["cell", "behind", "place", "rmse"], kind="stable")
+    table["eligible"] = ~table["behind"] & ~table["is_oracle"]
+    names = summary_names(reader.levels, _rankings(reader))
+    return table[[*GROUP, *names, "score", "eligible"]].reset_index(drop=True)
+
+
+def by_step(reader: Reader, scored: pd.DataFrame) -> pd.DataFrame:
+    """A row per cell, model and step, by the summary's rules."""
+    metrics, keys = _metrics(reader), [*GROUP, "step"]
+    names = [metric.name for metric in metrics]
+    several = np.array([cell.scheme.horizon > 1 for cell in reader.cells])[scored["cell"]]
+
+    def averaged(frame: pd.DataFrame) -> pd.DataFrame:
+        return _with_intervals(_means(frame, keys, metrics), frame, keys, reader).reset_index()
+
+    parts = (
+        [averaged(scored.loc[~several, [*GROUP, "series_id", *names]].assign(step=1))]
+        if not several.all() or not len(scored)
+        else []
+    )
+    waiting, size = [], 0
+    for (cell, model), group in scored[several].groupby(GROUP, sort=False):
+        horizon, found = reader.cells[cell].scheme.horizon, reader.by_step(group["task"].tolist())
+        frame = pd.DataFrame(
+            {n: np.array([row[n] for row in found], dtype=float).ravel() for n in found[0]}
+        )
+        frame = frame.reindex(columns=[*names, ACTUAL_TOTAL]).assign(
+            cell=cell, model=model, series_id=np.repeat(group["series_id"].to_numpy(), horizon),
+            step=np.tile(np.arange(1, horizon + 1), len(found)),
+        )  # fmt: skip
+        waiting.append(frame)
+        if (size := size + len(frame)) > 200_000:  # bounds the memory of a large panel
+            parts, waiting, size = [*parts, averaged(_by_total(waiting, metrics))], [], 0
+    parts += [averaged(_by_total(waiting, metrics))] if waiting else []
+    table = pd.concat(parts).sort_values("cell", kind="stable")
+    usual = [*keys, *metric_names(reader.levels)]
+    return table[[*usual, *(name for name in table if name not in usual)]]
+
+
+def _by_total(frames: list[pd.DataFrame], metrics: Sequence[Metric]) -> pd.DataFrame:
+    frame = pd.concat(frames, ignore_index=True)
+    return as_shares(
+        frame, metrics, frame.groupby([*GROUP, "step"])[ACTUAL_TOTAL].transform("mean")
+    )

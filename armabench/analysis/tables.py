@@ -4,56 +4,83 @@ from functools import cached_property
 
 import pandas as pd
 
-from armabench.analysis.comparisons import compare
+from armabench.analysis.comparisons import SHARED_SCORES, compare
+from armabench.analysis.forecast_tables import with_ids
 from armabench.analysis.loss import loss_frame
-from armabench.analysis.summary import by_step, compared_entries, summarise
+from armabench.analysis.summary import as_shares, by_step, scored_entries, summarise
 from armabench.analysis.verdict import Verdict, judge_cells
-from armabench.store.reader import Stored
+from armabench.evaluation.metrics import metric_names, metric_table
+from armabench.evaluation.scoring import ACTUAL_TOTAL
+from armabench.models import MODELS, ORACLE
+from armabench.models.base import Role
+from armabench.store.reader import Reader
+from armabench.store.rows import DRAWN
 
 
 class Tables:
     """The cached frames name cells by number; the methods give what users see."""
 
-    def __init__(self, stored: Stored) -> None:
-        self.stored = stored
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
 
     @cached_property
-    def compared(self) -> pd.DataFrame:
-        return compared_entries(self.stored)
+    def scored(self) -> pd.DataFrame:
+        return scored_entries(self.reader)
 
     @cached_property
     def ranked(self) -> pd.DataFrame:
-        return summarise(self.stored, self.compared)
+        return summarise(self.reader, self.scored, ORACLE)
 
     @cached_property
     def tests(self) -> pd.DataFrame:
-        return compare(self.stored, self.compared, self.ranked)
+        return compare(self.reader, self.scored, self.ranked)
 
     @cached_property
     def steps(self) -> pd.DataFrame:
-        return by_step(self.stored, self.compared)
+        return by_step(self.reader, self.scored)
 
     @cached_property
-    def types(self) -> dict[str, str]:
-        return self.stored.model_types()
+    def roles(self) -> dict[str, Role]:
+        """Every label of the run, in its order."""
+        return {
+            label: MODELS.load(spec["type"]).role
+            for label, spec in self.reader.model_specs().items()
+        }
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        return judge_cells(self.stored.cells, self.ranked, self.tests, self.stored.seeded_models())
+        return judge_cells(self.reader.cells, self.ranked, self.tests, self.reader.seeded_models())
+
+    @cached_property
+    def entries(self) -> pd.DataFrame:
+        """Every finished task, with each share over its own series' total."""
+        entries, metrics = self.reader.entries, list(metric_table(self.reader.levels).values())
+        return as_shares(entries, metrics, entries[ACTUAL_TOTAL])
 
     def summary(self) -> pd.DataFrame:
-        return self.stored.with_settings(self.ranked.drop(columns="score"))
+        return self.reader.with_settings(self.ranked.drop(columns=["score", "eligible"]))
 
     def scores(self) -> pd.DataFrame:
         keys = ["cell", "series", "replicate", "model", "status", "message", "fitted"]
-        columns = [*keys, *self.stored.metrics, "loglik", "aicc", "fit_seconds"]
-        return self.stored.with_settings(self.stored.entries[columns])
+        drawn = {name: name.removeprefix(DRAWN) for name in self.entries if name.startswith(DRAWN)}
+        columns = [
+            *keys,
+            *metric_names(self.reader.levels),
+            "loglik",
+            "aicc",
+            "fit_seconds",
+            *drawn,
+        ]
+        return with_ids(
+            self.reader,
+            self.reader.with_settings(self.entries[[*columns, "series_id"]].rename(columns=drawn)),
+        )
 
     def horizons(self) -> pd.DataFrame:
-        return self.stored.with_settings(self.steps)
+        return self.reader.with_settings(self.steps)
 
     def comparisons(self) -> pd.DataFrame:
-        return self.stored.with_settings(self.tests)
+        return self.reader.with_settings(self.tests.drop(columns=SHARED_SCORES))
 
     def loss(self) -> pd.DataFrame:
-        return loss_frame(self.stored)
+        return loss_frame(self.reader)

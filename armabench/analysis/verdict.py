@@ -1,104 +1,162 @@
 """The result in one plain sentence."""
 
-import dataclasses
 import math
-from collections import Counter, defaultdict
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter
+from typing import NamedTuple
 
 import pandas as pd
 
+from armabench.analysis.comparisons import PAIRED, overlap_of
 from armabench.core.errors import count
-from armabench.core.formats import TITLES, number
+from armabench.core.formats import number, percent
+from armabench.evaluation.significance import MIN_ORIGINS, MIN_SPANS
 from armabench.store.reader import StoredCell
 
 ALPHA = 0.05
 # Diebold-Mariano compares two fits as they are, and one network's MSE moves by up to about this
 # share from seed to seed. A smaller gap says little about the models themselves.
 SEED_NOISE = 0.05
+# Sweeping these changes how the same outcomes are forecast, so such cells can be compared.
+MODELLING_KEYS = (
+    "models", "data.period", "data.known", "data.past", "data.holidays", "data.non_negative",
+    "evaluation.window", "evaluation.refit",
+)  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(NamedTuple):
     best: str | None
     sentence: str
     clear: bool = False
     score: float = math.inf
 
 
+class Contender(NamedTuple):
+    model: str
+    score: float
+    rmse: float
+    n: int
+
+
+class PairTest(NamedTuple):
+    test: str
+    n: int
+    difference: float
+    p_holm: float
+    win_rate: float
+    score_a: float
+    score_b: float
+
+
 def _p(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
 
 
-def _claim(cell: StoredCell, best: Any, second: Any) -> str:
-    if cell.simulated:
+def _claim(cell: StoredCell, best: str, second: str, test: PairTest) -> str:
+    if cell.metric.simulated:
         return (
-            f"{best.model} is closest to the optimum, {number(best.score)}% above it against "
-            f"{number(second.score)}% for {second.model}"
+            f"{best} is closest to the optimum, {number(test.score_a)}% above it against "
+            f"{number(test.score_b)}% for {second}"
         )
-    gain = 100 * (1 - best.score / second.score)
-    size = f"{gain:.0f}" if 1 <= gain < 99.5 else f"{gain:.2g}" if gain < 1 else f"{gain:.1f}"
-    return f"{best.model} has {size}% lower {cell.metric.upper()} than {second.model}"
+    title = cell.metric.title.removesuffix(" %")
+    return f"{best} has {percent(1 - test.score_a / test.score_b)} lower {title} than {second}"
 
 
-def _judge(cell: StoredCell, ranked: list[Any], test: Any, seeded: set[str]) -> Verdict:
+def _what_would_be_enough(cell: StoredCell, test: PairTest) -> str:
+    if test.test == PAIRED or (cell.simulated and test.n < MIN_ORIGINS):
+        return "That takes 2 or more " + ("replicates." if cell.simulated else "series.")
+    origins = max(MIN_ORIGINS, MIN_SPANS * overlap_of(cell, test.n))
+    points = (origins - 1) * cell.scheme.step + cell.scheme.horizon
+    return (
+        f"A test takes {origins:,} origins: set test to {points:,} or more."
+        if test.n < origins
+        else ""
+    )
+
+
+def judge(
+    cell: StoredCell, ranked: list[Contender], test: PairTest | None, seeded: set[str]
+) -> Verdict:
     if not ranked:
         return Verdict(None, "No model has a result to rank.")
     best, *others = ranked
-    if not others:
-        return Verdict(
-            best.model, f"Only {best.model} has a result, so there is nothing to compare."
-        )
+
+    def verdict(sentence: str, clear: bool = False) -> Verdict:
+        return Verdict(best.model, sentence.strip(), clear, best.score)
+
+    if not others or test is None:
+        return verdict(f"Only {best.model} has a result, so there is nothing to compare.")
     second = others[0]
-    if math.isnan(best.score):
-        return Verdict(best.model, f"{cell.metric.upper()} is undefined: no training part varies.")
+    if math.isnan(test.score_a):
+        cause = "no training part varies" if cell.metric.scaled else "choose another metric"
+        return verdict(
+            f"{cell.metric.title} is undefined for {best.model} or {second.model}: {cause}."
+        )
     if (
-        math.isclose(best.score, second.score, rel_tol=1e-9)
+        math.isclose(test.score_a, test.score_b, rel_tol=1e-9)
         or second.rmse <= 1e-9 * ranked[-1].rmse
     ):
-        return Verdict(best.model, f"{best.model} and {second.model} forecast equally well.")
-    claim = _claim(cell, best, second)
-    if test.test == "paired t":
+        return verdict(f"{best.model} and {second.model} forecast equally well.")
+    claim, across = _claim(cell, best.model, second.model, test), test.test == PAIRED
+    if across:
         evidence = count(test.n, "replicate" if cell.simulated else "series")
-        if not cell.simulated:
-            claim += f", and wins on {test.win_rate:.0%} of series"
+        evidence = f"the {evidence} that both finished" if best.n != second.n else evidence
+        claim += "" if cell.simulated else f", and wins on {test.win_rate:.0%} of series"
     else:
-        evidence = count(test.n, "forecast" if cell.evaluation["horizon"] == 1 else "origin")
+        evidence = count(test.n, "forecast" if cell.scheme.horizon == 1 else "origin")
+        claim = f"On this draw, {claim}" if cell.simulated else claim
     if math.isnan(test.p_holm):
-        return Verdict(best.model, f"{claim}; {evidence} cannot show whether that is chance.")
-    if test.p_holm < ALPHA and test.difference > 0:  # nearer the optimum, yet unlucky here
-        return Verdict(best.model, f"{claim}, but had larger errors on these {evidence}.")
+        return verdict(
+            f"{claim}; {evidence} cannot show whether that is chance. {_what_would_be_enough(cell, test)}"
+        )
+    if test.difference > 0:
+        return verdict(f"{claim} overall, but not on the cases that both finished.")
     clear = test.p_holm < ALPHA
-    small = -test.difference < SEED_NOISE * second.rmse**2 / best.n**0.5
-    if clear and small and test.test != "paired t" and seeded & {best.model, second.model}:
+    if cell.simulated and not across:
+        finding = "these two fits differ beyond chance" if clear else "that could be chance"
+        return verdict(f"{claim}; on {evidence}, {finding} ({_p(test.p_holm)}).", clear)
+    gain = 1 - (test.score_a / test.score_b) ** (1 if cell.metric.name == "mse" else 2)
+    if (
+        clear
+        and not across
+        and gain < SEED_NOISE / best.n**0.5
+        and seeded & {best.model, second.model}
+    ):
         cause = "a gap this small could come from the seed, so set more replicates"
-        return Verdict(best.model, f"{claim}; these fits differ ({_p(test.p_holm)}), but {cause}.")
+        return verdict(f"{claim}; these fits differ ({_p(test.p_holm)}), but {cause}.")
     finding = "is unlikely to be chance" if clear else "could be chance"
-    subject = f"with {evidence} that"
-    if cell.simulated and test.test != "paired t":  # this test is of the noisier, actual errors
-        subject = f"on {evidence}, the gap in their actual errors"
-    return Verdict(best.model, f"{claim}; {subject} {finding} ({_p(test.p_holm)}).", clear)
+    return verdict(f"{claim}; with {evidence} that {finding} ({_p(test.p_holm)}).", clear)
 
 
 def judge_cells(
     cells: list[StoredCell], summary: pd.DataFrame, comparisons: pd.DataFrame, seeded: set[str]
 ) -> list[Verdict]:
-    ranked: dict[int, list[Any]] = defaultdict(list)
-    contenders = summary[(summary["n"] > 0) & (summary["model"] != "oracle")]
-    for row in contenders[["cell", "model", "score", "rmse", "n"]].itertuples():
-        ranked[row.cell].append(row)
+    ranked: list[list[Contender]] = [[] for _ in cells]
+    for cell, *row in summary.loc[summary["eligible"], ["cell", *Contender._fields]].itertuples(
+        index=False
+    ):
+        ranked[cell].append(Contender(*row))
     tests = {}  # of each cell's two leaders
-    leaders = {cell: [row.model for row in rows[:2]] for cell, rows in ranked.items()}
-    for test in comparisons.itertuples():
-        if [test.model_a, test.model_b] == leaders.get(test.cell):
-            tests[test.cell] = test
-    verdicts = [
-        _judge(cell, ranked[index], tests.get(index), seeded) for index, cell in enumerate(cells)
-    ]
+    for cell, a, b, *row in comparisons[
+        ["cell", "model_a", "model_b", *PairTest._fields]
+    ].itertuples(index=False):
+        if [a, b] == [contender.model for contender in ranked[cell][:2]]:
+            tests[cell] = PairTest(*row)
     return [
-        dataclasses.replace(verdict, score=ranked[index][0].score) if verdict.best else verdict
-        for index, verdict in enumerate(verdicts)
+        judge(cell, ranked[index], tests.get(index), seeded) for index, cell in enumerate(cells)
     ]
+
+
+def cells_compare(cells: list[StoredCell]) -> bool:
+    return all(
+        any(f"{key}.".startswith(f"{kind}.") for kind in MODELLING_KEYS)
+        for key in cells[0].settings
+    )
+
+
+def best_cell(cells: list[StoredCell], verdicts: list[Verdict]) -> int:
+    return min(
+        range(len(cells)), key=lambda i: (not verdicts[i].score < math.inf, verdicts[i].score)
+    )
 
 
 def overall(cells: list[StoredCell], verdicts: list[Verdict]) -> str:
@@ -111,8 +169,12 @@ def overall(cells: list[StoredCell], verdicts: list[Verdict]) -> str:
         f"{first} is best in {most:,} of {len(verdicts):,} cells ({clear[first]:,} beyond chance)"
     ]
     parts += [f"{model} in {n:,} ({clear[model]:,} beyond chance)" for model, n in others]
-    if all(key.startswith("models") for key in cells[0].settings):  # same data: cells compare too
-        cell, lowest = min(zip(cells, verdicts, strict=True), key=lambda pair: pair[1].score)
-        score = f"{TITLES[cell.metric]} is {number(lowest.score)}"
-        parts.append(f"the lowest {score}, for {lowest.best} where {cell.label}")
+    if cells_compare(cells):
+        cell, lowest = cells[index := best_cell(cells, verdicts)], verdicts[index]
+        if cell.metric.name == "mase" and "data.period" in cell.settings:
+            parts.append("MASE's scale goes by the period, so rank by rmsse to compare these cells")
+        else:
+            parts.append(
+                f"the lowest {cell.metric.title} is {number(lowest.score)}, for {lowest.best} where {cell.label}"
+            )
     return "; ".join(parts) + "."

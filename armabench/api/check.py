@@ -1,17 +1,18 @@
 """`check`: what a config would do, and whether its plug-ins keep the contract."""
 
-import functools
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from armabench.config.cells import Cell
 from armabench.config.experiment import Experiment
-from armabench.core.contract import Series
+from armabench.core.contract import FitContext, Forecaster
 from armabench.core.errors import SkipTask, count, describe
-from armabench.core.plugins import is_reference
+from armabench.core.series import Series
+from armabench.data.processes.base import Simulated
 from armabench.runner.plan import Planner
 
-TRIAL_LENGTH = 1000
+TRIAL_LENGTH, TRIAL_SERIES = 1000, 6
 
 
 @dataclass(frozen=True)
@@ -21,35 +22,53 @@ class Checked:
     breaches: list[str]
 
 
-def _trial_series(cell: Cell, planner: Planner) -> Series:
-    if cell.simulated:
-        process = cell.data.options
+def _trial_panel(cell: Cell, planner: Planner) -> list[Series]:
+    if isinstance(process := cell.data.options, Simulated):
         short = process.model_copy(
             update={"T": min(process.T, max(TRIAL_LENGTH, 4 * process.season))}
         )
-        return Series(short.from_seed(0), process.season)
-    longest = max(planner.loaded[cell.data.spec].series, key=lambda series: len(series.values))
-    return Series(longest.values[-max(TRIAL_LENGTH, 4 * longest.period) :], longest.period)
+        return [Series(short.replicate(0).values, process.season)]
+    longest = sorted(
+        planner.loaded[cell.data.spec].series, key=lambda s: -(s.values == s.values).sum()
+    )
+    panel = [
+        s.as_series() for s in longest[:TRIAL_SERIES] if len(s.values) >= len(longest[0].values) / 2
+    ]
+    return [s.between(max(len(s) - max(TRIAL_LENGTH, 4 * s.period), 0), len(s)) for s in panel]
 
 
 def _try_plugin(cell: Cell, label: str | None, planner: Planner) -> None:
+    from armabench.data.processes.plugin import PluginProcess
     from armabench.evaluation.conformance import check_model, check_process
-    from armabench.models.assembly import assemble
+    from armabench.kernels.cache import load_library
+    from armabench.models.assembly import assemble, libraries_of
+    from armabench.models.wrapping import learn
 
-    scheme = cell.evaluation.options
+    scheme, panel = cell.evaluation.options, _trial_panel(cell, planner)  # refuses a bad simulation
     if label is None:
         process = cell.data.options
-        _trial_series(cell, planner)  # refuses a wrong length or NaN
-        check_process(process.instance(), min(process.T, 4 * TRIAL_LENGTH), process.season, scheme)
-    else:
-        model = cell.models[label].options.with_options({"tune": None})
-        check_model(functools.partial(assemble, model), _trial_series(cell, planner), scheme)
+        assert isinstance(process, PluginProcess)
+        prepared = process.prepared(0)
+        check_process(
+            lambda: process.copy_of(prepared),
+            min(process.T, 4 * TRIAL_LENGTH),
+            process.season,
+            scheme,
+        )
+        return
+    model = cell.models[label].options.with_options({"tune": None})
+    for name in libraries_of(model):
+        load_library(name)
+
+    def build(training_parts: Sequence[Series]) -> Forecaster:
+        return learn(assemble(model), training_parts, FitContext(0, scheme.horizon, 1))
+
+    check_model(build, panel, scheme)
 
 
 def check_experiment(experiment: Experiment) -> Checked:
     planner = Planner(experiment)
-    plan = planner.plan
-    lines = [loaded.description() for loaded in planner.loaded.values()]
+    plan, lines = planner.plan, list(planner.notes)
     sizes = [
         count(len(plan.cells), "cell"),
         count(len(plan.series), "series"),
@@ -66,7 +85,7 @@ def check_experiment(experiment: Experiment) -> Checked:
     plugins: dict[str, tuple[Cell, str | None]] = {}
     for cell in experiment.cells:
         for label, block in [(None, cell.data), *cell.models.items()]:
-            if is_reference(block.type):
+            if '"plugin":{' in block.spec:
                 plugins.setdefault(label or block.type.rpartition(":")[2], (cell, label))
     breaches = []
     for name, (cell, label) in plugins.items():

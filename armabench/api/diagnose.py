@@ -1,15 +1,26 @@
 """`diagnose`: a look at a file's series, or a config's, before any modelling."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from armabench import kernels
 from armabench.analysis.diagnosis import Diagnosis, diagnose_series
-from armabench.api.inputs import read_data, refuse_file_options
+from armabench.api.inputs import (
+    Data,
+    Given,
+    PathLike,
+    as_list,
+    path_or_frame,
+    read_data,
+    refuse_file_options,
+    source_name,
+)
 from armabench.config.experiment import load_experiment
 from armabench.core.errors import InputError, SkipTask, suggest
-from armabench.core.observer import Observer
+from armabench.core.observer import SILENT, Observer
 from armabench.data.observed import Observed
+from armabench.data.sources import Source
 from armabench.kernels.cache import ensure_compiled
 from armabench.report.diagnosis_page import write_diagnosis
 from armabench.runner.plan import cell_series
@@ -25,24 +36,26 @@ class Diagnosed:
     series: list[tuple[Observed, Diagnosis]]
 
 
-def _series_of(source: Path, options: dict[str, Any]) -> tuple[list[Observed], list[str]]:
-    if source.suffix.lower() in (".yaml", ".yml"):
+def _series_of(source: Given, options: Mapping[str, object]) -> tuple[list[Observed], list[str]]:
+    if isinstance(source, Path) and source.suffix.lower() in (".yaml", ".yml"):
         refuse_file_options(options, "a config")
-        cell = load_experiment(source).cells[0]
-        if cell.simulated:
-            return [next(cell_series(cell))[1]], [f"The first simulated series of {source.name}."]
-        loaded = cell.data.options.load()
+        experiment = load_experiment(source)
+        if not isinstance(data := experiment.cells[0].data.options, Source):
+            return [next(cell_series(experiment, experiment.cells[0]))[1]], [
+                f"The first simulated series of {source.name}."
+            ]
+        loaded = experiment.load(data)
     else:
-        loaded = read_data("diagnose", source, options)
+        loaded = read_data("diagnose", source, options)[1]
     return loaded.series, [loaded.description()]
 
 
 def diagnose_source(
-    source: Path,
+    source: Given,
     names: list[str],
     decomposition: str,
     out: Path,
-    options: dict[str, Any],
+    options: Mapping[str, object],
     observer: Observer,
 ) -> Diagnosed:
     if decomposition not in DECOMPOSITIONS:
@@ -53,23 +66,45 @@ def diagnose_source(
     by_name = {series.name: series for series in found}
     for name in names:
         if name not in by_name:
-            raise InputError(f"{source} has no series {name}. {suggest(name, by_name)}")
+            raise InputError(
+                f"{source_name(source)} has no series {name}. {suggest(name, by_name)}"
+            )
     if not names and len(found) > MOST_SERIES:
         notes.append(
-            f"These are the first {MOST_SERIES} of {len(found):,} series; choose others "
-            "with --series."
+            f"These are the first {MOST_SERIES} of {len(found):,} series; choose others with --series."
         )
-    ensure_compiled(observer.note)
+    ensure_compiled(kernels.SARIMA, observer.note)
     diagnosed = []
     for series in [by_name[name] for name in names] or found[:MOST_SERIES]:
         try:
-            diagnosed.append((series, diagnose_series(series.values, series.period, decomposition)))
+            diagnosed.append((series, diagnose_series(series.as_series(), decomposition)))
         except SkipTask as reason:
             notes.append(f"{series.name} skipped: {reason}.")
     if not diagnosed:
-        raise InputError(f"{source}: {notes[-1]}")
+        raise InputError(f"{source_name(source)}: {notes[-1]}")
     for note in notes:
         observer.note(note)
-    folder = new_folder(out, f"diagnose-{source.stem}").resolve()
-    write_diagnosis(folder, f"Diagnosis of {source.name}", notes, diagnosed)
+    title = Path(source_name(source))
+    folder = new_folder(out, f"diagnose-{title.stem}").resolve()
+    write_diagnosis(folder, f"Diagnosis of {title.name}", notes, diagnosed)
     return Diagnosed(folder, diagnosed)
+
+
+def diagnose(
+    source: Data,
+    *,
+    series: Iterable[str] = (),
+    decomposition: str = "auto",
+    out: PathLike = "runs",
+    **data_keys: object,
+) -> dict[str, Diagnosis]:
+    """Diagnose the series of a file, DataFrame, Series or config, by name. Their page goes under `out`."""
+    found = diagnose_source(
+        path_or_frame(source),
+        list(map(str, as_list(series))),
+        decomposition,
+        Path(out),
+        data_keys,
+        SILENT,
+    )
+    return {observed.name: diagnosis for observed, diagnosis in found.series}

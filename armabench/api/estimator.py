@@ -1,31 +1,38 @@
 """The ARIMA engine on its own, for an array or a pandas Series."""
 
+import dataclasses
 import functools
+import numbers
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
+from armabench import kernels
 from armabench.config.blocks import require_options
 from armabench.core import limits
-from armabench.core.contract import Array, Forecast
-from armabench.core.errors import InputError
+from armabench.core.contract import Forecast
+from armabench.core.errors import InputError, listing
 from armabench.core.formats import TextTable, number, plain
 from armabench.core.gaps import first_observed
-from armabench.data.calendar import Calendar, Timeline, infer, to_times
-from armabench.data.files.spelling import looks_like_date
-from armabench.data.observed import IrregularTime, Observed, Regulariser
+from armabench.core.series import Array, Positions, Series
+from armabench.data.observed import Loaded, Observed
+from armabench.data.sources import FRAME, DataFile
+from armabench.data.tables.spelling import looks_like_date
 from armabench.kernels.cache import ensure_compiled
-from armabench.kernels.sarima.fitting import fit_arima
 from armabench.kernels.sarima.options import ArimaOptions
 from armabench.kernels.sarima.result import ArimaFit
+from armabench.models.statistical.arima_regression import ArimaRegression
 
-_compile_once = functools.cache(ensure_compiled)
+Values = ArrayLike | pd.Series
+Table = ArrayLike | pd.DataFrame | pd.Series
+_compile_once = functools.cache(lambda: ensure_compiled(kernels.SARIMA))
 
 
-def _levels(given: Any) -> tuple[float, ...]:
-    levels = tuple(given) if np.iterable(given) else (given,)
+def _levels(given: float | Sequence[float]) -> tuple[float, ...]:
+    levels = (given,) if isinstance(given, numbers.Real) else tuple(given)  # type: ignore[arg-type]
     if not all(1 <= level < 100 for level in levels):
         raise InputError(f"levels are percentages from 1 to below 100, not {given}")
     return levels
@@ -38,133 +45,198 @@ def _columns(levels: tuple[float, ...]) -> pd.Index:
     )
 
 
-def _numbers(y: Any) -> Array:
+def _numbers(y: Values, name: str = "the series") -> Array:
     try:
-        values = y.to_numpy(float, na_value=np.nan) if isinstance(y, pd.Series) else y
-        values = np.array(values, dtype=float)
+        values = np.array(
+            y.to_numpy(float, na_value=np.nan) if isinstance(y, pd.Series) else y, dtype=float
+        )
     except (TypeError, ValueError) as error:
-        raise InputError(f"the series must hold numbers, with NaN for gaps ({error})") from None
+        raise InputError(f"{name} must hold numbers, with NaN for gaps ({error})") from None
     if values.ndim != 1 or np.isinf(values).any():
-        raise InputError("the series must have one dimension, and no infinite value")
+        raise InputError(f"{name} must have one dimension, and no infinite value")
     return values
 
 
-def _with_dates(y: Any) -> Any:
-    """Dates held as objects or text are dates too: ignoring them could forecast backwards."""
-    if not (isinstance(y, pd.Series) and len(y) and y.index.dtype.kind in "OTU"):
-        return y
-    if isinstance(y.index, pd.PeriodIndex) or not looks_like_date(str(y.index[0])):
-        return y
-    try:
-        return y.set_axis(pd.to_datetime(y.index.astype(str), format="ISO8601"))
-    except ValueError:
-        raise InputError(
-            "the index holds dates as text; convert it with pandas.to_datetime"
-        ) from None
+def _regressors(X: Table | None, rows: int, names: Sequence[str] | None = None) -> dict[str, Array]:
+    """By position. With `names`, the columns must be those that were fitted."""
+    if X is None:
+        if names:
+            raise InputError(
+                f"the model has regressors, so give X with {listing(names)} for these steps"
+            )
+        return {}
+    frame = pd.DataFrame(X)
+    is_named = isinstance(X, pd.DataFrame) or getattr(X, "name", None) is not None
+    titles = (
+        list(map(str, frame.columns))
+        if is_named
+        else list(names or [f"x{i + 1}" for i in range(frame.shape[1])])
+    )
+    if names is not None and (frame.shape[1] != len(names) or set(titles) != set(names)):
+        raise InputError(f"X must have the columns that were fitted: {listing(names) or 'none'}")
+    if len(frame) < rows or (names is None and len(frame) > rows):
+        raise InputError(f"X has {len(frame):,} rows, and needs {rows:,}: one for each step")
+    return {
+        name: _numbers(column, f"X's {name}")[:rows]
+        for name, (_, column) in zip(titles, frame.items(), strict=True)
+    }
 
 
-def _observed(y: Any) -> Observed:
-    """With a date index, the values in order and on their calendar; without, as they come."""
-    index = y.index if isinstance(y, pd.Series) else None
-    if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) or not len(y):
-        return Observed("", _numbers(y), 1, Timeline())
-    if not index.is_unique or index.hasnans:
+def _on_calendar(
+    y: pd.Series, known: dict[str, Array], periods: list[float] | None
+) -> Loaded | None:
+    """With a date index, the values in order and on their calendar, as any table's are."""
+    from armabench.data.loading import load
+
+    is_dated = isinstance(y.index, pd.DatetimeIndex | pd.PeriodIndex)
+    if not len(y) or not (
+        is_dated or (y.index.dtype.kind in "OTU" and looks_like_date(str(y.index[0])))
+    ):
+        return None
+    if not y.index.is_unique or y.index.hasnans:
         raise InputError("the index repeats or lacks a date; keep one value for each")
-    y = y.sort_index()
-    dates = y.index.to_timestamp() if isinstance(index, pd.PeriodIndex) else y.index
-    if dates.tz is not None:  # days stay local; finer times take the even UTC scale
-        dates = dates.tz_localize(None) if dates.normalize().is_unique else dates.tz_convert(None)
-    times = to_times(dates.to_numpy())
+    frame = pd.DataFrame({"(time)": y.index, "(y)": _numbers(y), **known})
+    keys = DataFile(
+        path=f"{FRAME}1>",
+        time=["(time)"],
+        value=["(y)"],
+        id=[],
+        known=list(known) or None,
+        period=periods,
+    )
     try:
-        return Regulariser(infer(times)).series("", times, _numbers(y))
-    except IrregularTime as error:
-        problem = str(error).partition(". ")[0]
-        raise InputError(
-            f"{y.index[error.row]} {problem}. Pass y.to_numpy() to ignore the dates"
-        ) from None
+        return load(keys, frame, ask=False)
+    except InputError as error:
+        problem = str(error).partition(": ")[2].partition(". ")[0]
+        raise InputError(f"{problem}. Pass y.to_numpy() to ignore the dates") from None
 
 
 class FastArima:
-    """Automatic seasonal ARIMA by exact maximum likelihood.
+    """Automatic seasonal ARIMA by exact maximum likelihood, with regressors if there are any.
 
         model = FastArima(period=12).fit(y)
         print(model.summary())
         model.forecast(12)
 
-    It takes the options of the `fast_arima` model; what is left out is searched. `period`
-    comes from a date index if there is one. NaN, or a date that is absent, is a gap.
+    It takes the options of the `fast_arima` model; what is left out is searched. `period`, one
+    or several, comes from a date index if there is one. NaN, or a date that is absent, is a gap.
     """
 
-    def __init__(self, *, period: int | None = None, **options: Any) -> None:
-        if period is not None and not (period == int(period) and 1 <= period <= limits.PERIOD):
+    def __init__(self, *, period: float | Sequence[float] | None = None, **options: object) -> None:
+        periods = None if period is None else sorted(np.atleast_1d(period).tolist())
+        if periods is not None and not (
+            periods and 1 <= periods[0] <= limits.PERIOD and periods[-1] <= limits.LONGER_PERIOD
+        ):
             raise InputError(
-                f"period must be a whole number from 1 to {limits.PERIOD:,}, not {period}"
+                f"period must be a number from 1 to {limits.PERIOD:,}, or a list, not {period}"
             )
         if "m" in options:
             raise InputError("FastArima: pmdarima's m is called period here")
-        self.period = period
-        self.options: ArimaOptions = require_options(ArimaOptions, options, "FastArima")
-        self._fit: ArimaFit | None = None
+        self.period, self._periods = period, periods
+        self.options = require_options(ArimaOptions, options, "FastArima")
+        self._fit: ArimaRegression | None = None
 
-    def fit(self, y: Any) -> Self:
+    def fit(self, y: Values, X: Table | None = None) -> Self:
+        """`X` has a row for each value of `y`."""
         _compile_once()
-        y = _with_dates(y)
-        series = _observed(y)
-        values = series.values
-        self._skipped = first_observed(values) if len(values) else 0
-        self._fit = fit_arima(
-            values[self._skipped :], int(self.period or series.period), self.options
-        )
-        self._series, self._index = series, y.index if isinstance(y, pd.Series) else None
+        values = _numbers(y)
+        known = _regressors(X, len(values))
+        self._index = y.index if isinstance(y, pd.Series) else None
+        self._loaded = _on_calendar(y, known, self._periods) if isinstance(y, pd.Series) else None
+        if self._loaded:  # blank values at the end are gaps here, as they are without dates
+            read = self._loaded.series[0]
+            blank = np.full(len(read.timeline.times) - len(read.values), np.nan)  # type: ignore[arg-type]
+            observed = dataclasses.replace(read, values=np.append(read.values, blank))
+        else:
+            start = first_observed(values) if len(values) else 0
+            periods = tuple(period for period in self._periods or () if period > 1)
+            observed = Observed(
+                "", values[start:], periods, known={k: v[start:] for k, v in known.items()}
+            )
+        self._length, self._observed, self._history = len(values), observed, observed.as_series()
+        self._fit = ArimaRegression.of(self._history, self.options, 1)
         return self
 
     @property
-    def _result(self) -> ArimaFit:
+    def _regression(self) -> ArimaRegression:
         if self._fit is None:
             raise InputError("call fit first")
         return self._fit
 
-    def _future(self, horizon: int) -> pd.Index:
-        n, timeline, index = len(self._series.values), self._series.timeline, self._index
-        if timeline.calendar == Calendar():
-            if isinstance(index, pd.RangeIndex):
-                return pd.RangeIndex(
-                    index[-1] + index.step, index[-1] + index.step * (horizon + 1), index.step
-                )
-            return pd.RangeIndex(n, n + horizon)
-        dates = pd.DatetimeIndex(timeline.at(n + np.arange(horizon)))
-        if isinstance(index, pd.PeriodIndex):
-            return dates.to_period(index.freq)
-        assert index is not None
-        if index.tz is None:
-            return dates.as_unit(index.unit)
-        local = index.normalize().is_unique
-        return dates.tz_localize(
-            index.tz if local else "UTC", nonexistent="shift_forward"
-        ).tz_convert(index.tz)
+    @property
+    def _result(self) -> ArimaFit:
+        return self._regression.errors
 
-    def forecast(self, horizon: int, levels: Sequence[float] = (80, 95)) -> pd.DataFrame:
-        """The next values: columns `forecast`, `lower_80`, `upper_80` and so on."""
-        fit, levels = self._result, _levels(levels)
-        y = self._series.values[self._skipped :]
-        mean, variance = fit.forecast(y, np.array([len(y)]), _steps(horizon))
-        found = Forecast.gaussian(mean[0], np.sqrt(variance[0]), levels)
-        ends = (side[level] for level in levels for side in (found.lower, found.upper))
-        return pd.DataFrame(
-            np.array([found.mean, *ends]).T, self._future(horizon), _columns(levels), copy=False
+    def _future(self, horizon: int) -> tuple[Positions, pd.Index]:
+        """How many positions ahead each time lies, and the times."""
+        index, steps = self._index, np.arange(horizon)
+        if self._loaded:
+            from armabench.analysis.forecast_tables import as_given
+
+            steps, times = self._observed.timeline.ahead(len(self._history), horizon)
+            return steps, pd.Index(as_given(pd.Series(times), self._loaded.time_type))
+        if isinstance(index, pd.RangeIndex):
+            return steps, pd.RangeIndex(
+                index[-1] + index.step, index[-1] + index.step * (horizon + 1), index.step
+            )
+        return steps, pd.RangeIndex(self._length, self._length + horizon)
+
+    def _moments(
+        self, series: Series, origins: Positions, horizon: int, skipped: int = 0
+    ) -> tuple[Array, Array]:
+        fit = self._regression
+        if not fit.has_terms:
+            return fit.errors.forecast(series.values, origins, horizon)
+        effect = fit.effect(series, len(series) + horizon, skipped)
+        mean, variance = fit.errors.forecast(
+            series.values - effect[: len(series)], origins, horizon
         )
+        return mean + effect[origins[:, None] + np.arange(horizon)], variance
+
+    def forecast(
+        self, horizon: int, levels: float | Sequence[float] = (80, 95), X: Table | None = None
+    ) -> pd.DataFrame:
+        """The next values: columns `forecast`, `lower_80`, `upper_80` and so on. `X` is their regressors."""
+        self._regression  # noqa: B018
+        levels, history, (steps, index) = (
+            _levels(levels),
+            self._history,
+            self._future(_steps(horizon)),
+        )
+        if later := _regressors(X, len(steps), list(history.known)):
+            if gaps := [name for name, column in later.items() if np.isnan(column).any()]:
+                raise InputError(
+                    f"X's {gaps[0]} has no value at {index[np.isnan(later[gaps[0]]).argmax()]}"
+                )
+            rows = np.searchsorted(np.maximum.accumulate(steps), np.arange(steps.max() + 1))
+            known = {
+                name: np.append(column, later[name][rows]) for name, column in history.known.items()
+            }
+            history = dataclasses.replace(history, known=known)
+        mean, variance = self._moments(history, np.array([len(history)]), int(steps.max()) + 1)
+        found = Forecast.gaussian(mean[0, steps], np.sqrt(variance[0, steps]), levels)
+        ends = (side[level] for level in levels for side in (found.lower, found.upper))
+        return pd.DataFrame(np.array([found.mean, *ends]).T, index, _columns(levels), copy=False)
 
     def forecast_from(
-        self, y: Any, origins: Sequence[int], horizon: int = 1, levels: Sequence[float] = (80, 95)
+        self,
+        y: Values,
+        origins: Sequence[int],
+        horizon: int = 1,
+        levels: float | Sequence[float] = (80, 95),
+        X: Table | None = None,
     ) -> Forecast:
         """Frozen forecasts from many origins in one pass, as arrays of (origins, horizon).
 
-        Origin o sees `y[:o]`, taken by position. The coefficients stay as they were fitted.
+        Origin o sees `y[:o]`, taken by position. `X` runs from the start of `y` to the last step.
         """
         values, at = _numbers(y), np.array(origins, dtype=np.int64, ndmin=1)
         if not len(at) or (np.diff(at) <= 0).any() or at[0] < 0 or at[-1] > len(values):
             raise InputError(f"origins must increase, within 0 to {len(values)}")
-        mean, variance = self._result.forecast(values, at, _steps(horizon))
+        self._regression  # noqa: B018
+        known = _regressors(X, int(at[-1]) + _steps(horizon), list(self._history.known))
+        series = Series(values, self._history.period, known=known)
+        mean, variance = self._moments(series, at, _steps(horizon), first_observed(values))
         return Forecast.gaussian(mean, np.sqrt(variance), _levels(levels))
 
     @property
@@ -179,12 +251,12 @@ class FastArima:
 
     @property
     def coefficients(self) -> pd.Series:
-        """`mean` is the series' mean, and `drift` its slope per step."""
-        return pd.Series(self._result.model.coefficients(), dtype=float)
+        """`mean` is the series' mean with every regressor at 0, and `drift` its slope per step."""
+        return pd.Series(self._regression.coefficients()[0], dtype=float)
 
     @property
     def standard_errors(self) -> pd.Series:
-        return pd.Series(self._result.standard_errors(), dtype=float)
+        return pd.Series(self._regression.coefficients()[1], dtype=float)
 
     @property
     def sigma2(self) -> float:
@@ -214,21 +286,17 @@ class FastArima:
     @property
     def residuals(self) -> Array:
         """One-step errors, without the first d + D * period, which differencing uses up."""
-        y = self._series.values[self._skipped :]
-        origins = np.arange(self._result.model.warm_up, len(y))
-        return y[origins] - self._result.forecast(y, origins, 1)[0][:, 0]
+        origins = np.arange(self._result.model.warm_up, len(self._history))
+        return self._history.values[origins] - self._moments(self._history, origins, 1)[0][:, 0]
 
     def summary(self) -> str:
-        fit, errors = self._result, self._result.standard_errors()
-        rows = [
-            [term, number(c, 4), number(errors[term])]
-            for term, c in fit.model.coefficients().items()
-        ]
-        lines = [f"{fit.name}, on {fit.used:,} values after differencing", ""]
+        fit, (values, errors) = self._result, self._regression.coefficients()
+        rows = [[term, number(value, 4), number(errors[term])] for term, value in values.items()]
+        lines = [f"{self._regression.name}, on {fit.used:,} values after differencing", ""]
         lines += [plain(TextTable(["term", "estimate", "std. error"], rows)), ""] if rows else []
         lines.append(f"sigma^2 {number(self.sigma2, 4)}   log-likelihood {fit.loglik:.2f}")
         lines.append(f"AIC {fit.aic:.2f}   AICc {fit.aicc:.2f}   BIC {fit.bic:.2f}")
-        return "\n".join([*lines, *(f"Note: {note}." for note in fit.notes)])
+        return "\n".join([*lines, *(f"Note: {note}." for note in self._regression.notes)])
 
     def __repr__(self) -> str:
         return f"<FastArima: {self._fit.name if self._fit else 'not fitted'}>"

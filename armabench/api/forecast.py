@@ -1,103 +1,192 @@
-"""`forecast`: past the end of a file's series, or of a run's."""
+"""`forecast`: past the end of a file's series, a DataFrame's, or a run's."""
 
+import warnings
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-from armabench.analysis.tables import Tables
-from armabench.api.inputs import model_block, read_data, refuse_file_options, scheme_for
-from armabench.core import limits
+from armabench.api.inputs import (
+    Data,
+    Given,
+    ModelChoice,
+    model_block,
+    path_or_frame,
+    read_data,
+    refuse_file_options,
+    scheme_for,
+    source_name,
+)
+from armabench.config.experiment import files_of
 from armabench.core.errors import InputError
+from armabench.core.files import check_outputs
 from armabench.core.observer import Observer
-from armabench.core.seeds import canonical, derive_seed
-from armabench.runner.ahead import Ahead, Request, forecast_ahead
-from armabench.runner.lifecycle import require_same_plugins
-from armabench.runner.plan import model_identity
+from armabench.runner.future import Forecasts, Request, forecast_future
+from armabench.runner.plan import model_seed, unused_regressors
 from armabench.runner.pools import open_pool
 from armabench.store.folder import LATEST, RECORD, find_run
-from armabench.store.reader import open_stored
 from armabench.store.rows import OK
 
-MOST_LINES = 10
+if TYPE_CHECKING:
+    import pandas as pd
+
+DEFAULT_MODEL, MOST_LINES = "auto", 10
 
 
-def _from_run(folder: Path, observer: Observer, *, best: bool) -> Request:
-    """The run's data with its best model; in a sweep of models, with the best cell's options."""
-    with open_stored(folder) as stored:
-        total, done, _ = stored.record.progress()
-        if done < total:
-            raise InputError(f"{folder} is a partial run; finish it with `armabench resume` first")
-        if len(stored.cells) > 1 and not all(key.startswith("models") for key in stored.settings):
-            raise InputError(f"{folder} sweeps more than models, so none is the best; run one cell")
-        ranked = Tables(stored).ranked.query("n > 0 and model != 'oracle'")
-        if ranked.empty:
-            raise InputError(f"{folder} holds no model that succeeded")
-        winner = ranked.sort_values(["score", "rmse"], kind="stable").iloc[0]
-        cell, entries = stored.cells[winner["cell"]], stored.entries.query("replicate == 0")
-        entries = entries[
-            (entries["cell"] == winner["cell"]) & (entries["model"] == winner["model"])
-        ]
-        query = "SELECT model, seed FROM tasks WHERE id = ?"
-        model, seed = stored.record.rows(query, int(entries["task"].iloc[0]))[0]
-        window = cell.evaluation["window"]
-        if best:
-            require_same_plugins([stored.spec(model)])
-            where = f" where {cell.label}" if cell.label else ""
-            some = f" on the {winner['n']:,} series compared" * bool(winner["n"] < len(entries))
-            observer.note(f"Forecasting with {winner['model']}{where}, the run's best model{some}.")
-        if window:
-            observer.note(f"Fitting on the last {window:,} points, as the run did.")
-        series = [stored.series(series_id) for series_id in entries["series_id"]]
-        return Request(series, winner["model"], canonical(stored.spec(model)), seed, window)
-
-
-def _request(source: Path, model: Any, options: dict[str, Any], observer: Observer) -> Request:
-    block = model_block(model or "fast_arima")
-    chosen = Request([], block.type, block.spec, derive_seed(0, 0, model_identity(block)))
-    if source.is_dir() or source.name in (LATEST, RECORD):
-        refuse_file_options(options, "a run")
-        request = _from_run(find_run(source), observer, best=not model)
-        return replace(chosen, series=request.series, window=request.window) if model else request
-    if source.suffix.lower() in (".yaml", ".yml"):
+def _from_data(
+    source: Given,
+    model: ModelChoice | None,
+    future: "Given | None",
+    options: Mapping[str, object],
+    observer: Observer,
+) -> tuple[Request, list[Path]]:
+    if isinstance(source, Path) and source.suffix.lower() in (".yaml", ".yml"):
         raise InputError(
             f"{source} is a config; give a data file, or run it and give its run folder"
         )
-    loaded = read_data("forecast", source, options)
+    block = model_block(model or DEFAULT_MODEL)
+    data, loaded = read_data("forecast", source, options, future)
     observer.note(loaded.description())
-    return replace(chosen, series=loaded.series)
+    request = Request(
+        loaded,
+        data.spec,
+        block.type.rpartition(":")[2],
+        block.spec,
+        model_seed(block.options, 0, 0),
+    )
+    return request, files_of([block.as_spec()])
 
 
-def _tell(ahead: Ahead, observer: Observer) -> None:
-    done = [outcome for _, outcome in ahead.outcomes if outcome.status == OK]
-    if len(ahead.outcomes) == 1 and done[0].fitted:
+def _is_run(source: Given) -> bool:
+    if not isinstance(source, Path):
+        return False
+    is_parquet = (
+        source.is_dir() and not (source / RECORD).exists() and any(source.rglob("*.parquet"))
+    )
+    return (source.is_dir() and not is_parquet) or source.name in (LATEST, RECORD)
+
+
+def _tell(found: Forecasts, observer: Observer) -> None:
+    done = [outcome for outcome in found.outcomes if outcome.status == OK]
+    if len(found.outcomes) == 1 and done[0].fitted:
         observer.note(f"Fitted {done[0].fitted}.")
-    for message, n in Counter(o.message for o in done if o.message).most_common(MOST_LINES):
-        observer.note(f"Note{f' on {n:,} series' * (len(ahead.outcomes) > 1)}: {message}.")
+    for message, n in Counter(
+        note for o in done for note in o.message.split("; ") if note
+    ).most_common(MOST_LINES):
+        observer.note(
+            f"Note on {n:,} series: {message}." if len(found.outcomes) > 1 else f"Note: {message}."
+        )
 
 
 def forecast_source(
-    source: Path,
+    source: Given,
     horizon: int,
-    model: str | dict[str, Any] | None,
-    levels: Any,
-    jobs: int | None,
-    options: dict[str, Any],
+    *,
+    model: ModelChoice | None = None,
+    levels: object = None,
+    jobs: int | None = None,
+    future: "Given | None" = None,
+    data: "Given | None" = None,
+    options: Mapping[str, object],
+    outputs: Sequence[Path | None] = (),
     observer: Observer,
-) -> Ahead:
-    """Raises InputError if no series could be forecast."""
+) -> Forecasts:
+    """Raises InputError if no series could be forecast, or an output would replace an input."""
     scheme = scheme_for(horizon, levels)
     with open_pool(jobs, None) as pool:
-        request = _request(source, model, options, observer)
-        if (size := horizon * len(request.series)) > limits.FORECASTS_PER_TASK:
-            limit = f"the limit of {limits.FORECASTS_PER_TASK:,}"
+        pool.warm_up()
+        if _is_run(source):
+            from armabench.api.from_run import request_from_run
+
+            assert isinstance(source, Path)
+            refuse_file_options(options, "a run")
+            request, inputs = request_from_run(find_run(source), model, data, future, observer)
+        elif data is not None:
             raise InputError(
-                f"{size:,} forecasts are over {limit}; lower the horizon, or split the file"
+                "data: this names another file for a run, and the source is no run; leave it out"
             )
-        ahead = forecast_ahead(request, scheme, pool, observer)
-    if not ahead.forecasts:
-        raise InputError(
-            "\n".join([f"{source}: no series could be forecast.", *ahead.problems()[:MOST_LINES]])
+        else:
+            request, inputs = _from_data(source, model, future, options, observer)
+        named = [
+            path for path in (source, future, data) if isinstance(path, Path) and not _is_run(path)
+        ]
+        check_outputs(outputs, [*inputs, *named])
+        for note in unused_regressors({request.label: request.options}, request.loaded):
+            observer.note(note)
+        scheme.require_storable(
+            horizon * len(request.loaded.series), "lower the horizon, or split the file"
         )
-    _tell(ahead, observer)
-    return ahead
+        found = forecast_future(request, scheme, pool, observer)
+    if not found.made:
+        raise InputError(
+            "\n".join(
+                [
+                    f"{source_name(source)}: no series could be forecast.",
+                    *found.problems()[:MOST_LINES],
+                ]
+            )
+        )
+    _tell(found, observer)
+    return found
+
+
+def forecast_frame(found: Forecasts) -> "pd.DataFrame":
+    import pandas as pd
+
+    from armabench.analysis.forecast_tables import (
+        as_given,
+        forecast_columns,
+        id_columns,
+        long_frame,
+    )
+
+    loaded, made = found.loaded, found.made
+    ids = (
+        pd.DataFrame()
+        if loaded.id_table is None
+        else loaded.id_table.iloc[[one.place for one in made]]
+    )
+    keys = id_columns(pd.Series([one.series.name for one in made]), ids)
+    frame = long_frame(
+        keys, [{"time": one.times} | forecast_columns(one.forecast, found.levels) for one in made]
+    )
+    frame["time"] = as_given(frame["time"], loaded.time_type)
+    return frame
+
+
+class _Notes(Observer):
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    def note(self, text: str) -> None:
+        self.lines.append(text)
+
+
+def forecast(
+    source: Data,
+    horizon: int,
+    *,
+    model: ModelChoice | None = None,
+    levels: float | Sequence[float] = (80, 95),
+    jobs: int | None = None,
+    future: "Data | None" = None,
+    data: "Data | None" = None,
+    **data_keys: object,
+) -> "pd.DataFrame":
+    """Forecast past the end of a file, DataFrame or Series; or of a run's data with its best model.
+
+    `future` holds the `known` columns over the horizon, and `data` stands in for a run's file.
+    The result's `attrs["notes"]` says what was read and fitted. A series that cannot be forecast
+    gives a warning.
+    """
+    notes = _Notes()
+    later, other = (None if given is None else path_or_frame(given) for given in (future, data))
+    found = forecast_source(
+        path_or_frame(source), horizon, model=model, levels=levels, jobs=jobs, future=later,
+        data=other, options=data_keys, observer=notes,
+    )  # fmt: skip
+    for problem in [*found.loaded.account.warnings, *found.problems()[:MOST_LINES]]:
+        warnings.warn(problem, stacklevel=2)
+    frame = forecast_frame(found)
+    frame.attrs["notes"] = notes.lines
+    return frame

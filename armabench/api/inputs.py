@@ -1,50 +1,90 @@
-"""Options given as flags or keywords, checked as a config's blocks are."""
+"""Data and options given as flags or keywords, checked as a config's blocks are."""
 
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
-from armabench.config.blocks import Block, check_block, require_options
+from armabench.config.blocks import Block, ModelBlock, check_block, require_options
 from armabench.config.cells import anchor
 from armabench.config.document import Document
+from armabench.config.python_objects import Plain, is_frame
 from armabench.core.errors import InputError
+from armabench.core.settings import Settings
 from armabench.data.observed import Loaded
-from armabench.data.sources import DataFile
+from armabench.data.sources import FRAME, DataFile
 from armabench.evaluation.scheme import Scheme
-from armabench.models import MODELS
+from armabench.models import MODELS, ORACLE
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PathLike = str | os.PathLike[str]
+Data: TypeAlias = "PathLike | pd.DataFrame | pd.Series"
+Given: TypeAlias = "Path | pd.DataFrame | pd.Series"
+ModelChoice = str | type | Mapping[str, object]
 
 
-def given(options: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in options.items() if value not in (None, [], ())}
+def as_list(texts: Iterable[str]) -> list[str]:
+    return [texts] if isinstance(texts, str) else list(texts)
 
 
-def read_data(command: str, path: Path, options: dict[str, Any]) -> Loaded:
-    values = given(options) | {"path": str(path)}
-    source: DataFile = require_options(DataFile, values, command)
-    return source.load()
+def path_or_frame(source: object) -> Given:
+    if is_frame(source):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        kind = type(source).__name__
+        raise InputError(f"give a file's path, a DataFrame or a Series, not a {kind}")
+    return Path(source)
 
 
-def refuse_file_options(options: dict[str, Any], subject: str) -> None:
+def source_name(source: Given) -> str:
+    return str(source) if isinstance(source, Path) else "the DataFrame"
+
+
+def given(options: Mapping[str, object]) -> Settings:
+    plain = {key: Plain().of(value) for key, value in options.items()}
+    return {key: value for key, value in plain.items() if value not in (None, [])}
+
+
+def read_data(
+    command: str, source: Given, options: Mapping[str, object], future: "Given | None" = None
+) -> tuple[Block[DataFile], Loaded]:
+    from armabench.data.loading import load
+
+    is_file = isinstance(source, Path)
+    keys = require_options(
+        DataFile, given(options) | {"path": str(source) if is_file else f"{FRAME}1>"}, command
+    )
+    return Block.of("csv", keys), load(keys, None if is_file else source, future)
+
+
+def refuse_file_options(options: Mapping[str, object], subject: str) -> None:
     if names := list(given(options)):
         raise InputError(f"{', '.join(names)}: this applies to a data file, and not to {subject}")
 
 
-def scheme_for(horizon: int, levels: Any) -> Scheme:
-    values = {"horizon": horizon} | ({} if levels is None else {"levels": levels})
-    scheme: Scheme = require_options(Scheme, values, "forecast")
-    return scheme
+def scheme_for(horizon: int, levels: object) -> Scheme:
+    values: Settings = {"horizon": horizon} | (
+        {} if levels is None else {"levels": Plain().of(levels)}
+    )
+    return require_options(Scheme, values, "forecast")
 
 
-def model_block(model: str | dict[str, Any]) -> Block:
-    """A type, or a block with `type` and options; on the command line, that block as YAML."""
+def model_block(model: ModelChoice) -> ModelBlock:
+    """A type, a class, or a block with `type` and options; on the command line, that as YAML."""
     if isinstance(model, str):
-        model = (
+        values = (
             Document.parse(model, "--model").values if model.startswith("{") else {"type": model}
         )
-    values = anchor(model, ("model",), Path.cwd())
+    else:
+        values = Plain().of(model, "model")
     document = Document("forecast")
-    block = check_block(MODELS, values, ("model",), Path.cwd(), document.complain)
+    block = check_block(
+        MODELS, anchor(values, ("model",), Path.cwd()), ("model",), Path.cwd(), document.complain
+    )
     document.raise_mistakes()
     assert block is not None
-    if block.type == "oracle":
+    if block.type == ORACLE:
         raise InputError("the oracle needs simulated data; choose another model")
     return block

@@ -1,42 +1,48 @@
-"""`run`, `sweep` and `resume`."""
+"""`run`, `sweep` and `resume`. Bad input raises `InputError`; a failed model is a row."""
 
 import importlib
+import os
 import threading
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from armabench.config.experiment import ConfigSource, load_experiment
-from armabench.core.observer import Observer
-from armabench.runner.lifecycle import resume_run, start_run
-from armabench.runner.plan import Planner
-from armabench.runner.pools import open_pool
-from armabench.store.folder import new_folder
-from armabench.store.writer import locked
+from armabench.api.load import load
+from armabench.api.report import report_run
+from armabench.core.observer import SILENT, Observer
+from armabench.store.folder import find_run, new_folder
+from armabench.store.record import read_record
+
+if TYPE_CHECKING:
+    from armabench.analysis.results import Results
+    from armabench.config.experiment import ConfigSource
 
 
 def run_config(
-    config: ConfigSource,
+    config: "ConfigSource",
     overrides: Iterable[str],
     out: Path,
     jobs: int | None,
     scheduler: str | None,
     observer: Observer,
 ) -> Path:
-    experiment = load_experiment(config, overrides)
+    from armabench.config.experiment import load_experiment
+    from armabench.runner.lifecycle import start_run
+    from armabench.runner.plan import Planner
+    from armabench.runner.pools import open_pool
+
+    experiment = load_experiment(config, [overrides] if isinstance(overrides, str) else overrides)
     planner = Planner(experiment)
-    for loaded in planner.loaded.values():
-        observer.note(loaded.description())
+    for note in planner.notes:
+        observer.note(note)
     with open_pool(jobs, scheduler) as pool:
         folder = new_folder(out, experiment.name).resolve()
-        with locked(folder):
-            # pandas and matplotlib load while the workers work.
-            loading = threading.Thread(
-                target=importlib.import_module, args=["armabench.report.build"]
-            )
-            loading.start()
-            try:
-                start_run(folder, experiment, planner, pool, observer)
-            finally:
+        # pandas and matplotlib load while the workers work.
+        loading = threading.Thread(target=importlib.import_module, args=["armabench.report.build"])
+        try:
+            start_run(folder, experiment, planner, pool, observer, meanwhile=loading.start)
+        finally:
+            if loading.ident:
                 loading.join()
     return folder
 
@@ -44,6 +50,52 @@ def run_config(
 def resume_folder(
     folder: Path, jobs: int | None, scheduler: str | None, observer: Observer, *, retry_failed: bool
 ) -> None:
-    with locked(folder), open_pool(jobs, scheduler) as pool:
-        observer.started(folder)
+    with read_record(folder) as record:
+        total, done, failed = record.progress()
+    if done == total and not (retry_failed and failed):
+        observer.note("Every task of this run is finished.")
+        return
+    from armabench.runner.lifecycle import resume_run
+    from armabench.runner.pools import open_pool
+
+    with open_pool(jobs, scheduler) as pool:
         resume_run(folder, pool, observer, retry_failed=retry_failed)
+
+
+def run(
+    config: "ConfigSource",
+    *,
+    overrides: Iterable[str] = (),
+    out: str | os.PathLike[str] = "runs",
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    observer: Observer = SILENT,
+) -> "Results":
+    """Run a config, given as a file or a dict, with its sweep if it has one.
+
+    In a dict, `data` may be a DataFrame and a model may be a class. `overrides` are written as
+    `--set` takes them, such as "data.T=500".
+    """
+    folder = run_config(config, overrides, Path(out), jobs, scheduler, observer)
+    report_run(folder)
+    return load(folder)
+
+
+def resume(
+    folder: str | os.PathLike[str],
+    *,
+    classes: Iterable[type] = (),
+    retry_failed: bool = False,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    observer: Observer = SILENT,
+) -> "Results":
+    """Finish an interrupted run. `classes` are those that it was given from Python."""
+    from armabench.core.plugins import give
+
+    for kind in classes:
+        give(kind)
+    found = find_run(folder)
+    resume_folder(found, jobs, scheduler, observer, retry_failed=retry_failed)
+    report_run(found)
+    return load(found)

@@ -1,80 +1,118 @@
-"""The commands that take a data file directly. Their file flags are read from the context."""
+"""The commands that take a data file directly."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Exit, Option
+from typer import Argument, Exit, Option
 
 from armabench.cli import options as o
 from armabench.cli.progress import Progress
-from armabench.cli.terminal import check_outputs, nearby, output_file, say, show_table
+from armabench.cli.terminal import nearby, output_file, say, show_table
 from armabench.core.errors import InputError
 
+if TYPE_CHECKING:
+    from armabench.runner.future import Forecasts
+
 MOST_PROBLEMS = 50
+PICTURES = (".png", ".pdf", ".svg")
 
 
-def _file_options(context: Context) -> dict[str, Any]:
-    return {key: context.params[key] for key in o.FILE_KEYS}
+def _write_forecasts(
+    found: "Forecasts", output: Path | None, plot: Path | None, progress: Progress
+) -> None:
+    from armabench.api.forecast import forecast_frame
+    from armabench.report.csv_files import write_csv
+
+    suffix = output.suffix.lower() if output else ""
+    if plot or suffix in (".xlsx", ".html", ".htm"):
+        from armabench.report import forecast_files
+
+        fans = [
+            forecast_files.Fan(
+                one.series,
+                one.times,
+                one.forecast,
+                list(filter(None, found.outcomes[one.place].message.split("; "))),
+            )
+            for one in found.made
+        ]
+    with output_file(output) as file:
+        if suffix == ".xlsx":
+            forecast_files.write_workbook(forecast_frame(found), file)
+        elif suffix == ".parquet":
+            forecast_frame(found).to_parquet(file, index=False)
+        elif suffix in (".html", ".htm"):
+            title, data = f"Forecast of {found.loaded.source}", found.loaded.description()
+            file.write(
+                forecast_files.forecast_page(
+                    title, fans, found.label, data, found.problems()
+                ).encode()
+            )
+        else:
+            write_csv([forecast_frame(found)], file)
+    if plot:
+        from armabench.report.pictures import picture
+
+        with output_file(plot) as file:
+            file.write(picture(forecast_files.fan_chart(fans), plot.suffix[1:].lower()))
+        if len(fans) > forecast_files.MOST_FANS:
+            progress.note(f"{plot} shows the first {forecast_files.MOST_FANS} series.")
 
 
+@o.with_data_flags
 def forecast(
-    context: Context,
     source: Annotated[Path, Argument(metavar="FILE|RUN", help="A data file, or a run folder.")],
     horizon: Annotated[int, Option(help="Steps to forecast.")],
     model: Annotated[
         str | None,
         Option(
             metavar="TYPE",
-            help="Or a block, as '{type: ets, transform: log}'.",
-            show_default="fast_arima, or a run's best",
+            help="Or a run's label, or a block, as '{type: ets, transform: log}'.",
+            show_default="auto, or a run's best",
         ),
     ] = None,
     level: Annotated[
         list[float] | None,
         Option(help="An interval, in percent. Repeatable.", show_default="80, 95"),
     ] = None,
-    output: o.Output = None,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="A .csv, .xlsx, .parquet or .html, in place of stdout.",
+        ),
+    ] = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw a fan chart: .png, .pdf or .svg.")
     ] = None,
+    future: Annotated[
+        Path | None, Option(metavar="FILE", help="The known columns over the horizon.")
+    ] = None,
+    data: Annotated[
+        Path | None, Option(metavar="FILE", help="With a run: forecast this file instead.")
+    ] = None,
     jobs: o.Jobs = None,
     quiet: o.Quiet = False,
-    time: o.Time = None,
-    value: o.Value = None,
-    id: o.Id = None,
-    period: o.Period = None,
-    start: o.Start = None,
-    end: o.End = None,
-    date_format: o.DateFormat = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    missing: o.Missing = None,
-    sheet: o.Sheet = None,
-    repeats: o.Repeats = None,
-    gaps: o.Gaps = None,
+    **data_keys: object,
 ) -> None:
     """Forecast past the end of a data file, or of a run's data with its best model."""
     from armabench.api.forecast import forecast_source
 
-    check_outputs(source, output, plot)
-    if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg"):
+    if plot and plot.suffix.lower() not in PICTURES:
         raise InputError(f"--plot {plot}: the name must end in .png, .pdf or .svg")
-    with Progress(quiet=quiet) as progress:
-        ahead = forecast_source(
-            source, horizon, model, level or None, jobs, _file_options(context), progress
+    if output and output.suffix.lower() in (".xls", ".ods", *PICTURES):
+        raise InputError(
+            f"{output}: name it .csv, .xlsx, .parquet or .html; --plot draws a picture"
         )
-    from armabench.report.csv_files import write_csv
-
-    with output_file(output) as file:
-        write_csv([ahead.frame()], file)
-    if plot:
-        from armabench.report.figures.forecasts import MOST_FANS, draw_fans
-
-        with output_file(plot) as file:
-            draw_fans(ahead.forecasts, file, plot.suffix[1:].lower())
-        if len(ahead.forecasts) > MOST_FANS:
-            progress.note(f"{plot} shows the first {MOST_FANS} series.")
-    problems = ahead.problems()
+    with Progress(quiet=quiet) as progress:
+        found = forecast_source(
+            source, horizon, model=model, levels=level or None, jobs=jobs, future=future, data=data,
+            options=data_keys, outputs=[output, plot], observer=progress,
+        )  # fmt: skip
+    _write_forecasts(found, output, plot, progress)
+    problems = found.problems()
     for line in problems[:MOST_PROBLEMS]:
         say(line, "yellow", error=True)
     if problems[MOST_PROBLEMS:]:
@@ -82,8 +120,8 @@ def forecast(
     raise Exit(int(bool(problems)))
 
 
+@o.with_data_flags
 def diagnose(
-    context: Context,
     source: Annotated[Path, Argument(metavar="FILE|CONFIG", help="A data file, or a config.")],
     series: Annotated[
         list[str] | None, Option(metavar="NAME", help="Which series. Repeatable.")
@@ -92,36 +130,19 @@ def diagnose(
     out: o.Out = Path("runs"),
     as_json: o.Json = False,
     quiet: o.Quiet = False,
-    time: o.Time = None,
-    value: o.Value = None,
-    id: o.Id = None,
-    period: o.Period = None,
-    start: o.Start = None,
-    end: o.End = None,
-    date_format: o.DateFormat = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    missing: o.Missing = None,
-    sheet: o.Sheet = None,
-    repeats: o.Repeats = None,
-    gaps: o.Gaps = None,
+    **data_keys: object,
 ) -> None:
     """Look at a series before modelling it."""
     from armabench.api.diagnose import diagnose_source
     from armabench.report.diagnosis_page import as_json as to_json
-    from armabench.report.diagnosis_page import lag_table, stage_tables
 
     with Progress(quiet=quiet) as progress:
-        found = diagnose_source(
-            source, series or [], decomposition, out, _file_options(context), progress
-        )
+        found = diagnose_source(source, series or [], decomposition, out, data_keys, progress)
     if as_json:
-        print(to_json(found.series))
+        say(to_json(found.series))
     for observed, diagnosis in [] if as_json else found.series:
         say(f"\n{observed.name}", "bold underline")
-        for table in filter(
-            lambda table: table.rows, [*stage_tables(diagnosis), lag_table(diagnosis)]
-        ):
+        for table in diagnosis.tables():
             say()
             show_table(table)
         say()
@@ -129,3 +150,29 @@ def diagnose(
         for note in diagnosis.notes:
             say(note, "dim")
     progress.note(f"Report: {nearby(found.folder / 'report.html')}")
+
+
+@o.with_data_flags
+def score(
+    forecasts: Annotated[Path, Argument(help="What `forecast -o` wrote.")],
+    actuals: Annotated[Path, Argument(help="The data file, now that it has those dates.")],
+    as_json: o.Json = False,
+    quiet: o.Quiet = False,
+    **data_keys: object,
+) -> None:
+    """Say how a saved forecast did."""
+    from armabench.api.score import score_sources
+    from armabench.store.rows import to_json
+
+    with Progress(quiet=quiet) as progress:
+        found = score_sources(forecasts, actuals, data_keys, progress)
+    if as_json:
+        tables = {
+            name: getattr(found, name).to_dict("records") for name in ("by_series", "by_step")
+        }
+        say(to_json({"sentence": found.sentence, **tables}))
+        return
+    for table in found.tables():
+        show_table(table)
+        say()
+    say(found.sentence, "bold")

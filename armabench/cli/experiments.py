@@ -8,17 +8,18 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from armabench.analysis.digest import exit_status
+from armabench.api.report import report_runs
 from armabench.cli import options as o
 from armabench.cli.progress import Progress
-from armabench.cli.terminal import check_outputs, output_file, say, show_runs
+from armabench.cli.terminal import output_file, say, show_runs
+from armabench.core.errors import InputError
 
 
 def _conclude(folder: Path, *, as_json: bool, quiet: bool) -> None:
-    from armabench.api.report import report_runs
 
-    digests, page = report_runs([folder])
-    show_runs(digests, o.Format.json if as_json else o.Format.table, page, quiet=quiet)
-    raise Exit(exit_status(digests[0]))
+    reported = report_runs([folder])
+    show_runs(reported, o.Format.json if as_json else o.Format.table, quiet=quiet)
+    raise Exit(exit_status(reported.digests[0]))
 
 
 def run(
@@ -64,18 +65,23 @@ def report(
     forecasts: Annotated[
         bool, Option("--forecasts", help="Write a sweep's forecasts.csv too.")
     ] = False,
+    pivot: Annotated[
+        bool, Option("--pivot", help="A row for each cell, and a column for each model.")
+    ] = False,
+    figures: Annotated[
+        o.Figures | None, Option(help="Write the figures in this format too.")
+    ] = None,
     open_page: Annotated[bool, Option("--open", help="Open the report in a browser.")] = False,
 ) -> None:
     """Rebuild tables, figures and report.html from stored results, and print the summary."""
-    from armabench.api.report import report_runs
     from armabench.store.folder import find_run
 
-    digests, page = report_runs([find_run(run) for run in runs], forecasts=forecasts)
-    show_runs(digests, form, page)
-    if open_page:
+    reported = report_runs([find_run(run) for run in runs], forecasts=forecasts, figures=figures)
+    show_runs(reported, form, pivot=pivot)
+    if open_page and reported.page:
         import webbrowser
 
-        webbrowser.open(page.as_uri())
+        webbrowser.open(reported.page.as_uri())
 
 
 def check(config: o.Config, overrides: o.Overrides = None) -> None:
@@ -98,7 +104,8 @@ def simulate(config: o.Config, output: o.Output = None, overrides: o.Overrides =
     from armabench.api.simulate import series_frames
     from armabench.report.csv_files import write_csv
 
-    check_outputs(config, output)
-    frames = series_frames(config, overrides or [])
+    if output and output.suffix.lower() in (".xlsx", ".xls", ".parquet"):
+        raise InputError(f"{output}: the output is CSV, so name it .csv")
+    frames = series_frames(config, overrides or [], output)
     with output_file(output) as file:
         write_csv(frames, file)

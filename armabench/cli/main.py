@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -29,6 +31,7 @@ for command in (
     experiments.check,
     experiments.simulate,
     data_files.forecast,
+    data_files.score,
     data_files.diagnose,
     listings.init,
     listings.models,
@@ -56,6 +59,9 @@ def main() -> None:
     # Collecting garbage while the libraries load, and again at exit, costs a fifth of a short job.
     gc.set_threshold(COLLECT_AFTER)
     atexit.register(gc.freeze)
+    for name in ("stdout", "stderr"):  # closed, as by >&-
+        if getattr(sys, name) is None:
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     encoding = None if sys.stdout.isatty() else "utf-8"  # what is piped is data: lose none of it
     sys.stdout.reconfigure(encoding=encoding, errors="replace")  # type: ignore[union-attr]
     try:

@@ -1,6 +1,8 @@
 """The arguments that several commands share."""
 
 import enum
+import inspect
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -24,34 +26,55 @@ Output = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="In place of stdout.")
 ]
 
-# The keys of a data file.
-Time = Annotated[list[str] | None, Option(metavar="COLUMN", help="The column of dates.")]
-Value = Annotated[
-    list[str] | None,
-    Option(metavar="COLUMN", help="A column of values. Repeatable."),
-]
-Id = Annotated[
-    list[str] | None,
-    Option("--id", metavar="COLUMN", help="The column naming each series."),
-]
-Period = Annotated[
-    int | None,
-    Option(help="Steps in a season.", show_default="from the dates"),
-]
-Start = Annotated[str | None, Option(metavar="DATE", help="The first date to keep.")]
-End = Annotated[str | None, Option(metavar="DATE", help="The last date to keep.")]
-DateFormat = Annotated[str | None, Option(help="Such as %d/%m/%Y.")]
-Decimal = Annotated[str | None, Option(help="The decimal mark: . or ,")]
-Encoding = Annotated[str | None, Option(help="Such as cp1251.")]
-Missing = Annotated[list[str] | None, Option(help="A word that means no value. Repeatable.")]
-Sheet = Annotated[str | None, Option(help="A sheet's name, or its number from 1.")]
-Repeats = Annotated[str | None, Option(help="Merge repeated dates: sum, mean or last.")]
-Gaps = Annotated[str | None, Option(help="close takes the rows as consecutive.")]
+# The keys of a data file, each with its type, what stands for its value, and its help.
+_DATA_FLAGS: dict[str, tuple[object, str, str]] = {
+    "time": (list[str], "COLUMN", "The column of dates."),
+    "value": (list[str], "COLUMN", "A column of values. Repeatable."),
+    "id": (list[str], "COLUMN", "The column naming each series. Repeatable."),
+    "known": (list[str], "COLUMN", "A regressor known ahead, such as a price. Repeatable."),
+    "past": (list[str], "COLUMN", "A regressor known only up to the origin. Repeatable."),
+    "holidays": (str, "CODE", "A country or region, such as US or AU-VIC."),
+    "timezone": (str, "ZONE", "The clock that seasons follow, such as Europe/Berlin."),
+    "period": (list[float], "STEPS", "Steps in a season; by default from the dates. Repeatable."),
+    "gaps": (str, "RULE", "An absent date is missing, or zero; close skips it."),
+    "align": (str, "RULE", "dates: series share their origin. ends: each has its own."),
+    "non_negative": (bool, "", "Never go below 0; by default, if the series never did."),
+    "start": (str, "DATE", "The first date to keep."),
+    "end": (str, "DATE", "The last date to keep."),
+    "date_format": (str, "FORMAT", "Such as %d/%m/%Y."),
+    "decimal": (str, "MARK", "The decimal mark: . or ,"),
+    "encoding": (str, "NAME", "Such as cp1251."),
+    "missing": (list[str], "WORD", "A word that means no value. Repeatable."),
+    "sheet": (str, "NAME", "A sheet's name, or its number from 1."),
+    "repeats": (str, "RULE", "Merge repeated dates: sum, mean or last."),
+}
 
-FILE_KEYS = (
-    "time", "value", "id", "period", "start", "end", "date_format", "decimal", "encoding",
-    "missing", "sheet", "repeats", "gaps",
-)  # fmt: skip
+
+def with_data_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads a command's flags from its signature, so these take the place of `**data_keys`."""
+    signature, flags = inspect.signature(command), []
+    for key, (kind, metavar, text) in _DATA_FLAGS.items():
+        name = "--" + key.replace("_", "-")
+        option = Option(
+            f"{name}/--no-{name[2:]}" if kind is bool else name,
+            metavar=metavar or None,
+            help=text,
+            show_default=False,
+        )
+        annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+        flags.append(
+            inspect.Parameter(
+                key, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+            )
+        )
+    own = list(signature.parameters.values())[:-1]
+    command.__signature__ = signature.replace(parameters=[*own, *flags])  # type: ignore[attr-defined]
+    return command
+
+
+class Figures(enum.StrEnum):
+    pdf = "pdf"
+    svg = "svg"
 
 
 class Format(enum.StrEnum):

@@ -5,11 +5,14 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 from armabench.cli.terminal import nearby, say
 from armabench.core.observer import Observer
 from armabench.core.text import printable
+
+if TYPE_CHECKING:
+    import rich.progress
 
 SECONDS_BETWEEN_LINES, SECONDS_BETWEEN_FRAMES = 10.0, 0.1
 
@@ -24,7 +27,7 @@ def _clock(seconds: float) -> str:
 class Progress(Observer):
     def __init__(self, *, quiet: bool) -> None:
         self._quiet, self._live = quiet, sys.stderr.isatty()
-        self._bar: Any = None
+        self._bar: rich.progress.Progress | None = None
         self._folder: Path | None = None
         self._began: tuple[float, int] | None = None  # the time, and the tasks done by then
         self._shown = 0.0
@@ -65,7 +68,7 @@ class Progress(Observer):
         ]
         if new:
             parts.append(f"about {_clock(elapsed * (total - done) / new)} left")
-        names = [name + f" x{n}" * (n > 1) for name, n in Counter(running).most_common(3)]
+        names = [f"{name} x{n}" if n > 1 else name for name, n in Counter(running).most_common(3)]
         line = printable(" · ".join([*parts, *([", ".join(names)] if names else [])]))
         if self._live:
             self._draw(total, done, line)

@@ -4,14 +4,15 @@ import contextlib
 import json
 import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from armabench.analysis.digest import Digest, mismatches
+from armabench.analysis.digest import Digest, cause_line, mismatches
+from armabench.analysis.ranking import pivot_table, ranked_table
+from armabench.api.report import Reported
 from armabench.cli.options import Format
 from armabench.core import formats
-from armabench.core.errors import InputError
+from armabench.core.files import open_output
 from armabench.core.formats import TextTable
 from armabench.core.text import printable
 from armabench.models import ADDED_MODELS
@@ -31,14 +32,7 @@ def say(text: object = "", style: str = "", *, error: bool = False) -> None:
         print(printable(text), file=stream)
 
 
-def show_table(table: TextTable) -> None:
-    text = formats.plain(table)
-    if (
-        not sys.stdout.isatty()
-        or max(map(len, text.split("\n"))) + 2 > os.get_terminal_size().columns
-    ):
-        say(text)  # too wide to draw: better wrapped than cut
-        return
+def _draw(table: TextTable) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
@@ -51,89 +45,108 @@ def show_table(table: TextTable) -> None:
             justify="left" if index < table.labels else "right",
             no_wrap=True,
         )
-    for row in table.rows:
-        reference = row[table.labels - 1] in ADDED_MODELS
-        drawn.add_row(*(Text(printable(cell)) for cell in row), style="dim" if reference else None)
+    for i, row in enumerate(table.rows):
+        cells = (
+            Text(f"{printable(cell)} *", "bold")
+            if (i, j) in table.marked
+            else Text(printable(cell))
+            for j, cell in enumerate(row)
+        )
+        drawn.add_row(*cells, style="dim" if row[table.labels - 1] in ADDED_MODELS else None)
     Console().print(drawn)
+
+
+def show_table(table: TextTable) -> None:
+    text = formats.plain(table)
+    if (
+        sys.stdout.isatty()
+        and max(map(len, text.split("\n"))) + 2 <= os.get_terminal_size().columns
+    ):
+        _draw(table)
+    else:
+        say(text)  # too wide to draw: better wrapped than cut
+    if (table.total or 0) > len(table.rows):
+        say(f"... and {(table.total or 0) - len(table.rows):,} more rows")
 
 
 def nearby(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
-def _show_results(digests: list[Digest], form: Format) -> None:
+def _show_results(reported: Reported, form: Format, *, pivot: bool) -> None:
+    digests, differences = reported.digests, reported.differences
     if form is Format.json:
         print(json.dumps(digests[0] if len(digests) == 1 else digests, indent=1))
         return
     verdicts = [f"{d['label']}: {d['verdict']}" if "label" in d else d["verdict"] for d in digests]
+    table = (
+        pivot_table(digests)
+        if pivot
+        else ranked_table(digests, MOST_ROWS if form is Format.table else None)
+    )
+    lead, moves = (
+        (differences.lead, [differences.moves] * bool(differences.moves.rows))
+        if differences
+        else ([], [])
+    )
     if form is Format.latex:
-        say(formats.latex(formats.ranked_table(digests)))
+        say(
+            "".join(f"% {' '.join(line.split())}\n" for line in lead)
+            + "\n\n".join(map(formats.latex, [*moves, table]))
+        )
         say("\n".join(f"% {' '.join(line.split())}" for line in verdicts))
     elif form is Format.markdown:
-        say(formats.markdown(formats.ranked_table(digests)))
-        say("".join(f"\n{formats.markdown_text(line)}\n" for line in verdicts).rstrip())
-    else:
-        show_table(
-            formats.ranked_table([d | {"summary": d["summary"][:MOST_ROWS]} for d in digests])
+        say(
+            "\n\n".join(
+                [
+                    *map(formats.markdown_text, lead),
+                    *map(formats.markdown, [*moves, table]),
+                    *map(formats.markdown_text, verdicts),
+                ]
+            )
         )
-        if hidden := sum(len(digest["summary"][MOST_ROWS:]) for digest in digests):
-            say(f"... and {hidden:,} more rows in summary.csv")
-        say()
+    else:
+        if lead:
+            say("\n".join(lead) + "\n", "bold")
+        for shown in (*moves, table):
+            show_table(shown)
+            say()
         say("\n".join(verdicts), "bold")
 
 
-def show_runs(digests: list[Digest], form: Format, page: Path, *, quiet: bool = False) -> None:
-    _show_results(digests, form)
+def _show_trouble(digest: Digest) -> None:
+    for cause in digest["failures"]:
+        say(cause_line(cause), "red" if cause["status"] == "failed" else "yellow", error=True)
+    for line in digest["broken_rules"]:
+        say(line, "red", error=True)
+    if digest["partial"]:
+        say(
+            f"To finish it: armabench resume {nearby(Path(digest['folder']))}", "yellow", error=True
+        )
+
+
+def show_runs(
+    reported: Reported, form: Format, *, pivot: bool = False, quiet: bool = False
+) -> None:
+    _show_results(reported, form, pivot=pivot)
     sys.stdout.flush()
-    for line in mismatches(digests):
+    for line in mismatches(reported.digests):
         say(line, "yellow", error=True)
     notes = (
-        line for d in digests for line in (*d["caveats"], *map(formats.cause_line, d["notes"]))
+        line for d in reported.digests for line in (*d["caveats"], *map(cause_line, d["notes"]))
     )
     for line in () if quiet else dict.fromkeys(notes):
         say(line, "dim", error=True)
-    for digest in digests:
-        for cause in digest["failures"]:
-            say(
-                formats.cause_line(cause),
-                "red" if cause["status"] == "failed" else "yellow",
-                error=True,
-            )
-        for line in digest["broken_rules"]:
-            say(line, "red", error=True)
-        if digest["partial"]:
-            say(
-                f"To finish it: armabench resume {nearby(Path(digest['folder']))}",
-                "yellow",
-                error=True,
-            )
-    if not quiet:
-        say(f"Report: {nearby(page)}", "dim", error=True)
+    for digest in reported.digests:
+        _show_trouble(digest)
+    if reported.page and not quiet:
+        say(f"Report: {nearby(reported.page)}", "dim", error=True)
 
 
-def check_outputs(source: Path, *targets: Path | None) -> None:
-    given = [target for target in targets if target]
-    if len({target.resolve() for target in given}) < len(given):
-        raise InputError(f"{given[0]} is named for two outputs; give each its own file")
-    for target in given:
-        if target.suffix.lower() in (".xlsx", ".xls", ".parquet"):
-            raise InputError(f"{target}: the output is CSV, so name it .csv")
-        if target.exists() and source.exists() and target.samefile(source):
-            raise InputError(f"{target} is the input; write to another file")
-        if target.is_dir() or not target.parent.is_dir():
-            raise InputError(f"{target} cannot be written: give a file in a folder that exists")
-
-
-@contextlib.contextmanager
-def output_file(path: Path | None) -> Iterator[BinaryIO]:
+def output_file(path: Path | None) -> contextlib.AbstractContextManager[BinaryIO]:
     """Stdout, or a file that is replaced only once it is complete."""
-    if path is None or str(path) == "-":
-        yield sys.stdout.buffer
-    elif path.exists() and not path.is_file():  # a pipe or a device
-        with path.open("wb") as file:
-            yield file
-    else:
-        from armabench.report.output import Output
-
-        with Output(path.resolve().parent).open(path.resolve().name) as file:
-            yield file
+    return (
+        contextlib.nullcontext(sys.stdout.buffer)
+        if path is None or str(path) == "-"
+        else open_output(path)
+    )

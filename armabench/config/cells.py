@@ -6,30 +6,34 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from armabench.config.blocks import Block, check_block, check_options
+from armabench.config.blocks import Block, ModelBlock, check_block, check_options
 from armabench.config.document import Document, KeyPath
 from armabench.config.keys import split_key, with_value
 from armabench.config.schema import TopLevel
 from armabench.core import limits
 from armabench.core.errors import InputError, SkipTask, suggest
 from armabench.core.plugins import anchored, is_reference
+from armabench.core.registry import Registry
 from armabench.core.seeds import canonical
+from armabench.core.settings import Settings
 from armabench.data import DATA
 from armabench.data.processes.base import Simulated
+from armabench.data.sources import FRAME, Source
+from armabench.evaluation.metrics import metric_table
 from armabench.evaluation.scheme import Scheme
-from armabench.models import ADDED_MODELS, MODELS
+from armabench.models import ADDED_MODELS, MODELS, ORACLE
 
 SWEEPABLE = ("seed", "replicates", "data", "models", "evaluation")
 
 
 @dataclass(frozen=True)
 class Cell:
-    settings: dict[str, Any]  # the swept keys, as typed
+    settings: Settings  # the swept keys, as typed
     seed: int
     replicates: int
-    data: Block
-    models: dict[str, Block]
-    evaluation: Block
+    data: Block[Simulated | Source]
+    models: dict[str, ModelBlock]
+    evaluation: Block[Scheme]
 
     @property
     def simulated(self) -> bool:
@@ -38,10 +42,19 @@ class Cell:
 
 def anchor(values: Any, path: KeyPath, folder: Path) -> Any:
     """The value for `path`, with the files that it names made absolute."""
-    if path == ("data", "path") and isinstance(values, str):
+    if path == ("data", "path") and isinstance(values, str) and not values.startswith(FRAME):
         return str((folder / Path(values).expanduser()).resolve())
-    if path[-1:] == ("type",) and is_reference(values):
+    if path[-1:] in [("type",), ("module",), ("estimator",)] and is_reference(values):
         return anchored(values, folder)
+    if path[-1:] == ("members",) and isinstance(values, list):
+        members = ({"type": member} if isinstance(member, str) else member for member in values)
+        return [anchor(member, ("member",), folder) for member in members]
+    if (
+        isinstance(values, dict)
+        and values.get("type") == "chronos"
+        and (folder / str(values.get("model", "?"))).is_dir()
+    ):
+        values = values | {"model": str((folder / values["model"]).resolve())}
     if path[:1] == ("sweep",) and len(path) == 2 and isinstance(values, list):
         return [anchor(value, split_key(str(path[1]), None), folder) for value in values]
     if path == ("models",) and isinstance(values, list) and all(isinstance(v, str) for v in values):
@@ -53,7 +66,7 @@ def anchor(values: Any, path: KeyPath, folder: Path) -> Any:
     return values
 
 
-def _axes(document: Document) -> dict[str, list[Any]]:
+def _axes(document: Document) -> dict[str, list[object]]:
     sweep = document.values.get("sweep") or {}
     if not isinstance(sweep, dict):
         document.complain(("sweep",), "must map keys to lists, such as data.T: [500, 2000].")
@@ -78,7 +91,7 @@ def too_many_tasks(tasks: int, reason: str) -> str:
     )
 
 
-def _refuse_oversize(document: Document, axes: dict[str, list[Any]]) -> None:
+def _refuse_oversize(document: Document, axes: dict[str, list[object]]) -> None:
     cells = math.prod(len(values) for values in axes.values())
     given = axes.get("replicates", [document.values.get("replicates")])
     repeats = [r if isinstance(r, int | float) and 1 <= r < math.inf else 1 for r in given]
@@ -98,7 +111,7 @@ class _CellChecker:
 
     def __init__(self, document: Document, folder: Path) -> None:
         self._document, self._folder = document, folder
-        self._checked: dict[tuple[KeyPath, str], Block | None] = {}
+        self._checked: dict[tuple[KeyPath, str], Block[Any] | None] = {}
         self._typed_at: dict[KeyPath, KeyPath] = {}
 
     def _complain(self, path: KeyPath, message: str) -> None:
@@ -110,20 +123,20 @@ class _CellChecker:
                 at = place
         self._document.complain(path, message, at)
 
-    def _block(self, path: KeyPath, values: Any) -> Block | None:
+    def _block(self, path: KeyPath, values: object) -> Block[Any] | None:
         key = (path, canonical(values))
         if key not in self._checked:
             if path == ("evaluation",):
                 scheme = check_options(Scheme, values, path, self._complain)
                 self._checked[key] = scheme and Block("", scheme, canonical(scheme.model_dump()))
             else:
-                registry = DATA if path == ("data",) else MODELS
+                registry: Registry[Any] = DATA if path == ("data",) else MODELS
                 self._checked[key] = check_block(
                     registry, values, path, self._folder, self._complain
                 )
         return self._checked[key]
 
-    def _models(self, values: Any, simulated: bool) -> dict[str, Block]:
+    def _models(self, values: object, simulated: bool) -> dict[str, ModelBlock]:
         if not isinstance(values, dict) or not values:
             self._complain(("models",), "must name at least one model, such as fast_arima.")
             return {}
@@ -138,15 +151,15 @@ class _CellChecker:
                 self._complain(
                     ("models", label), "is the name of a yardstick. Choose another label."
                 )
-            if block.type == "oracle" and label != "oracle":
+            if block.type == ORACLE and label != ORACLE:
                 self._complain(("models", label), "is the oracle, whose label is always oracle.")
-            if block.type == "oracle" and not simulated:
+            if block.type == ORACLE and not simulated:
                 self._complain(("models", label), "needs simulated data. Remove it.")
             models[label] = block
         return models
 
     def check(
-        self, values: dict[str, Any], settings: dict[str, Any], typed_at: dict[KeyPath, KeyPath]
+        self, values: Settings, settings: Settings, typed_at: dict[KeyPath, KeyPath]
     ) -> Cell | None:
         self._typed_at = typed_at
         top = check_options(TopLevel, values, (), self._complain)
@@ -160,6 +173,11 @@ class _CellChecker:
         evaluation = self._block(("evaluation",), values.get("evaluation"))
         if not (top and data and models and evaluation):
             return None
+        wanted = evaluation.options.metric
+        if wanted and not simulated and metric_table(evaluation.options.levels)[wanted].simulated:
+            self._complain(
+                ("evaluation", "metric"), "needs simulated data. Choose another, such as rmse."
+            )
         if simulated:
             scheme, length = evaluation.options, data.options.T
             try:
@@ -169,7 +187,7 @@ class _CellChecker:
         return Cell(settings, top.seed, top.replicates, data, models, evaluation)
 
 
-def expand_grid(document: Document, folder: Path, typed: dict[str, Any]) -> list[Cell]:
+def expand_grid(document: Document, folder: Path, typed: Settings) -> list[Cell]:
     """Mistakes go to the document. `typed` is the sweep before its paths were made absolute."""
     axes = _axes(document)
     _refuse_oversize(document, axes)

@@ -1,6 +1,7 @@
 """YAML as plain values that remember their lines, and back. Scalars follow YAML 1.2."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,7 +12,7 @@ from armabench.core.errors import InputError
 
 KeyPath = tuple[str | int, ...]
 
-_WORDS: dict[str, Any] = {"": None, "~": None, "null": None, "true": True, "false": False}
+_WORDS: dict[str, bool | None] = {"": None, "~": None, "null": None, "true": True, "false": False}
 _INTEGER = re.compile(r"[-+]?\d{1,30}(_\d{3})*")
 _FLOAT = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
@@ -25,7 +26,7 @@ class _Loader(yaml.SafeLoader):
 
     depth = nodes = 0
 
-    def compose_node(self, parent: Any, index: Any) -> Any:
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
         self.depth, self.nodes = self.depth + 1, self.nodes + 1
         _check_limits(self.depth, self.nodes, self.peek_event().start_mark.line + 1)  # type: ignore[no-untyped-call]
         node = super().compose_node(parent, index)
@@ -41,7 +42,7 @@ def _check_limits(depth: int, values: int, line: int) -> None:
         raise _Fault(line, f"the config is over the limit of {limit}; shorten it")
 
 
-def _scalar(node: yaml.ScalarNode) -> Any:
+def _scalar(node: yaml.ScalarNode) -> object:
     text = node.value
     if node.style is not None:  # quoted
         return text
@@ -76,7 +77,7 @@ class Document:
             raise InputError(f"{name}{line}: this is not valid YAML: {problem}. {cure}.") from None
         return document
 
-    def _build(self, node: yaml.Node, path: KeyPath) -> Any:
+    def _build(self, node: yaml.Node, path: KeyPath) -> object:
         self._count = getattr(self, "_count", 0) + 1
         line = node.start_mark.line + 1
         _check_limits(len(path), self._count, line)
@@ -125,14 +126,14 @@ class Document:
 class _Dumper(yaml.SafeDumper):
     """Writes no aliases, and quotes any text that YAML 1.2 would read as something else."""
 
-    def ignore_aliases(self, data: Any) -> bool:
+    def ignore_aliases(self, data: object) -> bool:
         return True
 
-    def represent_str(self, data: str) -> Any:
+    def represent_str(self, data: str) -> yaml.ScalarNode:
         risky = data[:1] in "0123456789+-." or data.lower() in ("true", "false", "null")
         return self.represent_scalar("tag:yaml.org,2002:str", data, "'" if risky else None)
 
-    def represent_list(self, data: Any) -> Any:
+    def represent_list(self, data: Iterable[object]) -> yaml.SequenceNode:
         flat = not any(isinstance(item, dict) for item in data)
         return self.represent_sequence("tag:yaml.org,2002:seq", data, flat)
 
@@ -141,5 +142,5 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 _Dumper.add_representer(list, _Dumper.represent_list)
 
 
-def to_yaml(values: Any) -> str:
+def to_yaml(values: object) -> str:
     return yaml.dump(values, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)

@@ -1,44 +1,73 @@
 """A whole config: loaded, overridden and checked."""
 
-import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from armabench.config.blocks import check_options
 from armabench.config.cells import Cell, anchor, expand_grid
 from armabench.config.document import Document, to_yaml
 from armabench.config.overrides import apply_override
+from armabench.config.python_objects import Plain
 from armabench.config.schema import Bounds
 from armabench.core import limits
 from armabench.core.errors import InputError, suggest
+from armabench.core.plugins import plugins_in
+from armabench.core.settings import Settings
 from armabench.core.text import decode
-from armabench.evaluation.scheme import summary_names
+from armabench.data.sources import FRAME, Source
+from armabench.evaluation.metrics import summary_names
 from armabench.models import ADDED_MODELS
 
-ConfigSource = str | os.PathLike[str] | Mapping[str, Any]
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from armabench.data.observed import Loaded
+
+ConfigSource = str | os.PathLike[str] | Mapping[str, object]
 
 
 @dataclass(frozen=True)
 class Experiment:
     name: str
     text: str  # as typed
-    values: dict[str, Any]  # with overrides applied and paths made absolute
+    values: Settings  # with overrides applied and paths made absolute
     cells: list[Cell]
     expect: dict[str, dict[str, dict[str, float]]]
+    path: Path | None
+    frames: "dict[str, pd.DataFrame | pd.Series]"  # by the token that stands for their path
+
+    def load(self, source: Source) -> "Loaded":
+        from armabench.data.loading import load
+
+        return load(source, self.frames.get(getattr(source, "path", "")))
+
+    def inputs(self) -> list[Path]:
+        """Every file that a run of it reads."""
+        blocks = {b.spec: b for cell in self.cells for b in (cell.data, *cell.models.values())}
+        return [*filter(None, [self.path]), *files_of(block.as_spec() for block in blocks.values())]
 
 
-def _plain(value: Any) -> Any:
-    """NumPy values, paths and dates in a config given from Python."""
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+def files_of(specs: Iterable[Settings]) -> list[Path]:
+    """The data and code that these blocks name."""
+    paths = []
+    for spec in specs:
+        paths += [spec["path"]] if spec.get("type") == "csv" else []
+        paths += [spec["model"]] if spec.get("type") == "chronos" else []
+        paths += [path for plugin in plugins_in(spec) for path in plugin.fingerprints]
+    return [Path(path) for path in paths if not path.startswith(FRAME)]
 
 
-def _read(source: ConfigSource) -> tuple[Document, str, Path]:
+def _read(source: ConfigSource, plain: Plain) -> tuple[Document, str, Path]:
     if isinstance(source, Mapping):
-        values = json.loads(json.dumps(dict(source), default=_plain))
+        values = plain.of(source)
         return Document("config", values), to_yaml(values), Path.cwd()
+    if not isinstance(source, str | os.PathLike):
+        raise InputError(
+            'a config is a path or a dict, such as {"data": frame, "models": ["auto"]}'
+        )
     path = Path(source)
     if not path.is_file():
         raise InputError(f"{path}: there is no such config. `armabench init` lists examples.")
@@ -53,14 +82,16 @@ def _read(source: ConfigSource) -> tuple[Document, str, Path]:
     return Document.parse(text, str(path)), text, path.resolve().parent
 
 
-def _expectations(document: Document, cells: list[Cell]) -> dict[str, Any]:
+def _expectations(document: Document, cells: list[Cell]) -> Settings:
     rules = document.values.get("expect") or {}
     shape = "must look like {lstm: {excess_pct: {max: 1.0}}}."
     if not isinstance(rules, dict) or not all(isinstance(rule, dict) for rule in rules.values()):
         document.complain(("expect",), shape)
         return {}
     labels = [*{label: None for cell in cells for label in cell.models}, *ADDED_MODELS]
-    columns = summary_names([*{x: None for cell in cells for x in cell.evaluation.options.levels}])
+    schemes = [cell.evaluation.options for cell in cells]
+    levels = [*{level: None for scheme in schemes for level in scheme.levels}]
+    columns = summary_names(levels, {scheme.metric for scheme in schemes if scheme.metric})
     sound = not document.mistakes  # else the labels and levels are not all known
     for label, rule in rules.items():
         if sound and label not in labels:
@@ -76,7 +107,7 @@ def _expectations(document: Document, cells: list[Cell]) -> dict[str, Any]:
 
 def load_experiment(source: ConfigSource, overrides: Iterable[str] = ()) -> Experiment:
     """Raises InputError with every mistake in the config."""
-    document, text, folder = _read(source)
+    document, text, folder = _read(source, plain := Plain())
     if not isinstance(document.values, dict):
         raise InputError(
             f"{document.name}: a config is a block with the keys data and models. "
@@ -92,4 +123,5 @@ def load_experiment(source: ConfigSource, overrides: Iterable[str] = ()) -> Expe
     expect = _expectations(document, cells)
     document.raise_mistakes()
     name = document.values.get("name") or Path(document.name).stem
-    return Experiment(str(name), text, document.values, cells, expect)
+    path = None if isinstance(source, Mapping) else Path(source).resolve()
+    return Experiment(str(name), text, document.values, cells, expect, path, plain.frames)

@@ -1,11 +1,9 @@
 """Dotted keys, as `--set` and `sweep` write them."""
 
-from typing import Any
-
 from armabench.config.document import KeyPath
 
 
-def split_key(key: str, values: Any) -> KeyPath:
+def split_key(key: str, values: object) -> KeyPath:
     """A name that holds dots itself, such as the label `mine.py:Model`, stays whole."""
     head, dot, rest = key.partition(".")
     if head == "sweep" and dot:
@@ -17,7 +15,7 @@ def split_key(key: str, values: Any) -> KeyPath:
     return (head, *split_key(rest, block.get(head))) if rest else (head,)
 
 
-def with_value(values: Any, path: KeyPath, value: Any) -> Any:
+def with_value(values: object, path: KeyPath, value: object) -> object:
     """A copy with one value replaced. Blocks off the path are shared, not copied."""
     if not path:
         return value

@@ -1,13 +1,18 @@
 """A config with every default and guess filled in. Running it repeats the run."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import TypeVar
 
+from armabench.config.blocks import Block
 from armabench.config.document import to_yaml
 from armabench.config.experiment import Experiment
+from armabench.core.options import Options
+from armabench.core.settings import Settings
+
+Maybe = TypeVar("Maybe", bound=Block[Options] | None)
 
 
-def _shared(typed: Any, variants: Iterable[dict[str, Any] | None]) -> Any:
+def _shared(typed: Settings | None, variants: Iterable[Settings | None]) -> Settings | None:
     """A block as typed, with the keys on which all cells agree."""
     first, *others = variants
     if first is None or any(o is None or o.get("type") != first.get("type") for o in others):
@@ -16,18 +21,19 @@ def _shared(typed: Any, variants: Iterable[dict[str, Any] | None]) -> Any:
     return (typed or {}) | agreed
 
 
-def _distinct(blocks: Iterable[Any]) -> Iterable[Any]:
+def _distinct(blocks: Iterable[Maybe]) -> Iterable[Maybe]:
     return {block and block.spec: block for block in blocks}.values()
 
 
-def resolved_config(experiment: Experiment, guesses: Mapping[str, dict[str, Any]]) -> str:
+def resolved_config(experiment: Experiment, guesses: Mapping[str, Settings]) -> str:
     """`guesses` holds the keys that reading settled, by data spec."""
     cells, typed = experiment.cells, experiment.values
     data = (b.resolved() | guesses.get(b.spec, {}) for b in _distinct(c.data for c in cells))
     schemes = (b.options.model_dump() for b in _distinct(c.evaluation for c in cells))
     models = {
         label: _shared(
-            block, (b and b.resolved() for b in _distinct(c.models.get(label) for c in cells))
+            block,
+            (b.resolved() if b else None for b in _distinct(c.models.get(label) for c in cells)),
         )
         for label, block in (typed.get("models") or {}).items()
     }

@@ -1,15 +1,18 @@
 """The top level of a config, and the JSON Schema of all of it for editors."""
 
-from typing import Annotated, Any
+from typing import Annotated, TypeVar, cast
 
 from pydantic import Field
 
 from armabench.core import limits
 from armabench.core.options import Count, Options, Size, Text
 from armabench.core.registry import Registry
+from armabench.core.settings import Settings
 from armabench.data import DATA
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
+
+Kind = TypeVar("Kind", bound=Options)
 
 
 class Bounds(Options):
@@ -23,14 +26,14 @@ class TopLevel(Options):
     name: Text | None = Field(default=None, description="the file's stem")
     seed: Count = 0
     replicates: Annotated[Size, Field(le=limits.TASKS)] = 1
-    data: Any = None
-    models: Any = None
-    evaluation: Any = None
-    sweep: Any = None
-    expect: Any = None
+    data: object = None
+    models: object = None
+    evaluation: object = None
+    sweep: object = None
+    expect: object = None
 
 
-def _as_typed(schema: Any) -> Any:
+def _as_typed(schema: object) -> object:
     """Widen pydantic's schema to what configs may hold: one value where a list is meant."""
     if isinstance(schema, list):
         return [_as_typed(item) for item in schema]
@@ -45,20 +48,23 @@ def _as_typed(schema: Any) -> Any:
     return widened
 
 
-def json_schema() -> dict[str, Any]:
-    definitions: dict[str, Any] = {}
+def json_schema() -> Settings:
+    definitions: Settings = {}
 
-    def schema_of(kind: type[Options]) -> dict[str, Any]:
-        schema: dict[str, Any] = _as_typed(kind.model_json_schema())
+    def schema_of(kind: type[Options]) -> Settings:
+        schema = cast(Settings, _as_typed(kind.model_json_schema()))
         definitions.update(schema.pop("$defs", {}))
         return schema
 
-    def typed(registry: Registry) -> dict[str, Any]:
+    def typed(registry: Registry[Kind]) -> Settings:
         """A block that must suit the class its `type` names. A plug-in's may hold anything."""
         rules = []
         for name in registry:
             definitions[name] = schema_of(registry.load(name))
             definitions[name].pop("required", None)  # a sweep may supply the key
+            definitions[name]["properties"].pop("plugin", None)
+            if "members" in definitions[name]["properties"]:
+                definitions[name]["properties"]["members"] = {"type": "array", "minItems": 1}
             definitions[name]["properties"]["type"] = {"const": name}
             has_type = {"properties": {"type": {"const": name}}, "required": ["type"]}
             rules.append({"if": has_type, "then": {"$ref": f"#/$defs/{name}"}})

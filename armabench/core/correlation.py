@@ -3,7 +3,7 @@
 import numpy as np
 from statsmodels.tsa.stattools import acovf, levinson_durbin
 
-from armabench.core.contract import Array
+from armabench.core.series import Array
 
 
 def partial_autocorrelations(y: Array, lags: int) -> Array:

@@ -16,6 +16,10 @@ class StorageError(ArmabenchError):
     """The run's record could not be written."""
 
 
+class WorkersLost(ArmabenchError):
+    """The pool or cluster stopped answering."""
+
+
 class SkipTask(ArmabenchError, ValueError):
     """A model does not apply to a series. The task is skipped, with this reason."""
 
@@ -51,4 +55,4 @@ def listing(items: Iterable[object], most: int = 8) -> str:
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 or noun == 'series' else 's'}"
+    return f"{number:,} {noun}{'' if number == 1 or noun.endswith('series') else 's'}"

@@ -1,15 +1,15 @@
-"""The ranked table as text: for terminals and pages, Markdown and LaTeX. Standard library only."""
+"""Numbers and tables as text: for terminals and pages, Markdown and LaTeX. Standard library only."""
 
+import html
+import json
 import math
 import re
-from dataclasses import dataclass
-from typing import Any
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
-from armabench.analysis.digest import Digest
 from armabench.core.text import printable
 
-TITLES = {"excess_pct": "excess %", "rmse": "RMSE", "mae": "MAE", "mape": "MAPE %", "mase": "MASE"}
-_OWN_TITLES = ("run", "model", "rank", "n", "failed", "skipped")
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {c: f"{{{c}}}" for c in "[]*"}
 _LATEX |= {
     c: f"\\text{name}{{}}"
@@ -24,6 +24,8 @@ class TextTable:
     headers: list[str]
     rows: list[list[str]]
     labels: int = 1  # the leading columns that hold text; the rest hold numbers
+    marked: set[tuple[int, int]] = field(default_factory=set)  # the winners, by row and column
+    total: int | None = None  # rows in all, if these are only the first
 
 
 def number(value: float | None, digits: int = 3) -> str:
@@ -40,67 +42,54 @@ def interval(low: float | None, high: float | None, digits: int = 3) -> str:
     return f"{number(low, digits)} to {number(high, digits)}" if number(low) and high else ""
 
 
-def short_keys(keys: list[str]) -> list[str]:
-    """Each swept key by its last name, unless two would then look alike."""
-    names = [key.rpartition(".")[2] for key in keys]
-    return [
-        name if names.count(name) == 1 and name not in _OWN_TITLES else key
-        for key, name in zip(keys, names, strict=True)
-    ]
+def p_value(value: float | None) -> str:
+    return "<0.001" if value is not None and value < 0.001 else number(value, 2)
 
 
-def ranked_table(digests: list[Digest]) -> TextTable:
-    """The columns that matter for these runs. summary.csv has them all."""
-    rows = [row | {"run": digest.get("label")} for digest in digests for row in digest["summary"]]
-    swept = list({key: None for digest in digests for key in digest["swept"]})
-    ranked_by = list({metric: None for digest in digests for metric in digest["ranked_by"]})
-    columns: dict[str, list[str]] = {}
-
-    def add(title: str, cell: Any) -> None:
-        if any(texts := [printable(cell(row)).replace("\n", " ") for row in rows]):
-            columns[title] = texts
-
-    for title, key in zip(
-        ["run", *short_keys(swept), "model"], ["run", *swept, "model"], strict=True
-    ):
-        add(title, lambda row, key=key: "" if row.get(key) is None else row[key])
-    labels = len(columns)
-    beside = {"excess_pct": ["rmse"], "rmse": ["mape", "mase"], "mase": ["smape"]}
-    for metric in dict.fromkeys([*ranked_by, *([] if swept else beside[ranked_by[0]])]):
-        digits = 4 if metric in ("rmse", "mase") else 3
-        add(TITLES.get(metric, "sMAPE %"), lambda row, m=metric, d=digits: number(row[m], d))
-        if metric in ranked_by:
-            title = "95% interval" if len(ranked_by) == 1 else f"{TITLES[metric]} interval"
-            add(title, lambda row, m=metric: interval(row[f"{m}_low"], row[f"{m}_high"]))
-    if ranked_by == ["mase"] and not swept:
-        add("rank", lambda row: number(row["mean_rank"]))
-    levels = [level for digest in digests for e in digest["evaluation"] for level in e["levels"]]
-    if levels and not swept:
-        key = f"coverage_{max(levels):g}"
-        add(f"cover {max(levels):g}", lambda row: "" if row.get(key) is None else f"{row[key]:.1%}")
-    add("fit s", lambda row: "" if row["fit_seconds"] is None else f"{row['fit_seconds']:.3f}")
-    for name, usual in (("n", 1), ("failed", 0), ("skipped", 0)):
-        if any(row[name] != usual for row in rows):
-            add(name, lambda row, name=name: row[name])
-    return TextTable(
-        list(columns), [list(row) for row in zip(*columns.values(), strict=True)], labels
+def percent(share: float) -> str:
+    """For a gain or a loss: whole numbers, but for those that would round to 0 or 100."""
+    size = abs(100 * share)
+    return (
+        f"{size:.0f}%"
+        if 1 <= size < 99.5 or size > 100
+        else f"{size:.2g}%"
+        if size < 1
+        else f"{size:.1f}%"
     )
 
 
-def _padded(table: TextTable, escape: Any = str) -> list[list[str]]:
+def setting_text(value: object) -> str:
+    """As it would be typed in YAML."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {setting_text(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(setting_text, value))}]"
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _width(text: str) -> int:
+    return (
+        len(text)
+        if text.isascii()
+        else sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+    )
+
+
+def _padded(table: TextTable, escape: Callable[[str], str], mark: str) -> list[list[str]]:
     lines = [[escape(text) for text in row] for row in (table.headers, *table.rows)]
-    widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]
-    return [
-        [
-            t.ljust(w) if i < table.labels else t.rjust(w)
-            for i, (t, w) in enumerate(zip(line, widths, strict=True))
-        ]
-        for line in lines
-    ]
+    for row, column in table.marked:
+        lines[row + 1][column] = mark.replace("@", lines[row + 1][column])
+    widths = [max(3, *map(_width, column)) for column in zip(*lines, strict=True)]
+
+    def pad(text: str, column: int) -> str:
+        space = " " * (widths[column] - _width(text))
+        return text + space if column < table.labels else space + text
+
+    return [[pad(text, column) for column, text in enumerate(line)] for line in lines]
 
 
 def plain(table: TextTable) -> str:
-    return "\n".join("  ".join(line).rstrip() for line in _padded(table))
+    return "\n".join("  ".join(line).rstrip() for line in _padded(table, printable, "@ *"))
 
 
 def markdown_text(text: str) -> str:
@@ -108,7 +97,7 @@ def markdown_text(text: str) -> str:
 
 
 def markdown(table: TextTable) -> str:
-    header, *rows = _padded(table, markdown_text)
+    header, *rows = _padded(table, markdown_text, "**@**")
     dashes = ["-" * (len(title) - 1) for title in header]
     rule = [f":{line}" if i < table.labels else f"{line}:" for i, line in enumerate(dashes)]
     return "\n".join(f"| {' | '.join(line)} |" for line in (header, rule, *rows))
@@ -116,18 +105,24 @@ def markdown(table: TextTable) -> str:
 
 def latex(table: TextTable) -> str:
     """Needs the booktabs package."""
-    lines = _padded(table, lambda text: "".join(_LATEX.get(c, c) for c in text))
+    lines = _padded(table, lambda text: "".join(_LATEX.get(c, c) for c in text), "\\textbf{@}")
     header, *rows = (f"{' & '.join(line)} \\\\" for line in lines)
     align = "l" * table.labels + "r" * (len(table.headers) - table.labels)
     begin, end = f"\\begin{{tabular}}{{{align}}}", "\\end{tabular}"
     return "\n".join([begin, "\\toprule", header, "\\midrule", *rows, "\\bottomrule", end])
 
 
-def cause_line(cause: dict[str, Any]) -> str:
-    status = "" if cause["status"] == "ok" else f" {cause['status']}"
-    tasks = f" ({cause['tasks']:,} tasks)" if cause["tasks"] > 1 else ""
-    return f"{cause['model']}{status} on {cause['series']}{tasks}: {cause['message']}"
+def html_table(table: TextTable) -> str:
+    """For a notebook, which styles it."""
 
+    def cell(tag: str, text: str, row: int, column: int) -> str:
+        text = html.escape(text)
+        text = f"<strong>{text}</strong>" if (row, column) in table.marked else text
+        return f'<{tag} style="text-align: {"left" if column < table.labels else "right"}">{text}</{tag}>'
 
-def p_value(value: float | None) -> str:
-    return "<0.001" if value is not None and value < 0.001 else number(value, 2)
+    lines = [("th", table.headers), *(("td", row) for row in table.rows)]
+    rows = (
+        "".join(cell(tag, text, i - 1, j) for j, text in enumerate(line))
+        for i, (tag, line) in enumerate(lines)
+    )
+    return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"

@@ -1,8 +1,11 @@
-"""Filling gaps from the past alone."""
+"""Gaps, seen from the past alone."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from armabench.core.contract import Array
+from armabench.core.contract import Forecast
+from armabench.core.series import Array, Positions
 
 
 def carry_forward(values: Array, lag: int = 1) -> Array:
@@ -17,3 +20,31 @@ def carry_forward(values: Array, lag: int = 1) -> Array:
 
 def first_observed(values: Array) -> int:
     return int(np.isnan(values).argmin())
+
+
+def observed(values: Array) -> Array:
+    return values[~np.isnan(values)]
+
+
+def gaps_before(values: Array, origins: Positions) -> Positions:
+    """How many values are missing in a row just before each origin."""
+    if not np.isnan(values[origins - 1]).any():
+        return np.zeros(len(origins), np.int64)
+    after_last = np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(1, len(values) + 1)))
+    return origins - after_last[origins - 1]
+
+
+def across_gaps(
+    forecast: Callable[[Positions, int], Forecast],
+    values: Array,
+    origins: Positions,
+    horizon: int,
+    earliest: int = 1,
+) -> Forecast:
+    """Forecast from each origin's last observed value, so that a gap counts as further steps."""
+    gaps = np.minimum(gaps_before(values, origins), np.maximum(origins - earliest, 0))
+    if not gaps.any():
+        return forecast(origins, horizon)
+    starts, rows = np.unique(origins - gaps, return_inverse=True)
+    steps = gaps[:, None] + np.arange(horizon)
+    return forecast(starts, horizon + int(gaps.max())).map(lambda a: a[rows[:, None], steps])

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -23,17 +23,21 @@ class Options(BaseModel):
         serialize_by_alias=True,
     )
 
+    def settled(self) -> Self:
+        """Raises InputError for what validation alone cannot find. May fill in what it looks up."""
+        return self
 
-def _whole(value: Any) -> Any:
+
+def _whole(value: object) -> object:
     value = value.item() if hasattr(value, "item") else value  # a NumPy scalar
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _listed(value: Any) -> Any:
+def _listed(value: object) -> object:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _text(value: Any) -> Any:
+def _text(value: object) -> object:
     return str(value) if type(value) in (int, float, datetime.date, datetime.datetime) else value
 
 
@@ -57,3 +61,5 @@ Probability = Annotated[float, Field(gt=0, lt=1)]
 Text = Annotated[str, BeforeValidator(_text)]
 DateText = Annotated[str, BeforeValidator(_text), AfterValidator(_date)]
 OneOrMore = Annotated[list[Item], BeforeValidator(_listed)]
+Horizon = Annotated[Size, Field(le=limits.HORIZON)]
+Order = Annotated[Count, Field(le=limits.ARIMA_ORDER)]

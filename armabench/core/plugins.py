@@ -1,17 +1,23 @@
-"""Loading the user's own classes, named as `file.py:Class` or `package.module:Class`."""
+"""The user's own classes: `file.py:Class`, `package.module:Class`, or given from Python."""
 
 import functools
 import importlib
 import inspect
+import marshal
 import sys
 import tokenize
 import types
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from armabench.core.errors import InputError, describe, listing, suggest
 from armabench.core.options import Options
 from armabench.core.seeds import fingerprint
+from armabench.core.settings import Settings
+
+GIVEN = "python-"  # starts the reference of a class from a script or notebook
+_given: dict[str, type] = {}  # those classes, by reference
 
 
 def is_reference(type_name: object) -> bool:
@@ -24,6 +30,61 @@ def anchored(reference: str, folder: Path) -> str:
     if not where.endswith(".py"):
         return reference
     return f"{(folder / Path(where).expanduser()).resolve()}:{name}"
+
+
+def _behaviour(code: types.CodeType) -> Iterator[bytes]:
+    """What a function does, whichever file or notebook cell holds it."""
+    yield code.co_code + marshal.dumps(code.co_names, 2)
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _behaviour(constant)
+        else:
+            yield repr(
+                sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+            ).encode()
+
+
+def give(kind: type) -> str:
+    """Remember a class, and return a reference that changes with its code."""
+    parts = [kind.__qualname__.encode()]
+    for name, member in inspect.getmembers_static(kind):
+        if inspect.isfunction(member):
+            parts += [name.encode(), *_behaviour(member.__code__)]
+            parts += [repr(x).encode() for x in member.__defaults__ or () if type(x) in _PLAIN]
+        elif type(member) in _PLAIN and not name.startswith("__"):
+            parts.append(f"{name}={member!r}".encode())
+    reference = f"{GIVEN}{fingerprint(b''.join(parts))[:12]}:{kind.__name__}"
+    _given[reference] = kind
+    return reference
+
+
+_PLAIN = (int, float, str, bool)
+
+
+def pack_given(references: list[str]) -> bytes:
+    """The given classes, for a worker. They are sent by value, and never stored."""
+    import cloudpickle
+
+    classes = {reference: _given[reference] for reference in references}
+    homes = {sys.modules.get(kind.__module__) for kind in classes.values()}
+    own = [m for m in homes if m and "-packages" not in (getattr(m, "__file__", None) or "")]
+    for module in own:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(classes))
+    except Exception as error:
+        names = listing(kind.__name__ for kind in classes.values())
+        raise InputError(
+            f"{names} cannot be sent to a worker ({describe(error)}); put the class in a file, "
+            "and name it as file.py:Class"
+        ) from None
+    finally:
+        for module in own:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def receive_given(classes: Mapping[str, type]) -> None:
+    _given.update(classes)
 
 
 class Plugin(Options):
@@ -43,7 +104,10 @@ class Plugin(Options):
                 raise InputError(f"there is no file {where}; a path is relative to the config")
             source, folder = _text(where), Path(where).parent
         plugin = cls(reference=reference, folder=str(folder), source=source)
-        home = Path(sys.modules[plugin.load().__module__].__file__ or where)
+        kind = plugin.load()
+        if plugin.is_given:
+            return plugin
+        home = Path(sys.modules[kind.__module__].__file__ or where)
         neighbours = (
             Path(file)
             for name, module in list(sys.modules.items())
@@ -61,7 +125,18 @@ class Plugin(Options):
     def class_name(self) -> str:
         return self.reference.rpartition(":")[2]
 
+    @property
+    def is_given(self) -> bool:
+        return self.reference.startswith(GIVEN) and self.source is None
+
     def load(self) -> Any:
+        if self.is_given:
+            if self.reference not in _given:
+                raise InputError(
+                    f"{self.class_name} was given from Python, and no record holds its code. Give "
+                    f"it again, unchanged: armabench.resume(folder, classes=[{self.class_name}])"
+                )
+            return _given[self.reference]
         where = self.reference.rpartition(":")[0]
         if self.folder not in sys.path:
             sys.path.append(self.folder)
@@ -69,13 +144,16 @@ class Plugin(Options):
             module = _run(where, self.source) if self.source else importlib.import_module(where)
         except (Exception, SystemExit) as error:
             raise InputError(f"{where} could not be loaded: {describe(error)}") from error
-        classes = [name for name, value in vars(module).items() if inspect.isclass(value)]
-        if self.class_name not in classes:
+        if not inspect.isclass(kind := getattr(module, self.class_name, None)):
+            classes = [name for name, value in vars(module).items() if inspect.isclass(value)]
             hint = suggest(self.class_name, classes) if classes else ""
             raise InputError(f"{where} has no class {self.class_name}. {hint}")
-        return getattr(module, self.class_name)
+        return kind
 
-    def build(self, arguments: dict[str, Any], methods: tuple[str, ...]) -> Any:
+    def takes(self, option: str) -> bool:
+        return option in inspect.signature(self.load()).parameters
+
+    def build(self, arguments: Settings, methods: tuple[str, ...]) -> Any:
         """An instance. Raises InputError if the arguments or the class do not suit."""
         kind = self.load()
         for method in methods:
@@ -93,23 +171,32 @@ class Plugin(Options):
 
     def require_unchanged(self) -> None:
         """Results of one run come from one version of the code, and only the user's own is run."""
+        if self.is_given:
+            self.load()
         where = self.reference.rpartition(":")[0]
         changed = [
             path
             for path, digest in self.fingerprints.items()
             if not Path(path).is_file() or fingerprint(Path(path).read_bytes()) != digest
         ]
-        if (
-            not changed
-            and self.source
-            and not (Path(where).is_file() and self.source == _text(where))
-        ):
-            changed = [where]
+        if self.source and not (Path(where).is_file() and self.source == _text(where)):
+            changed = changed or [where]
         if changed:
             raise InputError(
                 f"the plug-in code in {listing(changed)} has changed or moved since this run "
                 "began; restore it, or start a new run"
             )
+
+
+def blocks_in(spec: Settings) -> Iterator[Settings]:
+    """A block, and the members of an ensemble at any depth."""
+    yield spec
+    for member in spec["members"] if spec.get("type") == "ensemble" else ():
+        yield from blocks_in(member)
+
+
+def plugins_in(spec: Settings) -> list[Plugin]:
+    return [Plugin.model_validate(b["plugin"]) for b in blocks_in(spec) if b.get("plugin")]
 
 
 def _text(path: str) -> str:

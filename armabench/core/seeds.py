@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import random
+import sys
 
 
 def canonical(value: object) -> str:
@@ -15,3 +17,13 @@ def fingerprint(content: bytes) -> str:
 def derive_seed(*parts: object) -> int:
     """A 32-bit seed, the widest that every library here accepts."""
     return int(fingerprint(repr(parts).encode())[:8], 16)
+
+
+def seed_global_generators(seed: int) -> None:
+    """For plug-ins that draw from these, in place of the seed or generator that they are given."""
+    import numpy as np
+
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    if torch := sys.modules.get("torch"):
+        torch.manual_seed(seed)

@@ -1,8 +1,14 @@
 """Where series come from. A new process is a file with a `Simulated` subclass, and a line here."""
 
+from typing import TYPE_CHECKING
+
 from armabench.core.registry import Registry
 
-DATA = Registry(
+if TYPE_CHECKING:
+    from armabench.data.processes.base import Simulated
+    from armabench.data.sources import Source
+
+DATA: "Registry[Simulated | Source]" = Registry(
     __name__,
     white_noise="processes.linear:WhiteNoise",
     ar="processes.linear:Ar",
@@ -10,6 +16,8 @@ DATA = Registry(
     arma="processes.linear:Arma",
     arima="processes.linear:Arima",
     sarima="processes.linear:SeasonalArima",
+    arfima="processes.arfima:Arfima",
+    markov_switching="processes.switching:MarkovSwitching",
     setar="processes.nonlinear:Setar",
     nonlinear_ar="processes.nonlinear:NonlinearAr",
     ar_garch="processes.nonlinear:ArGarch",

@@ -1,38 +1,76 @@
-"""Calendars: how dates map to positions, what the period is, and which dates come next.
+"""Calendars: how dates map to positions, what the seasons are, and which dates come next.
 
-A time is an int64: microseconds since 1970 or, for undated series, a step number.
+A time is an int64: microseconds since 1970 on the local clock or, without dates, a step number.
 """
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from armabench.core.contract import Positions
+from armabench.core.series import Dates, Mask, Positions
 
 SECOND = 1_000_000
 MINUTE, HOUR, DAY = 60 * SECOND, 3600 * SECOND, 86_400 * SECOND
-LONGEST_DAILY_SEASON = 288
-TELLING = 100_000  # this many first times show the calendar
+WEEK, YEAR = 7 * DAY, 365 * DAY + 6 * HOUR
+MONDAY = 4 * DAY  # 1970-01-05
+LONGEST_FIRST_SEASON = 288
 JITTER = 0.3  # of a step: weekly dates moved by a holiday, or a logger's drifting clock
+MONTH_END = 31
+WORKING_WEEK = "1111100"
 
 
-def to_dates(times: Any, unit: str = "us") -> Any:
-    return np.asarray(times, dtype=np.int64).astype("M8[us]").astype(f"M8[{unit}]")
+def to_dates(times: ArrayLike, unit: str = "us") -> Dates:
+    return np.asarray(times, dtype=np.int64).view("M8[us]").astype(f"M8[{unit}]", copy=False)
 
 
-def to_times(dates: Any) -> Positions:
+def to_times(dates: ArrayLike) -> Positions:
     return np.asarray(dates).astype("M8[us]").astype(np.int64)
+
+
+def months_of(times: ArrayLike) -> Positions:
+    return to_dates(times, "M").astype(np.int64)
+
+
+def days_of_month(times: Positions) -> Positions:
+    return np.asarray((to_dates(times, "D") - to_dates(times, "M")).astype(np.int64) + 1)
+
+
+def on_day(months: Positions, day: Positions | int) -> Dates:
+    """That day of each month, or its last if it is shorter."""
+    first = months.astype("M8[M]")
+    return np.asarray(
+        np.minimum(first.astype("M8[D]") + (day - 1), (first + 1).astype("M8[D]") - 1)
+    )
 
 
 @dataclass(frozen=True)
 class Calendar:
-    unit: Literal["step", "time", "month", "weekday"] = "step"
+    """| unit | what | described by |
+    |---|---|---|
+    | step, time | evenly spaced numbers or times | `size` |
+    | weekday | some days of each week | `weekdays` |
+    | hours | some times of each week | `slots`, from Monday's midnight; `size` between neighbours |
+    | month | every `size` months | `day`, or the `nth` of `weekdays`; `roll` moves a closed day |
+    | half_month | twice a month | `slots`, the two days; `roll` |
+    | fiscal | months of 4 or 5 weeks | `slots`, the weeks of each; `anchor`; `long_year` |
+    """
+
+    unit: Literal["step", "time", "weekday", "hours", "month", "half_month", "fiscal"] = "step"
     size: int = 1  # steps, microseconds or months
-    day: int = 1  # of the month; 31 stands for its last
-    weekdays: str = "1111100"  # Monday first
+    day: int = 1
+    weekdays: str = WORKING_WEEK  # Monday first
     consecutive: bool = False  # rows follow each other, whatever their dates skip
+    slots: tuple[int, ...] = ()
+    nth: int | None = None  # from 0, or -1 for the last
+    roll: Literal["forward", "backward"] | None = None
+    anchor: int = 0  # the date that ends the last of `slots`
+    # The month that gets a 53rd week, and the earliest date that its end may have, in some year.
+    long_year: tuple[int, ...] = ()
+    continues: bool = True  # whether later dates can be told; if not, forecasts get steps
+    season: int = 0  # of numbered steps that have one, such as weeks of the year
+    zone: str | None = None
 
     @property
     def dated(self) -> bool:
@@ -43,129 +81,124 @@ class Calendar:
         if self.unit == "month":
             names = {1: "monthly", 3: "quarterly", 6: "half-yearly", 12: "yearly"}
             return names.get(self.size, f"every {self.size} months")
-        if self.unit != "time":
-            return "trading days" if self.dated else "undated"
-        units = [(7 * DAY, "week"), (DAY, "day"), (HOUR, "hour"), (MINUTE, "minute")]
-        length, noun = next((u for u in units if self.size % u[0] == 0), (SECOND, "second"))
-        names = {7 * DAY: "weekly", DAY: "daily", HOUR: "hourly"}
-        return names.get(self.size, f"every {self.size / length:g} {noun}s")
+        if not self.continues and self.unit != "half_month":
+            return "on no regular calendar"
+        if self.unit in ("time", "hours"):
+            units = [(WEEK, "week"), (DAY, "day"), (HOUR, "hour"), (MINUTE, "minute")]
+            length, noun = next((u for u in units if self.size % u[0] == 0), (SECOND, "second"))
+            names = {WEEK: "weekly", DAY: "daily", HOUR: "hourly"}
+            name = names.get(self.size, f"every {self.size / length:g} {noun}s")
+            return f"{name} in business hours" if self.unit == "hours" else name
+        if self.unit == "fiscal":
+            return f"{'-'.join(map(str, sorted(self.slots[:3])))} months"
+        return {"step": "undated", "weekday": "trading days", "half_month": "twice a month"}[
+            self.unit
+        ]
 
     @property
-    def period(self) -> int:
-        """The shortest natural season: a day, a week or a year."""
+    def periods(self) -> tuple[float, ...]:
+        """The natural seasons, shortest first: of a day, a week and a year."""
+        if self.unit in ("fiscal", "half_month"):
+            return (12 if self.unit == "fiscal" else 24,)
         if self.unit == "step" or self.consecutive:
-            return 1
-        if self.unit == "weekday":
-            return self.weekdays.count("1")
+            return (self.season,) if self.season else ()
         if self.unit == "month":
-            return 12 // self.size if 12 % self.size == 0 else 1
-        cycles = (MINUTE, HOUR, DAY, 7 * DAY, 364 * DAY)
-        fitting = [cycle // self.size for cycle in cycles if cycle % self.size == 0]
-        steps = [n for n in fitting if 1 < n <= LONGEST_DAILY_SEASON]
-        return (DAY // self.size if DAY / self.size in steps else steps[0]) if steps else 1
+            return (12 // self.size,) if 12 % self.size == 0 and self.size < 12 else ()
+        if self.unit != "time":
+            week = len(self.slots) or self.weekdays.count("1")
+            per_day = set(
+                np.unique(np.array(self.slots, int) // DAY, return_counts=True)[1].tolist()
+            )
+            found = [per_day.pop() if len(per_day) == 1 else 1, week, round(week * YEAR / WEEK, 2)]
+            return tuple(dict.fromkeys(period for period in found if period > 1))
+        steps: list[float] = [
+            c // self.size for c in (MINUTE, HOUR, DAY, WEEK) if c % self.size == 0
+        ]
+        if DAY / self.size <= LONGEST_FIRST_SEASON:  # nothing much repeats by the hour
+            steps = [n for n in steps if n >= DAY / self.size]
+        if steps or 364 * DAY % self.size == 0:
+            year = round(YEAR / self.size, 2)
+            steps.append(int(year) if year == int(year) else year)
+        steps = [n for n in steps if n >= 2]
+        return tuple(steps) if steps and round(steps[0]) <= 366 else ()
 
-    def locate(self, times: Positions) -> tuple[Positions, NDArray[np.bool_]]:
-        """Each sorted time's position from the first, and whether it is off the calendar."""
-        if self.consecutive:
-            return np.arange(len(times)), np.zeros(len(times), bool)
-        if self.unit in ("step", "time") and (times[1:] - times[:-1] == self.size).all():
-            return np.arange(len(times)), np.zeros(len(times), bool)
+    def _count(self, times: Positions) -> tuple[Positions, Mask]:
+        """Each time's number on this calendar, from an arbitrary zero, and whether it is off it."""
         if self.unit == "weekday":
             days = to_dates(times, "D")
-            exact = np.busday_count(days[0], days, self.weekdays)
-            exact = exact + 0.5 * ~np.is_busday(days, self.weekdays)
-        else:
-            counts = to_dates(times, "M").astype(np.int64) if self.unit == "month" else times
-            exact = (counts - counts[0]) / self.size
-        positions = np.round(exact).astype(np.int64)
-        off = np.abs(exact - positions) > (JITTER if self.unit == "time" else 0)
-        off[1:] |= positions[1:] == positions[:-1]
-        return positions, off
+            number = np.busday_count(np.datetime64("1970-01-01"), days, self.weekdays)
+            return np.asarray(number), ~np.is_busday(days, self.weekdays)
+        if self.unit == "hours":
+            weeks, within = np.divmod(times - MONDAY, WEEK)
+            slot = np.searchsorted(self.slots, within).clip(max=len(self.slots) - 1)
+            return weeks * len(self.slots) + slot, np.array(self.slots)[slot] != within
+        if self.unit == "half_month":
+            early = times + (
+                3 * DAY if self.slots[0] < 4 else -3 * DAY if self.slots[1] > 27 else 0
+            )
+            days = days_of_month(times) + 30 * (months_of(times) - months_of(early))
+            distances = np.abs(days[:, None] - np.minimum(self.slots, 30))
+            return 2 * months_of(early) + distances.argmin(axis=1), distances.min(axis=1) > 4
+        if self.unit == "fiscal":
+            return np.rint((times - self.anchor) / (YEAR / 12)).astype(np.int64), (
+                times - self.anchor
+            ) % WEEK > 0
+        counts = months_of(times + self._slack) if self.unit == "month" else times
+        exact = (counts - counts[0]) / self.size
+        number = np.rint(exact).astype(np.int64)
+        return number, np.abs(exact - number) > (JITTER if self.unit == "time" else 0)
+
+    def locate(self, times: Positions) -> tuple[Positions, Mask]:
+        """Each sorted time's position from the first, and whether it is off the calendar."""
+        even = self.unit in ("step", "time") and (times[1:] - times[:-1] == self.size).all()
+        if self.consecutive or even:
+            return np.arange(len(times)), np.zeros(len(times), bool)
+        number, off = self._count(times)
+        off[1:] |= number[1:] == number[:-1]
+        return number - number[0], off
+
+    def _rolled(self, days: Dates) -> Dates:
+        return np.busday_offset(days, 0, self.roll, self.weekdays) if self.roll else days
 
     def advance(self, time: int, steps: Positions) -> Positions:
+        """The times that lie these numbers of steps after one."""
         if self.unit in ("step", "time"):
             return time + self.size * steps
+        number = self._count(np.array([time]))[0][0] + steps
+        if self.unit == "hours":
+            weeks, slot = np.divmod(number, len(self.slots))
+            return np.asarray(MONDAY + weeks * WEEK + np.array(self.slots)[slot])
+        if self.unit == "fiscal":
+            return self._fiscal_ends(time, int(number[0] - steps[0]), int(steps.max()))[steps]
         if self.unit == "weekday":
             days = np.busday_offset(to_dates(time, "D"), steps, "backward", self.weekdays)
+        elif self.unit == "half_month":
+            days = self._rolled(on_day(number // 2, np.array(self.slots)[number % 2]))
         else:
-            months = to_dates(time, "M") + self.size * steps
-            days = np.minimum(
-                months.astype("M8[D]") + (self.day - 1), (months + 1).astype("M8[D]") - 1
-            )
+            months = months_of(time + self._slack) + self.size * steps
+            if self.nth is None:
+                days = self._rolled(on_day(months, self.day))
+            else:
+                days = np.busday_offset(
+                    on_day(months + (self.nth < 0), 1), self.nth, "forward", self.weekdays
+                )
         return to_times(days) + time % DAY
 
+    @property
+    def _slack(self) -> int:
+        """A closed day can move a date into the month next to its own. This moves it back."""
+        if self.roll == "backward" and self.day < 4:
+            return 3 * DAY
+        return -3 * DAY if self.roll == "forward" and self.day > 27 else 0
 
-def _commonest(values: Positions) -> int:
-    distinct, counts = np.unique(values, return_counts=True)
-    return int(distinct[counts.argmax()])
-
-
-def infer(times: Positions, *, dated: bool = True) -> Calendar:
-    """The likeliest calendar of sorted, distinct times. `locate` tells whether all fit it."""
-    if len(times) < 2:
-        return Calendar("time", DAY) if dated else Calendar()
-    steps = np.diff(times[:TELLING])
-    if not dated:
-        return Calendar("step", _commonest(steps))
-    if np.median(steps) < 0.9 * DAY:
-        size = _commonest(steps)
-        if np.mean(steps == size) < 0.5 and size > MINUTE / 2:
-            size = _commonest(np.round(steps / MINUTE).astype(np.int64).clip(1)) * MINUTE
-        return Calendar("time", size)
-    days = _commonest(np.round(steps / DAY).astype(np.int64).clip(1))
-    if days >= 27 and (len(times) < 4 or np.ptp(steps) or days in (365, 366)):
-        months = to_dates(times, "M")
-        day = (to_dates(times, "D") - months.astype("M8[D]")).astype(np.int64) + 1
-        usual = _commonest(day) if np.ptp(day) == 0 or day.min() < 25 else 31
-        at_end = (to_dates(times + DAY, "M") != months).all()
-        size = max(_commonest(np.diff(months).astype(np.int64)), 1)
-        return Calendar("month", size, 31 if at_end else usual)
-    return (
-        _working_week(times)
-        if days == 1 or _is_working_week(times)
-        else Calendar("time", days * DAY)
-    )
-
-
-def _is_working_week(times: Positions) -> bool:
-    """A Friday and the Monday after it, alone, are trading days and not every third day."""
-    return len(times) == 2 and int(np.busday_count(*to_dates(times, "D"))) == 1
-
-
-def _working_week(times: Positions) -> Calendar:
-    """Daily, or trading days if some days of the week never occur."""
-    days = to_dates(times, "D").astype(np.int64)
-    seen = np.bincount((days + 3) % 7, minlength=7) > 0  # 1970-01-01 was a Thursday
-    if len(days) >= 15 and not seen.all():
-        mask = "".join("1" if day else "0" for day in seen)
-    elif not seen[5:].any() and (days[0] + 3) // 7 != (days[-1] + 3) // 7:
-        mask = "1111100"
-    else:
-        return Calendar("time", DAY)
-    # An absent working day is a holiday, not a gap. Holidays also shift the weekly season.
-    positions, _ = Calendar("weekday", weekdays=mask).locate(times)
-    return Calendar("weekday", weekdays=mask, consecutive=bool(positions[-1] >= len(times)))
-
-
-@dataclass(frozen=True)
-class Timeline:
-    """The times of a series' positions. Simulated series have none: a position is its own time."""
-
-    calendar: Calendar = Calendar()
-    times: Positions | None = None
-
-    def at(self, positions: Positions) -> Any:
-        """Dates, as coarse as they can be, or step numbers. Positions may lie past the end."""
-        if self.times is None:
-            return positions
-        last = len(self.times) - 1
-        times = self.times[np.minimum(positions, last)]
-        if (future := positions > last).any():
-            times[future] = self.calendar.advance(int(self.times[last]), positions[future] - last)
-        if not self.calendar.dated:
-            return times
-        whole_days = not (self.times[:50] % DAY).any() and not (times % DAY).any()
-        return to_dates(times, "D" if whole_days else "us" if (times % SECOND).any() else "s")
-
-    def label(self, position: int) -> str:
-        return str(self.at(np.array([position]))[0]).replace("T", " ")
+    def _fiscal_ends(self, time: int, number: int, steps: int) -> Positions:
+        ends = [time]
+        for month in range(number, number + steps):
+            end = ends[-1] + self.slots[month % len(self.slots)] * WEEK
+            if self.long_year and month % 12 == self.long_year[0]:
+                earliest = np.array([self.long_year[1]])
+                years = round((end - earliest[0]) / YEAR)
+                limit = on_day(months_of(earliest) + 12 * years, days_of_month(earliest))
+                end += WEEK if end < to_times(limit)[0] else 0
+            ends.append(end)
+        return np.array(ends)

@@ -1,56 +1,48 @@
-"""The keys of real data: a file, or a data set that pmdarima ships."""
+"""The keys of real data: a file or DataFrame, or a data set that pmdarima ships."""
 
 import codecs
-import dataclasses
-import importlib
 from typing import Annotated, Literal
 
-import numpy as np
 from pydantic import AfterValidator, Field
 
-from armabench.core.errors import InputError, suggest
-from armabench.core.options import DateText, OneOrMore, Options, Period, Text
-from armabench.data.calendar import MINUTE, Calendar, Timeline, to_times
-from armabench.data.observed import Loaded, Observed, time_span
+from armabench.core import limits
+from armabench.core.errors import suggest
+from armabench.core.options import DateText, OneOrMore, Options, Text
 
-MONTHLY, QUARTERLY, YEARLY = (Calendar("month", months) for months in (1, 3, 12))
+# Each with the months in its step, or else its minutes; and its first date.
 DATASETS = {
-    "airpassengers": (MONTHLY, "1949"),
-    "ausbeer": (QUARTERLY, "1956"),
-    "austres": (QUARTERLY, "1971-04"),
-    "heartrate": (Calendar(), "1970"),
-    "lynx": (YEARLY, "1821"),
-    "sunspots": (MONTHLY, "1749"),
-    "taylor": (Calendar("time", 30 * MINUTE), "2000-06-05"),
-    "wineind": (MONTHLY, "1980"),
-    "woolyrnq": (QUARTERLY, "1965"),
+    "airpassengers": (1, 0, "1949"),
+    "ausbeer": (3, 0, "1956"),
+    "austres": (3, 0, "1971-04"),
+    "heartrate": (0, 0, "1970"),
+    "lynx": (12, 0, "1821"),
+    "sunspots": (1, 0, "1749"),
+    "taylor": (0, 30, "2000-06-05"),
+    "wineind": (1, 0, "1980"),
+    "woolyrnq": (3, 0, "1965"),
 }
+FRAME = "<DataFrame "  # starts the path that stands for one
 
 
-class Source(Options):
-    period: Period | None = Field(default=None, description="steps in a season; from the dates")
-    start: DateText | None = Field(default=None, description="the first date to keep")
-    end: DateText | None = Field(default=None, description="the last date to keep")
+def _periods(periods: list[float]) -> list[float]:
+    if min(periods) > limits.PERIOD:
+        raise ValueError(f"the shortest period is over the limit of {limits.PERIOD:,}")
+    if any(1 < period < 2 for period in periods):
+        raise ValueError("a period is 1, for none, or 2 or more")
+    return [int(period) if period == int(period) else period for period in sorted(set(periods))]
 
-    def read(self) -> Loaded:
-        raise NotImplementedError
 
-    def in_range(self, times: np.ndarray, *, dated: bool) -> np.ndarray:
-        keep = np.ones(len(times), bool)
-        if self.start:
-            keep &= times >= time_span(self.start, dated=dated)[0]
-        if self.end:
-            keep &= times < time_span(self.end, dated=dated)[1]
-        if not keep.any():
-            raise InputError("no row lies between start and end; widen them")
-        return keep
+def _holidays(code: str) -> str:
+    from armabench.data.holidays import known_code
 
-    def load(self) -> Loaded:
-        loaded = self.read()
-        series = [dataclasses.replace(s, period=self.period or s.period) for s in loaded.series]
-        periods = {s.period for s in series}
-        settled = loaded.settled | ({"period": periods.pop()} if len(periods) == 1 else {})
-        return dataclasses.replace(loaded, series=series, settled=settled)
+    return known_code(code)
+
+
+def _zone(name: str) -> str:
+    from armabench.data.timeline import zone_of
+
+    zone_of(name)
+    return name
 
 
 def _known_encoding(name: str) -> str:
@@ -62,32 +54,56 @@ def _known_encoding(name: str) -> str:
     return name
 
 
+Periods = Annotated[
+    OneOrMore[Annotated[float, Field(ge=1, le=limits.LONGER_PERIOD)]],
+    Field(min_length=1, max_length=6),
+    AfterValidator(_periods),
+]
+Columns = OneOrMore[Text] | None
+
+
+class Source(Options):
+    period: Periods | None = Field(default=None, description="steps in each season; from the dates")
+    start: DateText | None = Field(default=None, description="the first date to keep")
+    end: DateText | None = Field(default=None, description="the last date to keep")
+    holidays: Annotated[Text, AfterValidator(_holidays)] | None = Field(
+        default=None, description="a country or region, such as US or AU-VIC"
+    )
+    non_negative: bool | None = Field(
+        default=None, description="no forecast below 0; by default, while the series never was"
+    )
+
+
 class DataFile(Source):
     """A CSV, TSV, xlsx or parquet file with one series or many."""
 
     path: Text
-    time: OneOrMore[Text] | None = Field(default=None, description="the column(s) of dates")
-    value: OneOrMore[Text] | None = Field(default=None, description="the column(s) of values")
-    id: OneOrMore[Text] | None = Field(default=None, description="the column(s) naming each series")
+    time: Columns = Field(default=None, description="the column(s) of dates")
+    value: Columns = Field(default=None, description="the column(s) of values")
+    id: Columns = Field(default=None, description="the column(s) naming each series")
+    known: Columns = Field(default=None, description="columns known ahead, such as a price")
+    past: Columns = Field(default=None, description="columns known only before the origin")
+    timezone: Annotated[Text, AfterValidator(_zone)] | None = Field(
+        default=None, description="the clock that seasons follow, such as Europe/Berlin"
+    )
+    align: Literal["dates", "ends"] | None = Field(
+        default=None, description="dates: series share their cuts; ends: each has its own"
+    )
     date_format: Text | None = Field(
         default=None, description="as strptime takes it, such as %d/%m/%Y"
     )
     decimal: Literal[".", ","] | None = Field(default=None, description="the decimal mark")
-    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
-    missing: OneOrMore[Text] | None = Field(
-        default=None, description="more words that mean no value"
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = Field(
+        default=None, description="such as cp1251"
     )
+    missing: Columns = Field(default=None, description="more words that mean no value")
     sheet: Text | None = Field(default=None, description="a name, or a number from 1")
     repeats: Literal["sum", "mean", "last"] | None = Field(
-        default=None, description="merge repeated dates"
+        default=None, description="merge repeated dates: sum, mean or last"
     )
-    gaps: Literal["keep", "close"] = Field(
-        default="keep", description="close takes rows as consecutive"
+    gaps: Literal["keep", "missing", "zero", "close"] = Field(
+        default="keep", description="an absent date is missing, or zero; close skips it"
     )
-
-    def read(self) -> Loaded:
-        loaded: Loaded = importlib.import_module("armabench.data.files.reader").read_file(self)
-        return loaded
 
 
 def _known_dataset(name: str) -> str:
@@ -100,14 +116,3 @@ class Dataset(Source):
     """A series that pmdarima ships."""
 
     name: Annotated[str, AfterValidator(_known_dataset)] = Field(description=", ".join(DATASETS))
-
-    def read(self) -> Loaded:
-        from pmdarima import datasets
-
-        values = np.array(getattr(datasets, f"load_{self.name}")(), dtype=float)
-        values = values[: np.flatnonzero(~np.isnan(values))[-1] + 1]
-        calendar, first = DATASETS[self.name]
-        times = calendar.advance(int(to_times(np.datetime64(first))), np.arange(len(values)))
-        keep = self.in_range(times, dated=calendar.dated)
-        series = Observed(self.name, values[keep], calendar.period, Timeline(calendar, times[keep]))
-        return Loaded([series], "pmdarima's data sets")

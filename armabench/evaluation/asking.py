@@ -1,58 +1,45 @@
 """Asking a fitted model for forecasts, and refusing answers that break the contract."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import numpy as np
 
-from armabench.core.contract import Fitted, Forecast, Positions, Series
+from armabench.core.contract import Fitted, Forecast, Levels, merge
 from armabench.core.errors import ContractError
+from armabench.core.series import Array, Positions, Series
 
 LARGEST = 1e140  # its square can still be summed
 
 
-def as_forecast(answer: Any) -> Forecast:
-    """Plain numbers stand for a forecast without intervals."""
-    forecast = answer if isinstance(answer, Forecast) else Forecast(answer)
+def _checked(answer: Forecast | Array, shape: tuple[int, ...], levels: Levels) -> Forecast:
+    """With every asked level present: NaN where the model withheld it."""
+    forecast = answer if isinstance(answer, Forecast) else Forecast(answer)  # plain numbers will do
+    withheld = np.full(shape, np.nan)
     try:
-        return forecast.map(lambda array: np.asarray(array, dtype=float))
-    except (TypeError, ValueError):
+        arrays = [forecast.mean, forecast.middle]
+        arrays += [
+            side.get(x, withheld) for x in levels for side in (forecast.lower, forecast.upper)
+        ]
+        shapes = {np.shape(array) for array in arrays}
+        # A copy, since a model could go on writing to the arrays that it returned.
+        table = np.array(arrays, dtype=float) if shapes == {shape} else None
+    except (TypeError, ValueError, AttributeError):
         kind = type(answer).__name__
         raise ContractError(f"forecast must return a Forecast or numbers, not {kind}") from None
-
-
-def _checked(answer: Any, shape: tuple[int, ...], levels: Sequence[float]) -> Forecast:
-    """With every asked level present: NaN where the model withheld it."""
-    forecast = as_forecast(answer)
-    withheld = np.full(shape, np.nan)
-    lower = {level: forecast.lower.get(level, withheld) for level in levels}
-    upper = {level: forecast.upper.get(level, withheld) for level in levels}
-    for array in (forecast.mean, *lower.values(), *upper.values()):
-        if array.shape != shape:
-            raise ContractError(
-                f"the forecast has shape {array.shape}, where {shape} was asked for"
-            )
-    if not (np.abs(forecast.mean) < LARGEST).all():
+    if table is None:
+        wrong = (shapes - {shape}).pop()
+        raise ContractError(f"the forecast has shape {wrong}, where {shape} was asked for")
+    if not (np.abs(table[0]) < LARGEST).all():
         raise ContractError("the forecast holds NaN or infinity, or has diverged")
-    if any((lower[level] > upper[level]).any() for level in levels):
+    if (table[2::2] > table[3::2]).any():
         raise ContractError("an interval's lower end lies above its upper end")
-    return Forecast(forecast.mean, lower, upper)
-
-
-def stack(parts: Sequence[Forecast]) -> Forecast:
-    """One row an origin, from single forecasts or blocks of them."""
-    return Forecast(
-        np.vstack([part.mean for part in parts]),
-        {level: np.vstack([part.lower[level] for part in parts]) for level in parts[0].lower},
-        {level: np.vstack([part.upper[level] for part in parts]) for level in parts[0].upper},
-    )
+    return Forecast.from_quantiles(table[0], table[1:], levels)
 
 
 def from_past(
-    fitted: Fitted, series: Series, origin: int, horizon: int, levels: Sequence[float]
+    fitted: Fitted, series: Series, origin: int, horizon: int, levels: Levels
 ) -> Forecast:
     """One forecast by a model that holds nothing from the origin on."""
-    return _checked(fitted.forecast(series.between(0, origin), horizon, levels), (horizon,), levels)
+    answer = fitted.forecast(series.until(origin, horizon), horizon, levels)
+    return _checked(answer, (horizon,), levels)
 
 
 def in_one_pass(fitted: object) -> bool:
@@ -60,10 +47,13 @@ def in_one_pass(fitted: object) -> bool:
 
 
 def from_origins(
-    fitted: Any, series: Series, origins: Positions, horizon: int, levels: Sequence[float]
+    fitted: Fitted, series: Series, origins: Positions, horizon: int, levels: Levels
 ) -> Forecast:
     """Forecasts as (origins, horizon), in one pass if the model can."""
-    if not in_one_pass(fitted) or len(origins) == 1:
-        return stack([from_past(fitted, series, o, horizon, levels) for o in origins.tolist()])
-    answer = fitted.forecast_many(series.between(0, origins[-1]), origins, horizon, levels)
-    return _checked(answer, (len(origins), horizon), levels)
+    if len(origins) == 1:
+        return from_past(fitted, series, int(origins[0]), horizon, levels).map(np.atleast_2d)
+    if one_pass := getattr(fitted, "forecast_many", None):
+        answer = one_pass(series.until(int(origins[-1]), horizon), origins, horizon, levels)
+        return _checked(answer, (len(origins), horizon), levels)
+    rows = [from_past(fitted, series, origin, horizon, levels) for origin in origins.tolist()]
+    return merge(rows, np.vstack)

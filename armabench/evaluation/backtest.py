@@ -1,24 +1,26 @@
 """Rolling origins: fit on a copy of the past, forecast, and fit again as the scheme says."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from armabench.core.contract import (
-    Array,
     FitContext,
     FitSummary,
     Fitted,
     Forecast,
     Forecaster,
-    Positions,
-    Series,
+    Levels,
+    merge,
+    summary_of,
 )
 from armabench.core.errors import ContractError, SkipTask
 from armabench.core.gaps import first_observed
-from armabench.evaluation.asking import from_origins, stack
-from armabench.evaluation.audit import audit
+from armabench.core.series import Array, Positions, Series
+from armabench.evaluation.asking import from_origins
+from armabench.evaluation.audit import audited
 from armabench.evaluation.scheme import Scheme
 
 MOST_RESIDUALS = 4000
@@ -29,6 +31,7 @@ class Backtest:
     forecast: Forecast  # (origins, horizon)
     fit_seconds: float  # of all fits
     first_fit: Fitted
+    first_start: int  # where in the series the first fit's history begins
     first_history: Series
 
     @property
@@ -45,36 +48,51 @@ class Backtest:
         return history.values[origins] - fitted_values
 
 
-def summary_of(fitted: Fitted) -> FitSummary:
-    summary = getattr(fitted, "summary", None)
-    return summary if isinstance(summary, FitSummary) else FitSummary()
+def training_start(values: Array, origin: int, window: int | None) -> int:
+    """A history begins with an observed value. Raises SkipTask if there is none."""
+    start = max(origin - window, 0) if window else 0
+    if origin <= 0 or np.isnan(values[start:origin]).all():
+        raise SkipTask("there are no values to fit on")
+    return start + first_observed(values[start:origin])
 
 
 def backtest(
-    forecaster: Forecaster, series: Series, origins: Positions, scheme: Scheme, seed: int
+    forecasters: Forecaster | Sequence[Forecaster],
+    series: Series,
+    origins: Positions,
+    scheme: Scheme,
+    seed: int,
+    levels: Levels | None = None,
 ) -> Backtest:
-    context = FitContext(seed, scheme.horizon)
-    per_fit = len(origins) if scheme.refit == "never" else scheme.refit
+    """`forecasters` is one for all fits, or what was learnt across series for each of them."""
+    context = FitContext(seed, scheme.horizon, scheme.step if len(origins) > 1 else 0)
+    levels = scheme.levels if levels is None else levels
     parts, seconds, first = [], 0.0, None
-    for index in range(0, len(origins), per_fit):
-        block = origins[index : index + per_fit]
-        start = max(block[0] - scheme.window, 0) if scheme.window else 0
-        if np.isnan(series.values[start : block[0]]).all():
-            raise SkipTask("there are no values to fit on")
-        start += first_observed(series.values[start : block[0]])
+    for index, block in enumerate(scheme.blocks(origins)):
+        start = training_start(series.values, int(block[0]), scheme.window)
+        seen = series.between(start, len(series)) if start else series
+        block = block - start
+        forecaster = forecasters[index] if isinstance(forecasters, Sequence) else forecasters
         began = time.process_time()
-        fitted = forecaster.fit(series.between(start, block[0]), context)
+        fitted = forecaster.fit(seen.until(int(block[0]), scheme.horizon), context)
         seconds += time.process_time() - began
         if not callable(getattr(fitted, "forecast", None)):
             raise ContractError("fit must return an object with a forecast method")
-        seen = Series(series.values[start:], series.period)
-        parts.append(from_origins(fitted, seen, block - start, scheme.horizon, scheme.levels))
-        audit(fitted, seen, block - start, parts[-1])
-        first = first or (fitted, series.between(start, block[0]))
+        parts.append(audited(fitted, seen, block, scheme.horizon, levels))
+        first = first or (fitted, start, seen.until(int(block[0]), scheme.horizon))
     assert first is not None
-    return Backtest(parts[0] if len(parts) == 1 else stack(parts), seconds, *first)
+    return Backtest(parts[0] if len(parts) == 1 else merge(parts, np.vstack), seconds, *first)
 
 
 def actuals(values: Array, origins: Positions, horizon: int) -> Array:
     """What happened, as (origins, horizon)."""
     return values.take(origins[:, None] + np.arange(horizon))
+
+
+def floored(forecast: Forecast, values: Array, origins: Positions, always: bool | None) -> Forecast:
+    """`non_negative`. Unless it is set, it holds at each origin before which no value was below 0."""
+    if always is False:
+        return forecast
+    applies = always or np.fmin.accumulate(values)[origins - 1, None] >= 0
+    floor = np.where(applies, 0.0, -np.inf)
+    return forecast.map(lambda array: np.maximum(array, floor))

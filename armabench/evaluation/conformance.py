@@ -1,11 +1,12 @@
 """What `check` puts a plug-in through. Each function raises ContractError on a breach."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from armabench.core.contract import Array, FitContext, Fitted, Forecaster, Process, Series
-from armabench.core.errors import ContractError
+from armabench.core.contract import FitContext, Fitted, Forecast, Forecaster, Process
+from armabench.core.errors import ContractError, LookAheadError
+from armabench.core.series import Array, Series
 from armabench.evaluation.asking import from_past
 from armabench.evaluation.backtest import backtest
 from armabench.evaluation.scheme import Scheme
@@ -14,36 +15,73 @@ ORIGINS = 8
 
 
 def _same(a: Array, b: Array) -> bool:
-    return bool(np.allclose(a, b, rtol=1e-9, atol=0.0))
+    return bool(np.allclose(a, b, rtol=1e-9, atol=0.0, equal_nan=True))
 
 
-def check_model(build: Callable[[], Forecaster], series: Series, scheme: Scheme) -> None:
-    """Shapes, the look-ahead audit, repeatability, and forecasts that leave the model alone."""
-    scheme = scheme.model_copy(update={"refit": "never"})
-    origins = np.arange(max(len(series) - ORIGINS, len(series) // 2), len(series))
-    first = backtest(build(), series, origins, scheme, 0)
-    if not _same(first.forecast.mean, backtest(build(), series, origins, scheme, 0).forecast.mean):
-        raise ContractError("two fits with one seed differ; draw all randomness from context.seed")
-    fitted = build().fit(first.first_history, FitContext(0, scheme.horizon))
-    seen = Series(series.values[origins[0] - len(first.first_history) :], series.period)
+def _alike(a: Forecast, b: Forecast) -> bool:
+    ends = (_same(a.lower[x], b.lower[x]) and _same(a.upper[x], b.upper[x]) for x in a.lower)
+    return _same(a.mean, b.mean) and all(ends)
+
+
+def check_model(
+    build: Callable[[Sequence[Series]], Forecaster], panel: Sequence[Series], scheme: Scheme
+) -> None:
+    """Shapes, the look-ahead audit, repeatability, and forecasts that leave the model alone.
+
+    `build` makes the forecaster from the training parts. The first series is the one on trial.
+    """
+    scheme, horizon = scheme.model_copy(update={"refit": "never"}), scheme.horizon
+
+    def origins(series: Series) -> np.ndarray:
+        last = max(len(series) - horizon, len(series) // 2)
+        return np.arange(max(last - ORIGINS + 1, len(series) // 2), last + 1)
+
+    def fresh() -> Forecaster:
+        return build([series.until(int(origins(series)[0]), horizon) for series in panel])
+
+    series, *others = panel
+    first = backtest(fresh(), series, origins(series), scheme, 0)
+    if not _alike(first.forecast, backtest(fresh(), series, origins(series), scheme, 0).forecast):
+        raise ContractError(
+            "two fits with one seed differ; draw all randomness from context.seed, and keep "
+            "nothing from one fit to the next"
+        )
+    shared = fresh()
+    for other in others:
+        backtest(shared, other, origins(other), scheme, 0)
+    if others and not _alike(
+        first.forecast, backtest(shared, series, origins(series), scheme, 0).forecast
+    ):
+        raise LookAheadError(OTHERS_FUTURES)
+    fitted = fresh().fit(first.first_history, FitContext(0, horizon))
+    seen = series.between(first.first_start, int(origins(series)[-1]))
     _check_frozen(fitted, seen, len(first.first_history), scheme)
+
+
+OTHERS_FUTURES = (
+    "look-ahead: a forecast changes once the model has seen other series' later values; learn "
+    "across series in fit_panel only"
+)
 
 
 def _check_frozen(fitted: Fitted, series: Series, origin: int, scheme: Scheme) -> None:
     before = from_past(fitted, series, origin, scheme.horizon, scheme.levels)
     from_past(fitted, series, len(series), scheme.horizon, scheme.levels)
-    after = from_past(fitted, series, origin, scheme.horizon, scheme.levels)
-    if not _same(before.mean, after.mean):
+    if not _alike(before, from_past(fitted, series, origin, scheme.horizon, scheme.levels)):
         raise ContractError(
             "the same history gave two forecasts; forecast must not change the model or keep "
             "data, and must seed any randomness afresh"
         )
 
 
-def check_process(process: Process, length: int, period: int, scheme: Scheme) -> None:
-    """Repeatability, and one-step errors that the recent past cannot predict."""
+def check_process(build: Callable[[], Process], length: int, period: int, scheme: Scheme) -> None:
+    """Repeatability, and one-step errors that the recent past cannot predict.
+
+    `build` returns a copy of one instance, whose constructor may have drawn its parameters.
+    """
+    process = build()
     values = process.simulate(length, np.random.default_rng(0))
-    if not _same(values, process.simulate(length, np.random.default_rng(0))):
+    if not _same(values, build().simulate(length, np.random.default_rng(0))):
         raise ContractError("two simulations with one rng differ; draw all randomness from rng")
     series = Series(values, period)
     _check_frozen(process, series, length // 2, scheme)

@@ -1,82 +1,228 @@
-"""Accuracy of one backtest. A missing actual is not scored, and an undefined metric is NaN."""
+"""Every metric, as one table. A new one is an entry in `METRICS`."""
+
+import functools
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import numpy as np
-from scipy import special
 
-from armabench.core.contract import Array, Forecast, Series
-from armabench.evaluation.significance import MIN_ORIGINS
+from armabench.core.contract import DECILE_LEVELS, Forecast, Levels, probabilities
+from armabench.core.gaps import observed
+from armabench.core.series import Array, Series
 
-BATCHES = 20
-
-
-def mase_scale(training: Series) -> float:
-    """The in-sample error of the (seasonal) naive forecast (Hyndman and Koehler 2006)."""
-    lag = training.period if len(training) > training.period else 1
-    changes = np.abs(training.values[lag:] - training.values[:-lag])
-    changes = changes[~np.isnan(changes)]
-    return float(changes.mean()) if changes.any() else np.nan
+DECILES = probabilities(DECILE_LEVELS)[:, None, None]
 
 
-def score(
-    forecast: Forecast, actual: Array, optimal: Array | None, scale: float
-) -> tuple[dict[str, float], dict[str, Array]]:
-    """Metrics over all forecasts, and by step. Arrays are (origins, horizon)."""
-    scored = ~np.isnan(actual)
-    absolute, size = np.abs(actual - forecast.mean), np.abs(actual)
-    both = size + np.abs(forecast.mean)
-    losses = {
-        "mse": absolute**2,
-        "mae": absolute,
-        "mape": 100 * absolute / np.where(size > 0, size, np.nan),
-        "smape": 200 * absolute / np.where(both > 0, both, 1.0),
-    }
-    for level, lower in forecast.lower.items():
-        upper = forecast.upper[level]
-        missed_by = np.maximum(lower - actual, 0) + np.maximum(actual - upper, 0)
-        # The interval score of Gneiting and Raftery (2007).
-        losses[f"interval_score_{level:g}"] = upper - lower + missed_by * 200 / (100 - level)
-        losses[f"coverage_{level:g}"] = 1 - np.sign(missed_by)  # NaN if withheld
-    if optimal is not None:
+def deciles_of(forecast: Forecast) -> Array:
+    """In the order of `DECILES`; NaN where the model gave none."""
+    if not forecast.lower.keys() >= set(DECILE_LEVELS):
+        return np.full((len(DECILES), *forecast.mean.shape), np.nan)
+    ends = (side[level] for level in DECILE_LEVELS for side in (forecast.lower, forecast.upper))
+    return np.array([forecast.middle, *ends])
+
+
+def pinball(forecast: Forecast, actual: Array) -> Array:
+    """Twice the mean pinball loss over the nine deciles, which approximates the CRPS."""
+    errors = actual - deciles_of(forecast)
+    return np.asarray((errors * (DECILES - (errors < 0))).sum(axis=0) * (2 / len(DECILES)))
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Forecasts beside what happened. Arrays are (origins, horizon)."""
+
+    forecast: Forecast
+    actual: Array
+    training: Series
+    optimal: Forecast | None = None
+
+    @cached_property
+    def error(self) -> Array:
+        return self.forecast.mean - self.actual
+
+    @cached_property
+    def absolute(self) -> Array:
+        return np.abs(self.error)
+
+    @cached_property
+    def squared(self) -> Array:
+        return self.error**2
+
+    @cached_property
+    def size(self) -> Array:
+        return np.abs(self.actual)
+
+    @cached_property
+    def pinball(self) -> Array:
+        return pinball(self.forecast, self.actual)
+
+    def naive_error(self, lag: int, power: int) -> float:
+        """In-sample, on the training part (Hyndman and Koehler 2006). NaN if it never varies."""
+        values = self.training.values
+        lag = lag if len(values) > lag else 1
+        changes = np.abs(observed(values[lag:] - values[:-lag])) ** power
+        return float(changes.mean()) if changes.any() else np.nan
+
+    def missed_by(self, level: float) -> Array:
+        lower, upper = self.forecast.lower[level], self.forecast.upper[level]
+        return np.maximum(np.maximum(lower - self.actual, self.actual - upper), 0)
+
+    def optimum(self) -> Forecast:
+        assert self.optimal is not None
+        return self.optimal
+
+
+@dataclass(frozen=True)
+class Metric:
+    """The mean of `loss`, over that of `base` if there is one; then its root, if `root`."""
+
+    name: str
+    title: str
+    meaning: str
+    loss: Callable[[Trial], Array]
+    base: Callable[[Trial], Array | float] | None = None
+    root: bool = False
+    # Across series, losses are summed before they are divided by the actuals' total.
+    of_total: bool = False
+    scaled: bool = False  # by the series' own past, so undefined only where that never varies
+    simulated: bool = False  # needs the optimal forecast
+    best: Literal["low", "zero", "nominal"] = "low"
+    digits: int = 3
+
+
+def _excess_crps(trial: Trial) -> Array:
+    """The pinball loss above the optimum's, less a term that is zero on average.
+
+    Under the optimal distribution, each of its deciles is exceeded just as often as it should
+    be, whatever was forecast. Taking that term out leaves only outcomes that fall between the
+    two deciles: the same expectation, with far less noise, and never negative.
+    """
+    own, optimal = deciles_of(trial.forecast), deciles_of(trial.optimum())
+    between = (trial.actual < own) != (trial.actual < optimal)
+    gaps = np.abs(trial.actual - own) * between + 0 * optimal
+    return np.asarray(gaps.sum(axis=0) * (200 / len(DECILES)))
+
+
+def _share(top: Array, bottom: Array, otherwise: float) -> Array:
+    return top / np.where(bottom > 0, bottom, otherwise)
+
+
+METRICS = (
+    Metric(
+        "excess_pct", "excess %",
+        "Excess % is the expected excess of a model's mean squared error over the optimal "
+        "forecast's, estimated from the distance between the two forecasts. It is never negative, "
+        "while on one test sample a model's RMSE can fall below the oracle's by luck.",
         # The optimum's errors are uncorrelated with anything known at the origin, so the distance
         # between the forecasts estimates the gap between their losses, with far less noise.
-        losses["distance"], losses["floor"] = (
-            (forecast.mean - optimal) ** 2,
-            (actual - optimal) ** 2,
-        )
+        lambda t: 100 * (t.forecast.mean - t.optimum().mean) ** 2,
+        base=lambda t: (t.actual - t.optimum().mean) ** 2, simulated=True,
+    ),
+    Metric("mse", "MSE", "MSE is the mean squared error.", lambda t: t.squared, digits=4),
+    Metric(
+        "rmse", "RMSE", "RMSE is the root mean squared error, in the data's units.",
+        lambda t: t.squared, root=True, digits=4,
+    ),
+    Metric("mae", "MAE", "MAE is the mean absolute error.", lambda t: t.absolute, digits=4),
+    Metric(
+        "mape", "MAPE %", "MAPE is the mean absolute error as a percentage of each actual.",
+        lambda t: 100 * _share(t.absolute, t.size, np.nan),
+    ),
+    Metric(
+        "smape", "sMAPE %", "sMAPE sets each error against the mean of forecast and actual.",
+        lambda t: 200 * _share(t.absolute, t.size + np.abs(t.forecast.mean), 1.0),
+    ),
+    Metric(
+        "mase", "MASE",
+        "MASE is the mean absolute error, over that of a (seasonal) naive forecast on the "
+        "training part.",
+        lambda t: t.absolute, base=lambda t: t.naive_error(t.training.period, 1), scaled=True,
+        digits=4,
+    ),
+    Metric(
+        "rmsse", "RMSSE",
+        "RMSSE is the root mean squared error, over that of a one-step naive forecast on the "
+        "training part.",
+        lambda t: t.squared, base=lambda t: t.naive_error(1, 2), root=True, scaled=True, digits=4,
+    ),
+    Metric(
+        "wape", "WAPE %", "WAPE is the total absolute error as a percentage of the actuals' total.",
+        lambda t: 100 * t.absolute, of_total=True,
+    ),
+    Metric(
+        "bias", "bias %", "Bias is how far the forecasts' total lies above the actuals' total.",
+        lambda t: 100 * t.error, of_total=True, best="zero",
+    ),
+    Metric(
+        "wql", "WQL",
+        "WQL is twice the mean pinball loss over the nine deciles, over the mean absolute actual.",
+        lambda t: t.pinball, of_total=True,
+    ),
+    Metric(
+        "excess_crps_pct", "excess CRPS %",
+        "Excess CRPS % is the expected excess of a model's pinball loss over the optimal "
+        "distribution's: a wrong spread shows in it.",
+        _excess_crps, base=lambda t: pinball(t.optimum(), t.actual), simulated=True,
+    ),
+)  # fmt: skip
 
-    sums = np.array([np.where(scored, loss, 0.0).sum(axis=0) for loss in losses.values()])
-    counts = scored.sum(axis=0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        table = np.column_stack([sums.sum(axis=1) / counts.sum(), sums / counts])
-        means = dict(zip(losses, table, strict=True))
-        means["rmse"], means["mase"] = np.sqrt(means["mse"]), means["mae"] / scale
-        if optimal is not None:
-            means["excess_pct"] = 100 * means.pop("distance") / means.pop("floor")
-    overall = {name: float(row[0]) for name, row in means.items()}
 
-    squares = np.where(scored, losses["mse"], 0.0)
-    low, high = ratio_interval(squares, scored.astype(float))
-    overall["rmse_low"], overall["rmse_high"] = low**0.5, high**0.5
-    if optimal is not None:
-        low, high = ratio_interval(losses["distance"], losses["floor"])
-        overall["excess_pct_low"], overall["excess_pct_high"] = 100 * low, 100 * high
-    return overall, {name: row[1:] for name, row in means.items()}
+def _of_level(level: float) -> tuple[Metric, Metric]:
+    def interval_score(trial: Trial) -> Array:  # Gneiting and Raftery (2007)
+        width = trial.forecast.upper[level] - trial.forecast.lower[level]
+        return width + trial.missed_by(level) * 200 / (100 - level)
+
+    return (
+        Metric(
+            f"coverage_{level:g}", f"cover {level:g}",
+            "Cover is the share of outcomes inside a prediction interval.",
+            lambda trial: 1 - np.sign(trial.missed_by(level)), best="nominal",
+        ),
+        Metric(
+            f"interval_score_{level:g}", f"interval score {level:g}",
+            "The interval score is an interval's width, plus a penalty for each miss.",
+            interval_score, digits=4,
+        ),
+    )  # fmt: skip
 
 
-def ratio_interval(top: Array, bottom: Array) -> tuple[float, float]:
-    """A 95% interval for sum(top) / sum(bottom), from the noise of the test sample alone.
+@functools.lru_cache(maxsize=64)
+def _table(levels: tuple[float, ...]) -> dict[str, Metric]:
+    pairs = [_of_level(level) for level in levels]
+    by_level: Sequence[Metric] = [pair[side] for side in (0, 1) for pair in pairs]
+    return {metric.name: metric for metric in (*METRICS, *by_level)}
 
-    Sums over long batches of origins are nearly independent, which allows for autocorrelation.
-    The delta method works on the log scale, so the interval is never negative.
-    """
-    origins, horizon = top.shape
-    batches = min(BATCHES, origins // max(horizon, 2))
-    if origins < MIN_ORIGINS or batches < 3 or not bottom.sum() > 0:
-        return np.nan, np.nan
-    if not top.any():
-        return 0.0, 0.0
-    edges = np.arange(batches) * origins // batches
-    tops, bottoms = (np.add.reduceat(part.sum(axis=1), edges) for part in (top, bottom))
-    error = np.std(tops / tops.mean() - bottoms / bottoms.mean(), ddof=1) / np.sqrt(batches)
-    ratio, factor = tops.sum() / bottoms.sum(), np.exp(special.stdtrit(batches - 1, 0.975) * error)
-    return float(ratio / factor), float(ratio * factor)
+
+def metric_table(levels: Levels) -> dict[str, Metric]:
+    """By name, in the order of their columns."""
+    return _table(tuple(levels))
+
+
+def with_intervals(rankings: Iterable[str]) -> list[str]:
+    """The metrics whose means get a 95% interval: the usual ones, and whichever ranks."""
+    return list(
+        dict.fromkeys(["excess_pct", "rmse", "mase", "rmsse", "excess_crps_pct", *rankings])
+    )
+
+
+def metric_names(levels: Levels) -> list[str]:
+    """The metrics' columns in every table."""
+    first, *others = metric_table(levels)
+    return [first, f"{first}_low", f"{first}_high", *others]
+
+
+def summary_names(levels: Levels, rankings: Iterable[str]) -> list[str]:
+    """The numeric columns of the summary, any of which an `expect` rule may bound."""
+    ends = [f"{name}_{end}" for name in with_intervals(rankings)[1:] for end in ("low", "high")]
+    return [
+        "n",
+        "failed",
+        *metric_names(levels),
+        "fit_seconds",
+        *ends,
+        "mean_rank",
+        "skipped",
+        "excess_pct_median",
+    ]

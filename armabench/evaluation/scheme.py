@@ -1,19 +1,29 @@
 """The `evaluation` block: where the test part starts, and which origins it has."""
 
-from typing import Annotated, Any, Literal
+import math
+from collections.abc import Callable
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, TypeAdapter, WrapValidator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    WrapValidator,
+    model_validator,
+)
 
 from armabench.core import limits
-from armabench.core.contract import Positions
-from armabench.core.errors import InputError, SkipTask
-from armabench.core.options import DateText, OneOrMore, Options, Size
+from armabench.core.errors import InputError, SkipTask, suggest
+from armabench.core.options import DateText, Horizon, OneOrMore, Options, Size
+from armabench.core.series import Positions
+from armabench.evaluation.metrics import metric_table
 
 MIN_TRAINING = 4
 
 
-def _test(value: Any) -> Any:
+def _test(value: object) -> object:
     if isinstance(value, bool) or not isinstance(value, int | float):
         try:
             return TypeAdapter(DateText).validate_python(value)
@@ -26,20 +36,29 @@ def _test(value: Any) -> Any:
     raise ValueError(f"{value} is not a fraction (0.2), a count (30) or a real date (2016-01-01)")
 
 
-def _refit(value: Any, handler: Any) -> Any:
+def _refit(value: object, handler: Callable[[object], object]) -> object:
     try:
         return handler(value)
     except ValueError:
         raise ValueError(f"{value} is neither never nor a count of origins, such as 12") from None
 
 
-def _level(value: Any) -> Any:
+def _level(value: object) -> object:
     if isinstance(value, float) and 0 < value < 1:
         raise ValueError(f"levels are percentages: write {value * 100:g} for {value}")
     return value
 
 
-Horizon = Annotated[Size, Field(le=limits.HORIZON)]
+def _distinct(levels: list[float]) -> list[float]:
+    """Columns are named after their level, so no two may look alike."""
+    levels = list(dict.fromkeys(levels))
+    if len({f"{level:g}" for level in levels}) < len(levels) or "100" in map("{:g}".format, levels):
+        raise ValueError(
+            "levels must differ from each other, and from 100, in their first 6 digits"
+        )
+    return levels
+
+
 Level = Annotated[float, Field(gt=0, lt=100), BeforeValidator(_level)]
 
 
@@ -56,9 +75,37 @@ class Scheme(Options):
     window: Annotated[Size, Field(ge=MIN_TRAINING)] | None = Field(
         default=None, description="fit on at most this many latest points"
     )
-    levels: Annotated[OneOrMore[Level], Field(max_length=10)] = Field(
+    levels: Annotated[OneOrMore[Level], Field(max_length=10), AfterValidator(_distinct)] = Field(
         default=[80.0, 95.0], description="prediction intervals, in percent"
     )
+    metric: str | None = Field(default=None, description="what ranks, tests and tunes; by the data")
+
+    @model_validator(mode="after")
+    def _ranks_by_a_metric(self) -> Self:
+        names = [m.name for m in metric_table(self.levels).values() if m.best != "nominal"]
+        if self.metric is not None and self.metric not in names:
+            raise ValueError(f"metric {self.metric} cannot rank. {suggest(self.metric, names)}")
+        return self
+
+    def ranking(self, *, simulated: bool, several: bool) -> str:
+        """Series in different units need a scaled error, and MASE would reward forecasting 0."""
+        return self.metric or ("excess_pct" if simulated else "rmsse" if several else "rmse")
+
+    @property
+    def overlap(self) -> int:
+        """How many origins one forecast spans."""
+        return math.ceil(self.horizon / self.step)
+
+    def require_storable(self, forecasts: int, cure: str) -> None:
+        numbers = forecasts * (1 + 2 * len(self.levels))
+        if forecasts > limits.FORECASTS_PER_TASK:
+            limit = f"{limits.FORECASTS_PER_TASK:,}"
+            raise InputError(f"{forecasts:,} forecasts are over the limit of {limit}; {cure}")
+        if numbers > limits.NUMBERS_PER_TASK:
+            raise InputError(
+                f"{forecasts:,} forecasts with {len(self.levels)} levels are {numbers:,} numbers, "
+                f"over the limit of {limits.NUMBERS_PER_TASK:,}; ask for fewer levels, or {cure}"
+            )
 
     def test_start(self, length: int) -> int:
         """For a test part given as a fraction or a count."""
@@ -74,8 +121,7 @@ class Scheme(Options):
             raise SkipTask(
                 f"the series has {length} points and needs at least {test + MIN_TRAINING}: "
                 f"{test} to test on and {MIN_TRAINING} to train on"
-                + ". To mean a year, put it in quotes"
-                * (self.test in range(1800, 2200))
+                + (". To mean a year, put it in quotes" if self.test in range(1800, 2200) else "")
             )
         if test <= 0:
             raise SkipTask(f"the series ends before the test part's first date, {self.test}")
@@ -85,11 +131,7 @@ class Scheme(Options):
                 f"{self.horizon} needs at least {self.horizon}; raise test or lower horizon"
             )
         origins = (test - self.horizon) // self.step + 1
-        if origins * self.horizon > limits.FORECASTS_PER_TASK:
-            raise InputError(
-                f"{origins:,} origins of {self.horizon:,} steps are over the limit of "
-                f"{limits.FORECASTS_PER_TASK:,} forecasts a task; raise step or lower test"
-            )
+        self.require_storable(origins * self.horizon, "raise step or lower test")
         return origins
 
     def origins(self, test_start: int, length: int) -> Positions:
@@ -99,15 +141,7 @@ class Scheme(Options):
         origins = self.count_origins(test_start, length)
         return 1 if self.refit == "never" else -(-origins // self.refit)
 
-
-def metric_names(levels: list[float]) -> list[str]:
-    """The metrics of every table, in the order of their columns."""
-    by_level = [f"{name}_{level:g}" for name in ("coverage", "interval_score") for level in levels]
-    excess = ["excess_pct", "excess_pct_low", "excess_pct_high"]
-    return [*excess, "mse", "rmse", "mae", "mape", "smape", "mase", *by_level]
-
-
-def summary_names(levels: list[float]) -> list[str]:
-    """The numeric columns of the summary, any of which an `expect` rule may bound."""
-    intervals = ["rmse_low", "rmse_high", "mase_low", "mase_high"]
-    return ["n", "failed", *metric_names(levels), "fit_seconds", *intervals, "mean_rank", "skipped"]
+    def blocks(self, origins: Positions) -> list[Positions]:
+        """The origins that each fit serves."""
+        size = len(origins) if self.refit == "never" else self.refit
+        return [origins[index : index + size] for index in range(0, len(origins), size)]

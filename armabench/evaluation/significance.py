@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from armabench.core.contract import Array
+from armabench.core.series import Array
 
 MIN_ORIGINS = 10
 MIN_SPANS, AMPLE_SPANS = 5, 30  # non-overlapping horizons that the origins cover
@@ -26,6 +26,21 @@ class Difference(NamedTuple):
 def t_margin(n: Array | int, error: Array | float) -> Array:
     """Half the width of a 95% interval for a mean of n values with this standard error."""
     return np.asarray(special.stdtrit(n - 1, 0.975) * error)
+
+
+def mean_interval(n: Array, mean: Array, error: Array, *, skewed: bool) -> tuple[Array, Array]:
+    """A 95% interval for a mean of n values with this standard error.
+
+    The mean of a few values that are `skewed` to the right mostly falls short, and so does their
+    spread. Its interval is that of a gamma variable, of the spread that Student's t allows.
+    """
+    margin = t_margin(n, error)
+    if not skewed:
+        return mean - margin, mean + margin
+    with np.errstate(invalid="ignore", divide="ignore"):
+        shape = (special.ndtri(0.975) * mean / margin) ** 2
+        low, high = (mean * shape / special.gammaincinv(shape, p) for p in (0.975, 0.025))
+    return np.where(margin == 0, mean, low), np.where(margin == 0, mean, high)
 
 
 def _t_test(differences: Array, variance_of_mean: float, freedom: int) -> Difference:

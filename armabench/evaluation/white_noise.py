@@ -1,11 +1,14 @@
 """Is this white noise? Runs in every task, so it avoids importing statsmodels."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from armabench.core.contract import Array
+from armabench.core.formats import TextTable, p_value
+from armabench.core.series import Array
+from armabench.core.settings import Settings
 
 MIN_LENGTH = 12
 ALPHA = 0.05 / 3  # three tests share a 5% chance of a false alarm
@@ -32,6 +35,10 @@ class WhiteNoiseCheck:
         return f"not white noise: {', '.join(found)}" if found else "looks like white noise"
 
 
+def _lagged_products(values: Array, lags: int) -> Array:
+    return np.correlate(np.append(values[1:], np.zeros(lags)), values)[:lags]
+
+
 def check_white_noise(
     values: Array, period: int = 1, fitted_terms: int = 0
 ) -> WhiteNoiseCheck | None:
@@ -47,8 +54,13 @@ def check_white_noise(
     centred = np.where(observed, values - known.mean(), 0.0)  # a gap keeps its place in the lags
     squares = centred @ centred
     lags = min(max(min(max(10, 2 * period), n // 5), fitted_terms + 3), n - 2)
-    acf = np.array([centred[k:] @ centred[:-k] for k in range(1, lags + 1)]) / squares
-    ljung_box = n * (n + 2) * float(np.sum(acf**2 / (n - np.arange(1, lags + 1))))
+    acf = _lagged_products(centred, lags) / squares
+    # Each correlation's variance goes by the pairs that were observed (Stoffer and Toloi 1992).
+    pairs = n - np.arange(1, lags + 1)
+    if n < len(values):
+        pairs = np.rint(_lagged_products(observed.astype(float), lags))
+    ljung_box = n * (n + 2) * float(np.sum(acf**2 / np.maximum(pairs, 1)))
+    freedom = max(np.count_nonzero(pairs) - fitted_terms, 1)
     t = known.mean() / np.sqrt(squares / (n * (n - 1)))
     thirds = np.sort(known[n % 3 :].reshape(3, -1))
     size = thirds.shape[1]
@@ -61,6 +73,18 @@ def check_white_noise(
         variance_p=float(special.fdtrc(2, spread.size - 3, f)),
         ljung_box=ljung_box,
         ljung_box_lags=lags,
-        ljung_box_p=float(special.chdtrc(max(lags - fitted_terms, 1), ljung_box)),
+        ljung_box_p=float(special.chdtrc(freedom, ljung_box)),
         acf=acf[:48].tolist(),
+    )
+
+
+def white_noise_table(subject: str, checks: Mapping[str, Settings]) -> TextTable:
+    tests = ("ljung_box_p", "mean_p", "variance_p")
+    return TextTable(
+        [subject, "verdict", "n", "Ljung-Box p", "zero mean p", "steady variance p"],
+        [
+            [name, c["verdict"], str(c["n"]), *(p_value(c[test]) for test in tests)]
+            for name, c in checks.items()
+        ],
+        labels=2,
     )

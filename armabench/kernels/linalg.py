@@ -2,7 +2,7 @@
 
 import math
 
-from armabench.core.contract import Array
+from armabench.core.series import Array
 from armabench.kernels.jit import hot, hot_sum
 
 

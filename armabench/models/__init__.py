@@ -1,16 +1,29 @@
 """The forecasters. A new one is a file with a `Model` subclass, and a line here."""
 
+from typing import TYPE_CHECKING
+
 from armabench.core.registry import Registry
 
-MODELS = Registry(
+if TYPE_CHECKING:
+    from armabench.models.base import Model
+
+MODELS: "Registry[Model]" = Registry(
     __name__,
-    lstm="neural:Lstm",
-    gru="neural:Gru",
+    auto="auto.options:Auto",
+    ensemble="ensemble:Ensemble",
+    lstm="neural.options:Lstm",
+    gru="neural.options:Gru",
+    mlp="neural.options:Mlp",
+    network="neural.options:OwnNetwork",
+    boosting="boosting.options:Boosting",
+    chronos="chronos:Chronos",
     auto_arima="statistical.auto_arima:AutoArima",
     fast_arima="statistical.fast_arima:FastArimaModel",
     subset_ar="statistical.subset_ar:SubsetAr",
     ets="statistical.ets:Ets",
+    ces="statistical.ces:Ces",
     theta="statistical.theta:Theta",
+    intermittent="statistical.intermittent:Intermittent",
     mean="statistical.yardsticks:Mean",
     naive="statistical.yardsticks:Naive",
     seasonal_naive="statistical.yardsticks:SeasonalNaive",
@@ -19,5 +32,6 @@ MODELS = Registry(
     plugin="plugin:PluginModel",
 )
 
+ORACLE = "oracle"
 # The labels that a run may add to the user's own.
-ADDED_MODELS = ("oracle", "mean", "naive", "seasonal_naive")
+ADDED_MODELS = (ORACLE, "mean", "naive", "seasonal_naive")

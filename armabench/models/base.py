@@ -1,12 +1,24 @@
 """The options that every model takes. Model files import heavy libraries inside `fit` only."""
 
-from typing import Annotated, Any, ClassVar, Literal, Self
+import enum
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import Discriminator, Field, JsonValue, Tag, model_validator
 
-from armabench.core.contract import FitContext, Fitted, Series
+from armabench.core.contract import FitContext, Fitted, Forecaster
 from armabench.core.errors import SkipTask
-from armabench.core.options import Options, Positive, Size
+from armabench.core.gaps import observed
+from armabench.core.options import Count, Options, Positive, Size
+from armabench.core.series import Series
+from armabench.core.settings import Settings
+
+
+class Role(enum.StrEnum):
+    CONTENDER = enum.auto()
+    PRETRAINED = enum.auto()  # a contender that may have met the test part in its training
+    YARDSTICK = enum.auto()
+    ORACLE = enum.auto()
 
 
 class Range(Options):
@@ -26,7 +38,8 @@ class Range(Options):
 
 
 Dimension = Annotated[
-    Annotated[Range, Tag("(range)")] | Annotated[list[Any], Field(min_length=1), Tag("(list)")],
+    Annotated[Range, Tag("(range)")]
+    | Annotated[list[JsonValue], Field(min_length=1), Tag("(list)")],
     Discriminator(lambda value: "(list)" if isinstance(value, list) else "(range)"),
 ]
 
@@ -44,24 +57,75 @@ class Model(Options):
     )
     timeout: Positive | None = Field(default=None, description="seconds before a task is ended")
     tune: Tune | None = Field(default=None, description="search options on the training part")
+    calibrate: bool = Field(
+        default=False, description="set interval widths from errors inside the training part"
+    )
 
-    # Imported, and their `prepare()` called if they have one, before any clock starts.
+    role: ClassVar[Role] = Role.CONTENDER
+    # Raise it when the same options give other forecasts: `resume` then repeats the model's tasks.
+    revision: ClassVar[int] = 1
+    # Imported, and their kernels loaded, before any clock starts.
     needs: ClassVar[tuple[str, ...]] = ()
-    # Costlier tasks start first, so that workers finish together.
+    # Costlier tasks start first, so that workers finish together. Cheap ones go in batches.
     cost: ClassVar[int] = 0
-    handles_gaps: ClassVar[bool] = False
+    # The option that may name a class of the user's, which is then captured as `plugin`.
+    class_option: ClassVar[str | None] = None
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return self.needs
 
     @property
     def random(self) -> bool:
         """Whether the seed matters. If not, replicates on real data are one task."""
         return False
 
+    @property
+    def learns_across(self) -> bool:
+        """Whether `fit_panel` does anything."""
+        return False
+
+    @property
+    def uses_regressors(self) -> bool:
+        return False
+
+    @property
+    def on_gpu(self) -> bool:
+        return False
+
+    @property
+    def gains_from_batches(self) -> bool:
+        """Whether it has `anticipate`, and needs no stage across series to make use of it."""
+        return False
+
+    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
+        return self
+
     def fit(self, history: Series, context: FitContext) -> Fitted:
         raise NotImplementedError
 
-    def with_options(self, changes: dict[str, Any]) -> Self:
-        return self.model_validate(self.model_dump() | changes)
+    def dump_with(self, changes: Settings) -> Settings:
+        return self.model_dump() | changes
 
-    def require(self, history: Series, points: int) -> None:
-        if len(history) < points:
-            raise SkipTask(f"needs at least {points} points to fit on, and has {len(history)}")
+    def with_options(self, changes: Settings) -> Self:
+        return self.model_validate(self.dump_with(changes))
+
+
+class RandomModel(Model):
+    seed: Count | None = Field(default=None, description="asks for another draw")
+
+    @property
+    def random(self) -> bool:
+        return True
+
+
+Device = Annotated[
+    str,
+    Field(pattern=r"^(cpu|auto|mps|cuda(:\d+)?)$", description="cpu, cuda, cuda:N, mps or auto"),
+]
+
+
+def require_points(history: Series, points: int) -> None:
+    """Gaps do not count."""
+    if (have := len(observed(history.values))) < points:
+        raise SkipTask(f"needs at least {points} points to fit on, and has {have}")

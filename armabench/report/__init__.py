@@ -1,1 +1,1 @@
-"""Tables, verdicts, figures and pages, all rebuilt from the record alone."""
+"""Pages, figures and files, from the record alone."""

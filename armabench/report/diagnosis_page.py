@@ -1,123 +1,130 @@
-"""The figures and page of `diagnose`."""
+"""The tables, charts and page of `diagnose`."""
 
 import dataclasses
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from armabench.analysis.diagnosis import Diagnosis
-from armabench.core.formats import TextTable, number, p_value
+from armabench.core.files import Output
+from armabench.core.series import Array
 from armabench.data.observed import Observed
-from armabench.report.figures.fits import correlogram
-from armabench.report.figures.style import (
+from armabench.report.charts.chart import (
     INK,
     PALETTE,
-    Picture,
-    drawing,
-    finish,
-    new_figure,
-    text,
+    Axis,
+    Chart,
+    Mark,
+    Panel,
+    correlogram,
+    short,
     thinned,
     time_axis,
+    times_at,
 )
-from armabench.report.fit_sections import white_noise_table
-from armabench.report.output import Output
-from armabench.report.page import Section, picture_sections, render
+from armabench.report.page import Section, chart_sections, render
+from armabench.report.pictures import picture
 from armabench.store.rows import to_json
 
 
-def _draw(axes: Any, series: Observed, values: Any, colour: str) -> None:
-    shown = thinned(values)
-    axes.plot(series.timeline.at(shown), values[shown], color=colour, linewidth=1)
-    time_axis(axes, series.timeline.calendar.dated)
-
-
-def _series_figure(series: Observed) -> Picture:
-    figure, (axes,) = new_figure(2.6)
-    _draw(axes, series, series.values, INK)
-    axes.set_title(text(series.name))
-    reading = (
-        "A drifting level calls for differencing; swings that grow with it, for transform: log."
+def _over_time(series: Observed, values: Array, colour: str, title: str, most: int) -> Panel:
+    shown = thinned(values, most)
+    return Panel(
+        [Mark("line", times_at(series.timeline, shown), values[shown], colour, width=1)],
+        time_axis(series.timeline),
+        title=title,
     )
-    return finish(figure, "series", "The series", reading)
 
 
-def _decomposition_figure(series: Observed, diagnosis: Diagnosis) -> Picture | None:
-    if not diagnosis.decompositions:
-        return None
-    figure, panels = new_figure(4.6, 3, 2, sharex=True)
-    for column, parts in zip(panels.reshape(3, 2).T, diagnosis.decompositions, strict=True):
-        for axes, name in zip(column, ("trend", "season", "remainder"), strict=True):
-            _draw(axes, series, getattr(parts, name), PALETTE[0])
-            axes.set_ylabel(name)
-        column[0].set_title(parts.name)
-    reading = (
-        "The classical season is fixed, and STL's may change. A good split leaves no "
-        "pattern in the remainder."
-    )
-    return finish(figure, "decomposition", "Decomposition", reading)
-
-
-def _correlogram_figure(diagnosis: Diagnosis) -> Picture | None:
-    if not (stages := diagnosis.stages):
-        return None
-    figure, panels = new_figure(0.3 + 2.0 * len(stages), len(stages), 2, sharey="row")
-    for (left, right), stage in zip(panels.reshape(-1, 2), stages, strict=True):
-        found = stage.correlogram
-        correlogram(left, found.acf, found.acf_band, PALETTE[0])
-        correlogram(right, found.pacf, found.pacf_band, PALETTE[0])
-        left.set(title=f"ACF, {stage.name}", xlabel="lag")
-        right.set(title=f"PACF, {stage.name}", xlabel="lag")
-    reading = (
-        "Bars outside the 95% band are significant. An ACF that stops at lag q suggests "
-        "MA(q); a PACF that stops at p, AR(p)."
-    )
-    return finish(figure, "correlograms", "Autocorrelation", reading)
-
-
-def stage_tables(diagnosis: Diagnosis) -> list[TextTable]:
-    def bounded(p: float) -> str:
-        return "<0.01" if p <= 0.01 else ">0.1" if p >= 0.1 else number(p, 2)
-
-    rows = [
-        [s.name, number(s.kpss), bounded(s.kpss_p), number(s.adf), p_value(s.adf_p)]
-        for s in diagnosis.stages
+def _charts(series: Observed, diagnosis: Diagnosis) -> list[Chart]:
+    blue = PALETTE[0]
+    parts = [
+        _over_time(series, getattr(found, name), blue, f"{found.name}: {name}", 1500)
+        for name in ("trend", "season", "remainder")
+        for found in diagnosis.decompositions
     ]
-    checks = {
-        s.name: vars(s.white_noise) | {"verdict": s.white_noise.verdict}
-        for s in diagnosis.stages
-        if s.white_noise
-    }
-    tables = [
-        TextTable(["series", "KPSS", "KPSS p", "ADF t", "ADF p"], rows),
-        white_noise_table("series", checks),
+    correlograms = [
+        correlogram(values, band, blue, f"{name}, {stage.name}")
+        for stage in diagnosis.stages
+        for name, values, band in stage.correlogram.both()
     ]
-    return [table for table in tables if table.rows]
-
-
-def lag_table(diagnosis: Diagnosis, lags: int = 12) -> TextTable:
-    """The first lags of each correlogram, with a star where one is significant."""
-    columns = {}
-    for stage in diagnosis.stages:
-        found = stage.correlogram
-        for name, values, band in (
-            ("ACF", found.acf, found.acf_band),
-            ("PACF", found.pacf, found.pacf_band),
-        ):
-            marks = np.where(np.abs(values) > band, "*", " ")
-            columns[f"{name}, {stage.name}"] = [
-                f"{v:.3f}{m}" for v, m in zip(values[:lags], marks, strict=False)
-            ]
-    rows = [[str(lag), *row] for lag, row in enumerate(zip(*columns.values(), strict=False), 1)]
-    return TextTable(["lag", *columns], rows)
+    seasons = [
+        Panel(
+            [Mark("line", np.arange(len(s.profile)), s.profile, blue)],
+            Axis("steps into the season", "whole"),
+            title=f"period {s.period:g}",
+        )
+        for s in diagnosis.seasons
+        if s.confirmed
+    ]
+    relations = [
+        Panel(
+            [Mark("dots", r.x, r.y, blue, width=1.5, opacity=0.35)],
+            Axis(short(r.name)),
+            Axis("series, less its seasons"),
+        )
+        for r in diagnosis.regressors[:8]
+    ]
+    charts = [
+        Chart(
+            "series",
+            "The series",
+            "A drifting level calls for differencing; swings that grow with it, for transform: log.",
+            [_over_time(series, series.values, INK, short(series.name), 6000)],
+            height=2.6,
+        ),
+        Chart(
+            "seasons",
+            "Seasons",
+            "The average shape of each, after the shorter ones are taken out, from the series' first value on.",
+            seasons if len(diagnosis.seasons) > 1 else [],
+            min(len(seasons), 2),
+            2.0,
+        ),
+        Chart(
+            "regressors",
+            "Regressors",
+            "A slope or a curve is a relation that a model can use.",
+            relations,
+            min(len(relations), 2),
+            2.4,
+        ),
+        Chart(
+            "decomposition",
+            "Decomposition",
+            "The classical season is fixed, and STL's may change. A good split leaves no pattern in the remainder.",
+            parts,
+            2,
+            1.6,
+        ),
+        Chart(
+            "correlograms",
+            "Autocorrelation",
+            "Bars outside the 95% band are significant. An ACF that stops at lag q suggests MA(q); a PACF that stops at p, AR(p).",
+            correlograms,
+            2,
+            2.1,
+        ),
+    ]
+    return [chart for chart in charts if chart.panels]
 
 
 def as_json(diagnosed: list[tuple[Observed, Diagnosis]]) -> str:
-    def entry(series: Observed, diagnosis: Diagnosis) -> dict[str, Any]:
-        numbers = dataclasses.asdict(dataclasses.replace(diagnosis, decompositions=[]))
-        names = [parts.name for parts in diagnosis.decompositions]
-        return {"series": series.name, "period": series.period, **numbers, "decompositions": names}
+    def entry(series: Observed, diagnosis: Diagnosis) -> dict[str, object]:
+        numbers = dataclasses.asdict(
+            dataclasses.replace(diagnosis, decompositions=[], seasons=[], regressors=[])
+        )
+        return {"series": series.name, "period": series.period, **numbers} | {
+            "decompositions": [parts.name for parts in diagnosis.decompositions],
+            "seasons": [
+                {"period": s.period, "confirmed": s.confirmed, "strength": s.strength}
+                for s in diagnosis.seasons
+            ],
+            "regressors": [
+                {k: v for k, v in vars(r).items() if k not in ("x", "y")}
+                for r in diagnosis.regressors
+            ],
+        }
 
     return to_json([entry(*pair) for pair in diagnosed])
 
@@ -125,25 +132,20 @@ def as_json(diagnosed: list[tuple[Observed, Diagnosis]]) -> str:
 def write_diagnosis(
     folder: Path, title: str, notes: list[str], diagnosed: list[tuple[Observed, Diagnosis]]
 ) -> None:
-    output, sections, several = Output(folder), [], len(diagnosed) > 1
+    output, sections, lead = Output(folder), [], []
     for index, (series, diagnosis) in enumerate(diagnosed, 1):
-        with drawing():
-            pictures = [
-                _series_figure(series),
-                _decomposition_figure(series, diagnosis),
-                _correlogram_figure(diagnosis),
-            ]
-        for picture in filter(None, pictures):
-            output.write(f"{picture.name}{f'-{index}' * several}.png", picture.png)
+        prefix, suffix = (f"{series.name}: ", f"-{index}") if len(diagnosed) > 1 else ("", "")
+        charts, tests = _charts(series, diagnosis), diagnosis.test_tables()
+        for chart in charts:
+            output.write(f"{chart.name}{suffix}.png", picture(chart))
         reading = "A small KPSS p speaks against stationarity, and a small ADF p for it."
-        tests = stage_tables(diagnosis)
         own = [
             Section("Findings", [*diagnosis.findings[1:], *diagnosis.notes]),
-            *picture_sections(*pictures),
+            *chart_sections(*charts),
         ]
         own.append(Section("Tests", [tests[0], reading, *tests[1:]] if tests else []))
-        sections += [Section(f"{series.name}: " * several + part.title, part.parts) for part in own]
-    lead = [f"{series.name}: " * several + diagnosis.findings[0] for series, diagnosis in diagnosed]
+        sections += [Section(prefix + part.title, part.parts) for part in own]
+        lead.append(prefix + diagnosis.findings[0])
     output.write("diagnosis.json", as_json(diagnosed).encode())
     output.write(
         "report.html", render(title, lead, [*sections, Section("Data", list(notes))]).encode()

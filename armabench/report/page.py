@@ -1,18 +1,29 @@
-"""A self-contained HTML page from sections of text, tables and pictures."""
+"""A self-contained HTML page from sections of text, tables and charts."""
 
 import base64
+import functools
 import hashlib
+import importlib.util
+import itertools
+import math
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
 
 import jinja2
+import numpy as np
+import pydantic_core
+from markupsafe import Markup
 
 from armabench import __version__
 from armabench.core.formats import TextTable
 from armabench.core.text import printable
-from armabench.report.figures.style import Picture
+from armabench.report.charts.chart import Chart, Look, Mark
 
 MOST_ROWS = 1000
+VIEWS_IN_A_PACK = 50  # the page unpacks one pack at a time
+ARRAYS = ("x", "y", "x2", "y2")
 
 
 @dataclass(frozen=True)
@@ -23,46 +34,123 @@ class Folded:
     content: TextTable | str
 
 
+@dataclass(frozen=True)
+class Chooser:
+    """Many views, of which the reader picks one by name. They are stored compressed."""
+
+    noun: str
+    names: Sequence[str]
+    views: Iterable[Sequence["Section"]]
+
+
+Part = TextTable | Chart | Folded | Chooser | str
+
+
 @dataclass
 class Section:
     title: str
-    parts: list[TextTable | Picture | Folded | str] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
 
 
-def picture_sections(*pictures: Picture | None) -> list[Section]:
-    return [Section(picture.title, [picture]) for picture in pictures if picture]
+def chart_sections(*charts: Chart | None) -> list[Section]:
+    return [Section(chart.title, [chart]) for chart in charts if chart]
 
 
-def pictures_in(sections: list[Section]) -> list[Picture]:
-    return [part for section in sections for part in section.parts if isinstance(part, Picture)]
+def charts_in(sections: Iterable[Section]) -> list[Chart]:
+    return [part for section in sections for part in section.parts if isinstance(part, Chart)]
 
 
-def _finalise(value: Any) -> Any:
-    return printable(value) if type(value) is str else value
+def _numbers(values: object) -> list[float]:
+    """To five digits of their range, which keeps a page small."""
+    array = np.asarray(values)
+    if array.dtype.kind == "f" and array.size > 8:
+        size = float(np.fmax.reduce(array) - np.fmin.reduce(array))
+        if 1e-200 < size < math.inf and not 0 < np.fmin.reduce(array) < size / 100:  # a log scale
+            array = array.round(4 - math.ceil(math.log10(size)))
+    return list(array.tolist())
+
+
+def _mark(mark: Mark) -> dict[str, object]:
+    return {
+        k: _numbers(v) if k in ARRAYS else v
+        for k, v in vars(mark).items()
+        if v is not None and (k in ARRAYS or v != ())
+    }
+
+
+def _in_attribute(value: object) -> Markup:
+    """JSON for a single-quoted attribute, with nothing in it that HTML could read."""
+    text = pydantic_core.to_json(value, inf_nan_mode="null", fallback=lambda x: x.tolist()).decode()
+    for character in "'<>&":
+        text = text.replace(character, f"\\u{ord(character):04x}")
+    return Markup(text)
+
+
+def _chart_data(chart: Chart) -> Markup:
+    panels = [
+        {"marks": list(map(_mark, p.marks)), "x": vars(p.x), "y": vars(p.y), "title": p.title}
+        for p in chart.panels
+    ]
+    return _in_attribute(
+        {"panels": panels, "columns": chart.columns, "height": chart.height, "legend": chart.legend}
+    )
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("armabench.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )  # fmt: skip
+    templates.filters |= {
+        "kind": lambda part: type(part).__name__,
+        "chart_data": _chart_data,
+        "in_attribute": _in_attribute,
+    }
+    return templates
+
+
+def _script() -> str:
+    """BokehJS comes from its own package, which need not be imported for that."""
+    bokeh = importlib.util.find_spec("bokeh")
+    assert bokeh is not None and bokeh.origin is not None
+    library, own = (
+        Path(bokeh.origin).parent / "server/static/js",
+        Path(__file__).parent / "templates",
+    )
+    files = [
+        library / "bokeh.min.js",
+        library / "bokeh-api.min.js",
+        own / "charts.js",
+        own / "page.js",
+    ]
+    return "\n".join(file.read_text(encoding="utf-8") for file in files).replace(
+        "</script", "<\\/script"
+    )
 
 
 def render(
     title: str,
-    lead: list[str],
-    sections: list[Section],
-    warnings: list[str] | None = None,
-    colours: dict[str, str] | None = None,
+    lead: Sequence[str],
+    sections: Sequence[Section],
+    warnings: Sequence[str] = (),
+    looks: Mapping[str, Look] | None = None,
 ) -> str:
-    loader = jinja2.PackageLoader("armabench.report")
-    templates = jinja2.Environment(
-        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, finalize=_finalise
-    )
-    templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
-    templates.filters["kind"] = lambda part: type(part).__name__
-    script = loader.get_source(templates, "sort.js")[0]
-    return templates.get_template("page.html").render(
-        title=title,
-        lead=lead,
-        warnings=warnings or [],
-        sections=[section for section in sections if section.parts],
-        colours=colours or {},
-        most_rows=MOST_ROWS,
-        version=__version__,
-        script=script,
-        script_hash=hashlib.sha256(script.encode()).digest(),
-    )
+    def packs(chooser: Chooser) -> Iterable[str]:
+        views = (parts.sections(view, 3) for view in chooser.views)
+        while pack := list(itertools.islice(views, VIEWS_IN_A_PACK)):
+            yield Markup(base64.b64encode(zlib.compress("\0".join(pack).encode(), 4)).decode())
+
+    shared = {
+        "looks": looks or {},
+        "most_rows": MOST_ROWS,
+        "packs": packs,
+        "in_a_pack": VIEWS_IN_A_PACK,
+    }
+    parts = _environment().get_template("parts.html").make_module(shared)
+    script = _script()
+    return _environment().get_template("page.html").render(
+        title=title, lead=lead, warnings=warnings, body=parts.sections(sections, 2),  # type: ignore[attr-defined]
+        version=__version__, script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )  # fmt: skip

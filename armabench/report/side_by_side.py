@@ -4,32 +4,50 @@ from pathlib import Path
 
 import pandas as pd
 
+from armabench.analysis.differences import Differences
 from armabench.analysis.digest import Digest, mismatches
-from armabench.core.formats import ranked_table
+from armabench.analysis.ranking import ranked_table
+from armabench.core.files import Output, is_read_only
 from armabench.core.text import slug
-from armabench.report.figures.accuracy import ranking
-from armabench.report.figures.style import Colours, drawing
-from armabench.report.output import Output
-from armabench.report.page import Section, picture_sections, render
+from armabench.evaluation.metrics import metric_table
+from armabench.models import ADDED_MODELS
+from armabench.models.base import Role
+from armabench.report.charts.accuracy import ranking
+from armabench.report.charts.chart import Looks
+from armabench.report.page import MOST_ROWS, Section, chart_sections, render
 
 MOST_BARS = 40
 
 
-def write_comparison(folders: list[Path], digests: list[Digest]) -> Path:
-    """Beside the first run's folder. Each digest has a `label`."""
+def write_comparison(folders: list[Path], digests: list[Digest], found: Differences) -> Path | None:
+    """Beside the first run's folder, if that can be written. Each digest has a `label`."""
+    if is_read_only(folders[0].parent):
+        return None
     rows = pd.DataFrame([row | {"run": d["label"]} for d in digests for row in d["summary"]])
-    sections, by_model = [Section("Ranking", [ranked_table(digests)])], {}
-    if len(rows):
-        colours = Colours({model: model for model in rows["model"]})
-        by_model, metrics = colours.by_model, {m for d in digests for m in d["ranked_by"]}
-        if len(metrics) == 1 and len(rows) <= MOST_BARS and not any(d["swept"] for d in digests):
-            metric = metrics.pop()
-            ends = dict.fromkeys([metric, f"{metric}_low", f"{metric}_high"], float)
-            with drawing():
-                sections += picture_sections(ranking(rows.astype(ends), metric, colours))
-    lead = [f"{digest['label']}: {digest['verdict']}" for digest in digests]
-    html = render("Runs side by side", lead, sections, mismatches(digests), by_model)
-    output = Output(folders[0].parent)
-    name = "-vs-".join(slug(folder.name) for folder in folders[:3]) + ".html"
-    output.write(name, html.encode())
+    looks = Looks(
+        {m: Role.YARDSTICK if m in ADDED_MODELS else Role.CONTENDER for m in rows.get("model", [])}
+    )
+    reading = "Each model's mean over the cases that both runs scored, and a paired test across series or replicates."
+    sections = [
+        Section("What differs", [found.configs] if found.configs.rows else []),
+        Section("How far each model moved", [found.moves, reading] if found.moves.rows else []),
+        Section(
+            "Each run by itself",
+            [ranked_table(digests, MOST_ROWS), *(f"{d['label']}: {d['verdict']}" for d in digests)],
+        ),
+    ]
+    metrics = {metric for digest in digests for metric in digest["ranked_by"]}
+    if len(metrics) == 1 and 0 < len(rows) <= MOST_BARS and not any(d["swept"] for d in digests):
+        metric = metric_table(digests[0]["evaluation"][0]["levels"])[metrics.pop()]
+        ends = dict.fromkeys([metric.name, f"{metric.name}_low", f"{metric.name}_high"], float)
+        sections += chart_sections(
+            ranking(rows.astype(ends), metric, looks, bars=not any(d["one_draw"] for d in digests))
+        )
+    output, name = (
+        Output(folders[0].parent),
+        "-vs-".join(slug(folder.name) for folder in folders[:3]) + ".html",
+    )
+    output.write(
+        name, render("Runs side by side", found.lead, sections, mismatches(digests), looks).encode()
+    )
     return output.folder / name

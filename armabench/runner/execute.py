@@ -1,45 +1,65 @@
-"""One task, from its specs to its outcome. Runs in a worker process."""
+"""One job, from its specs to its result. Runs in a worker process."""
 
+import contextlib
 import functools
 import gc
 import json
+import pickle
+import time
 import warnings
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from armabench.core.contract import Array, Series, validation_size
-from armabench.core.errors import SkipTask, describe
+from armabench.core.contract import DECILE_LEVELS, FitContext, Forecast, Forecaster
+from armabench.core.errors import LookAheadError, SkipTask, describe
+from armabench.core.plugins import plugins_in, receive_given
+from armabench.core.series import Positions, Series
 from armabench.data import DATA
+from armabench.data.processes.base import Draw, Simulated
 from armabench.evaluation.asking import from_origins
-from armabench.evaluation.backtest import Backtest, actuals, backtest
-from armabench.evaluation.metrics import mase_scale, score
+from armabench.evaluation.audit import differ
+from armabench.evaluation.backtest import Backtest, actuals, backtest, floored, training_start
+from armabench.evaluation.conformance import OTHERS_FUTURES
+from armabench.evaluation.metrics import Trial
 from armabench.evaluation.scheme import Scheme
-from armabench.evaluation.white_noise import check_white_noise
+from armabench.evaluation.scoring import score
+from armabench.kernels.cache import load_library
 from armabench.models import MODELS
-from armabench.models.assembly import assemble, load_libraries
-from armabench.models.base import Model
-from armabench.models.oracle import Known, Oracle
+from armabench.models.assembly import assemble, libraries_of
+from armabench.models.base import Model, Role
+from armabench.models.oracle import Known
+from armabench.models.wrapping import anticipate, learn
+from armabench.runner.details import fit_details, regressor_effects
+from armabench.runner.jobs import Batch, Job, Learnt, PanelJob, Result, Setting, Task, failure
 from armabench.store.rows import (
+    DRAWN,
     FAILED,
     OK,
     SKIPPED,
+    Details,
     Outcome,
-    Task,
     pack,
     pack_forecast,
     to_json,
-    unpack,
+    unpack_forecast,
 )
 
 # Specs are JSON text, so they serve as cache keys: neighbouring tasks share most of their work.
 
 
+@functools.lru_cache(maxsize=8)
+def _receive(classes: bytes) -> None:
+    receive_given(pickle.loads(classes))
+
+
 @functools.lru_cache(maxsize=64)
-def _model(spec: str) -> Any:
-    model = MODELS.build(json.loads(spec))
-    load_libraries(model)
+def _model(spec: str) -> Model:
+    model = MODELS.build(block := json.loads(spec))
+    for name in libraries_of(model):
+        load_library(name)
+    for plugin in plugins_in(block):
+        plugin.load()
     return model
 
 
@@ -49,103 +69,228 @@ def _scheme(spec: str) -> Scheme:
 
 
 @functools.lru_cache(maxsize=64)
-def _process(spec: str) -> Any:
-    return DATA.build(json.loads(spec))
+def _process(spec: str) -> Simulated:
+    process = DATA.build(json.loads(spec))
+    assert isinstance(process, Simulated)
+    return process
 
 
 @functools.lru_cache(maxsize=2)
-def _simulated(spec: str, seed: int) -> Array:
-    values: Array = _process(spec).from_seed(seed)
-    return values
+def _draw(spec: str, seed: int, prepared: bytes | None) -> Draw:
+    return _process(spec).replicate(seed, prepared)
 
 
 @functools.lru_cache(maxsize=2)
-def _optimal(spec: str, seed: int, evaluation: str, test_start: int) -> Array:
-    process, scheme = _process(spec), _scheme(evaluation)
-    series = Series(_simulated(spec, seed), process.season)
+def _optimal(
+    spec: str, seed: int, prepared: bytes | None, evaluation: str, test_start: int
+) -> Forecast:
+    draw, scheme = _draw(spec, seed, prepared), _scheme(evaluation)
+    series = Series(draw.values, _process(spec).season)
     origins = scheme.origins(test_start, len(series))
-    return from_origins(process.optimum(), series, origins, scheme.horizon, ()).mean
+    return from_origins(draw.optimum, series, origins, scheme.horizon, DECILE_LEVELS)
 
 
-def _details(run: Backtest, window: int | None, test_errors: Array | None) -> dict[str, Any]:
-    """What the report tells about a fit. `window` keeps the oracle to others' validation points."""
-    summary, history = run.summary, run.first_history
-    details: dict[str, Any] = {"notes": list(summary.notes), **summary.tables()}
-    if (residuals := run.residuals()) is not None:
-        tail = residuals[-max(validation_size(min(len(history), window or len(history))), 1) :]
-        if len(tail := tail[~np.isnan(tail)]):
-            details["validation_mse"] = float(np.mean(tail**2))
-        source, check = "training", check_white_noise(residuals, history.period, summary.arma_terms)
-    else:
-        source = "test"
-        check = None if test_errors is None else check_white_noise(test_errors, history.period)
-    if check:
-        details["residuals"] = vars(check) | {"source": source, "verdict": check.verdict}
-    return details
+@functools.lru_cache(maxsize=2)
+def _unpickled(forecaster: bytes) -> Forecaster:
+    learnt: Forecaster = pickle.loads(forecaster)
+    return learnt
 
 
-def _evaluate(task: Task, series: Series, model: Model, ready: Callable[[], None]) -> Outcome:
-    assert task.test_start is not None
-    scheme = _scheme(task.evaluation)
-    origins = scheme.origins(task.test_start, len(series))
-    actual = actuals(series.values, origins, scheme.horizon)
-    if np.isnan(actual).all():
-        raise SkipTask("the test part holds no values to score")
-    optimal = None
-    if task.data_seed is not None and not isinstance(model, Oracle):
-        optimal = _optimal(task.data, task.data_seed, task.evaluation, task.test_start)
-    ready()
-    if isinstance(model, Oracle):
-        whole_past = scheme.model_copy(update={"window": None, "refit": "never"})
-        run = backtest(Known(_process(task.data).optimum()), series, origins, whole_past, 0)
-        optimal = run.forecast.mean
-    else:
-        run = backtest(assemble(model), series, origins, scheme, task.seed)
-    training = Series(series.values[: task.test_start], series.period)
-    metrics, by_step = score(run.forecast, actual, optimal, mase_scale(training))
-    summary = run.summary
-    fit = {"loglik": summary.loglik, "aicc": summary.aicc, "fit_seconds": run.fit_seconds}
-    test_errors = (actual - run.forecast.mean)[:, 0] if scheme.step == 1 else None
-    return Outcome(
-        task.id,
-        OK,
-        message="; ".join(summary.notes),
-        fitted=summary.name,
-        metrics=to_json(metrics | fit),
-        by_step=to_json(by_step if scheme.horizon > 1 else {}),
-        details=to_json(_details(run, scheme.window, test_errors)),
-        forecast=pack_forecast(run.forecast, scheme.levels),
-    )
+def _status_of(error: BaseException) -> tuple[str, str]:
+    return (SKIPPED if isinstance(error, SkipTask) else FAILED), describe(error)[:2000]
 
 
-def _forecast_ahead(task: Task, series: Series, model: Model, ready: Callable[[], None]) -> Outcome:
-    scheme = _scheme(task.evaluation)
-    ready()
-    run = backtest(assemble(model), series, np.array([len(series)]), scheme, task.seed)
-    forecast = pack_forecast(run.forecast, scheme.levels)
-    return Outcome(task.id, OK, "; ".join(run.summary.notes), run.summary.name, forecast=forecast)
+def _ranking(setting: Setting, *, simulated: bool) -> str:
+    return _scheme(setting.evaluation).ranking(simulated=simulated, several=setting.several)
 
 
-def execute(task: Task, ready: Callable[[], None] = lambda: None) -> Outcome:
+def _learn(job: PanelJob, model: Model) -> Learnt:
+    import cloudpickle
+
+    if not job.panel:
+        raise SkipTask("no series has values before the earliest cut; set align: ends")
+    setting, began = job.setting, time.process_time()
+    context = FitContext(setting.seed, _scheme(setting.evaluation).horizon, job.step)
+    learnt = learn(assemble(model, _ranking(setting, simulated=False)), job.panel, context)
+    return Learnt(forecaster=cloudpickle.dumps(learnt), seconds=time.process_time() - began)
+
+
+class _BatchRun:
+    def __init__(self, batch: Batch, model: Model, ready: Callable[[], None]) -> None:
+        self._batch, self._setting, self._model, self._ready = batch, batch.setting, model, ready
+        self._scheme = _scheme(batch.setting.evaluation)
+        self._ranking = _ranking(batch.setting, simulated=batch.tasks[0].data_seed is not None)
+        self._forecasters: Sequence[Forecaster] | Forecaster = [
+            _unpickled(learnt.forecaster) for learnt in batch.learnt
+        ] or assemble(model, self._ranking)
+
+    def _case(self, task: Task) -> tuple[Series, Positions, Scheme]:
+        scheme, observed = self._scheme, task.series
+        if task.data_seed is not None:
+            series = Series(
+                _draw(self._setting.data, task.data_seed, task.process).values,
+                observed.period,
+                observed.name,
+            )
+        elif task.test_start is None:
+            scheme = scheme.model_copy(update={"horizon": task.horizon}) if task.horizon else scheme
+            return observed.as_series(scheme.horizon), np.array([len(observed.values)]), scheme
+        else:
+            series = observed.as_series()
+        assert task.test_start is not None
+        return series, scheme.origins(task.test_start, len(series)), scheme
+
+    def _announce(self) -> None:
+        """Series with one origin each are forecast together, by the models that gain from it."""
+        histories = []
+        for task in self._batch.tasks:
+            with contextlib.suppress(SkipTask):
+                series, origins, scheme = self._case(task)
+                if len(origins) == 1 and not task.horizon:
+                    start = training_start(series.values, int(origins[0]), scheme.window)
+                    histories.append(series.until(int(origins[0]), scheme.horizon, start))
+        forecasters = self._forecasters
+        anticipate(
+            forecasters[0] if isinstance(forecasters, Sequence) else forecasters,
+            histories,
+            self._scheme.horizon,
+        )
+
+    def _backtest(self, task: Task, series: Series, origins: Positions, scheme: Scheme) -> Backtest:
+        setting, forecasters = self._setting, self._forecasters
+        if self._model.role is Role.ORACLE:
+            assert task.data_seed is not None
+            forecasters = Known(_draw(setting.data, task.data_seed, task.process).optimum)
+            scheme = scheme.model_copy(update={"window": None, "refit": "never"})
+        if task.test_start is None:
+            return backtest(forecasters, series, origins, scheme, setting.seed)
+        try:
+            levels = list(dict.fromkeys([*scheme.levels, *DECILE_LEVELS]))
+            return backtest(forecasters, series, origins, scheme, setting.seed, levels)
+        except KeyError as error:
+            if error.args[:1] not in [(level,) for level in DECILE_LEVELS]:
+                raise
+            return backtest(forecasters, series, origins, scheme, setting.seed)  # it has no deciles
+
+    def _outcome(self, task: Task) -> Outcome:
+        setting, optimal, drawn = self._setting, None, {}
+        series, origins, scheme = self._case(task)
+        if task.test_start is not None:
+            actual = actuals(series.values, origins, scheme.horizon)
+            if np.isnan(actual).all():
+                raise SkipTask("the test part holds no values to score")
+            if task.data_seed is not None:
+                drawn = _draw(setting.data, task.data_seed, task.process).coefficients
+                if self._model.role is not Role.ORACLE:
+                    optimal = _optimal(
+                        setting.data,
+                        task.data_seed,
+                        task.process,
+                        setting.evaluation,
+                        task.test_start,
+                    )
+        self._ready()
+        run = self._backtest(task, series, origins, scheme)
+        forecast, summary = (
+            floored(run.forecast, series.values, origins, setting.non_negative),
+            run.summary,
+        )
+        outcome = Outcome(
+            task.id,
+            OK,
+            "; ".join(summary.notes),
+            summary.name,
+            forecast=pack_forecast(forecast, scheme.levels),
+        )
+        if task.test_start is None:
+            return outcome
+        optimal = forecast if self._model.role is Role.ORACLE else optimal
+        training = Series(series.values[: task.test_start], series.period)
+        scores = score(
+            Trial(forecast, actual, training, optimal), scheme.levels, self._ranking, scheme.overlap
+        )
+        shared = sum(learnt.seconds for learnt in self._batch.learnt) / self._batch.panel_size
+        fit = {
+            "loglik": summary.loglik,
+            "aicc": summary.aicc,
+            "fit_seconds": run.fit_seconds + shared,
+        }
+        details = Details(notes=list(summary.notes))
+        if summary.loss and (task.first or not self._model.learns_across):
+            details["loss"] = list(map(dict, summary.loss))
+        if task.detailed:
+            details |= fit_details(
+                run, scheme.window, (actual - forecast.mean)[:, 0] if scheme.step == 1 else None
+            )
+            if self._model.uses_regressors and (
+                effects := regressor_effects(run, series, scheme.blocks(origins)[0], scheme.horizon)
+            ):
+                details["effects"] = effects
+        return outcome._replace(
+            metrics=to_json(
+                scores.overall | fit | {DRAWN + name: value for name, value in drawn.items()}
+            ),
+            by_step=to_json(scores.by_step if scheme.horizon > 1 else {}),
+            details=to_json(details),
+            losses=pack(scores.by_origin),
+        )
+
+    def _attempt(self, task: Task) -> Outcome:
+        simulated = None
+        try:
+            if task.data_seed is not None:
+                simulated = pack(_draw(self._setting.data, task.data_seed, task.process).values)
+            outcome = self._outcome(task)
+        except (Exception, SystemExit) as error:
+            outcome = Outcome(task.id, *_status_of(error))
+        return outcome._replace(simulated=simulated) if simulated else outcome
+
+    def _audit_across(self, outcomes: list[Outcome]) -> None:
+        """The first series again, now that a plug-in has met the others' later values."""
+        done = [
+            (task, outcome)
+            for task, outcome in zip(self._batch.tasks, outcomes, strict=True)
+            if outcome.forecast
+        ]
+        if len(done) > 1:
+            task, first = done[0]
+            horizon = task.horizon or self._scheme.horizon
+            before, after = (
+                unpack_forecast(outcome.forecast, horizon, self._scheme.levels)
+                for outcome in (first, self._outcome(task._replace(detailed=False)))
+            )
+            if differ(after, before, task.series.values[: task.test_start]):
+                raise LookAheadError(OTHERS_FUTURES)
+
+    def outcomes(self) -> list[Outcome]:
+        if len(self._batch.tasks) > 1 and (self._batch.learnt or self._model.gains_from_batches):
+            self._announce()
+        outcomes = [self._attempt(task) for task in self._batch.tasks]
+        if self._batch.learnt and '"plugin":{' in self._setting.model:
+            self._audit_across(outcomes)
+        return outcomes
+
+
+def execute(job: Job, ready: Callable[[], None] = lambda: None) -> Result:
     """Never raises: a model that fails is a row with its reason.
 
     `ready` is called where a timeout starts to count: after the imports and the simulation, which
     a worker may or may not have done before.
     """
-    simulated = None
     try:
         gc.disable()  # collecting while torch or pmdarima is imported adds a fifth to that time
-        model = _model(task.model)
+        if job.setting.classes:
+            _receive(job.setting.classes)
+        model = _model(job.setting.model)
         gc.enable()
-        if task.data_seed is not None:
-            simulated = pack(_simulated(task.data, task.data_seed))
-        series = Series(unpack(simulated or task.points or b""), task.period)
-        job = _forecast_ahead if task.test_start is None else _evaluate
         with warnings.catch_warnings(action="ignore"):  # a bad result is caught, and is a row
-            outcome = job(task, series, model, ready)
-    except SkipTask as reason:
-        outcome = Outcome(task.id, SKIPPED, describe(reason))
+            if isinstance(job, PanelJob):
+                ready()
+                return _learn(job, model)
+            if lost := next((learnt for learnt in job.learnt if learnt.status != OK), None):
+                return failure(job, lost.status, lost.message)
+            return _BatchRun(job, model, ready).outcomes()
     except (Exception, SystemExit) as error:
-        outcome = Outcome(task.id, FAILED, describe(error)[:2000])
-    gc.enable()
-    return outcome._replace(simulated=simulated)
+        return failure(job, *_status_of(error))
+    finally:
+        gc.enable()

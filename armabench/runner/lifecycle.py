@@ -1,29 +1,37 @@
 """The life of a run: planning it, filling its record, and picking it up again."""
 
+import contextlib
 import datetime
+import hashlib
 import platform
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib import metadata
 from pathlib import Path
-from typing import Any
 
 from armabench import __version__
 from armabench.config.experiment import Experiment
+from armabench.core.errors import listing
 from armabench.core.observer import Observer
-from armabench.core.plugins import Plugin
+from armabench.core.plugins import blocks_in, plugins_in
 from armabench.core.seeds import canonical, fingerprint
-from armabench.data import DATA
-from armabench.kernels.cache import ensure_compiled
-from armabench.kernels.sarima import ENGINE
+from armabench.core.settings import Settings
+from armabench.data.observed import Observed
 from armabench.models import MODELS
 from armabench.runner.dispatch import dispatch
 from armabench.runner.plan import Planner
 from armabench.runner.pools import Pool
+from armabench.runner.preparing import compile_kernels
+from armabench.runner.queueing import Queue
 from armabench.store.folder import mark_latest
-from armabench.store.record import read_record
-from armabench.store.writer import Writer, write_record
+from armabench.store.migrations import migrate
+from armabench.store.record import Meta, Source, read_record
+from armabench.store.rows import pack
+from armabench.store.writer import Writer, locked, write_record
 
-PACKAGES = ("numpy", "scipy", "pandas", "numba", "torch", "statsmodels", "pmdarima", "optuna")
+PACKAGES = (
+    "numpy", "scipy", "pandas", "numba", "torch", "statsmodels", "pmdarima", "optuna",
+    "scikit-learn", "holidays",
+)  # fmt: skip
 
 
 def versions() -> dict[str, str]:
@@ -31,79 +39,124 @@ def versions() -> dict[str, str]:
     return own | {name: metadata.version(name) for name in PACKAGES}
 
 
-def _meta(experiment: Experiment, planner: Planner) -> dict[str, Any]:
+def _methods(models: Iterable[Settings]) -> dict[str, int]:
+    types = {block["type"] for spec in models for block in blocks_in(spec)}
+    return {name: MODELS.load(name).revision for name in sorted(types)}
+
+
+def series_fingerprint(series: Observed) -> str:
+    times = series.timeline.times
+    dates = b"" if times is None else times[: len(series.values)].astype("<i8").tobytes()
+    return hashlib.sha256(pack(series.values) + dates).hexdigest()
+
+
+def _meta(experiment: Experiment, planner: Planner) -> Meta:
     plan = planner.plan
     specs = list(plan.specs)
     # Real data is known by its values and dates, simulated data by its process and seed.
-    contents = sorted(
-        {
-            fingerprint(row.points + row.times)
-            if row.points and row.times
-            else f"{specs[row.data]}{row.seed}"
-            for row in plan.series
-        }
-    )
-    return {
-        "name": experiment.name,
-        "started": datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
-        "config": experiment.text,
-        "resolved": planner.resolved,
-        "expect": experiment.expect,
-        "data_notes": [loaded.description() for loaded in planner.loaded.values()],
-        "data_fingerprint": fingerprint(canonical(contents).encode()),
-        "versions": versions(),
-        "platform": f"{platform.system()} {platform.machine()}",
+    contents = {
+        series_fingerprint(real) if real else f"{specs[row.data]}{row.seed}"
+        for row, real in plan.series
     }
+    sources = {
+        str(plan.specs[spec]): Source(
+            ids=loaded.id_names,
+            shared_cut=loaded.shared_cut,
+            time_type=loaded.time_type,
+            description=loaded.description(),
+        )
+        for spec, loaded in planner.loaded.items()
+    }
+    models = {
+        block.spec: block for cell in experiment.cells for block in planner.models(cell).values()
+    }
+    return Meta(
+        name=experiment.name,
+        started=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        config=experiment.text,
+        config_path=experiment.path and str(experiment.path),
+        resolved=planner.resolved,
+        expect=experiment.expect,
+        data_notes=planner.notes,
+        data_fingerprint=fingerprint(canonical(sorted(contents)).encode()),
+        sources=sources,
+        methods=_methods(block.as_spec() for block in models.values()),
+        versions=versions(),
+        platform=f"{platform.system()} {platform.machine()}",
+        revision=0,
+    )
 
 
-def compile_if_needed(specs: Iterable[dict[str, Any]], observer: Observer) -> None:
-    """Here, before any worker starts, so that it happens once and the user is told."""
-    for name in {spec.get("type", "") for spec in specs}:
-        for registry in (DATA, MODELS):
-            if name in registry and ENGINE in getattr(registry.load(name), "needs", ()):
-                return ensure_compiled(observer.note)
-
-
-def require_same_plugins(specs: Iterable[dict[str, Any]]) -> None:
+def require_same_plugins(specs: Iterable[Settings]) -> None:
     for spec in specs:
-        if "plugin" in spec:
-            Plugin.model_validate(spec["plugin"]).require_unchanged()
+        for plugin in plugins_in(spec):
+            plugin.require_unchanged()
 
 
 def _finish(writer: Writer, pool: Pool, observer: Observer) -> None:
-    counts = writer.progress()
-    if counts[1] < counts[0]:
-        compile_if_needed(writer.specs().values(), observer)
-        dispatch(writer.pending(), pool, writer.add, observer, counts)
+    progress = writer.progress()
+    if progress.done < progress.total:
+        specs, models = writer.specs(), set(writer.model_specs())
+        data = (spec for id_, spec in specs.items() if id_ not in models and "type" in spec)
+        compile_kernels((specs[id_] for id_ in models), data, observer)
+        dispatch(Queue(writer), pool, writer.add, observer, progress)
 
 
 def start_run(
-    folder: Path, experiment: Experiment, planner: Planner, pool: Pool, observer: Observer
+    folder: Path,
+    experiment: Experiment,
+    planner: Planner,
+    pool: Pool,
+    observer: Observer,
+    meanwhile: Callable[[], None],
 ) -> None:
+    """`meanwhile` is called once the workers are about to start."""
+    pool.warm_up()
     meta = _meta(experiment, planner)
+    for number, (token, frame) in enumerate(experiment.frames.items()):
+        # So that resolved.yaml repeats the run. A frame that parquet cannot hold is in the record.
+        with contextlib.suppress(ValueError, TypeError, NotImplementedError):
+            name = f"data{number or ''}.parquet"
+            table = frame if frame.ndim == 2 else frame.to_frame(frame.name or "value")
+            table.rename(columns=str).to_parquet(folder / name)
+            meta["resolved"] = meta["resolved"].replace(token, name)
     for name, text in (("config.yaml", meta["config"]), ("resolved.yaml", meta["resolved"])):
         (folder / name).write_text(text, encoding="utf-8", newline="")
-    with write_record(folder) as writer:
+    with locked(folder), write_record(folder) as writer:
         writer.create(planner.plan, meta)
+        planner.release()
         mark_latest(folder)
         observer.started(folder)
+        meanwhile()
         _finish(writer, pool, observer)
+
+
+def _repeat_changed_models(writer: Writer, observer: Observer) -> None:
+    """One label never stands for two methods."""
+    specs, before = writer.specs(), writer.meta()["methods"]
+    now = {id_: _methods([specs[id_]]) for id_ in writer.model_specs()}
+    changed = [id_ for id_, methods in now.items() if not methods.items() <= before.items()]
+    if changed:
+        current = before | {name: n for methods in now.values() for name, n in methods.items()}
+        if labels := writer.forget_models(changed, current):
+            observer.note(
+                f"Changed since this run began, and so repeated in full: {listing(labels)}."
+            )
 
 
 def resume_run(folder: Path, pool: Pool, observer: Observer, *, retry_failed: bool) -> None:
     with read_record(folder) as record:
-        total, done, failed = record.progress()
-        if done == total and not (retry_failed and failed):
-            observer.note("Every task of this run is finished.")
-            return
         require_same_plugins(record.specs().values())
         before = record.meta()["versions"]
-    for name, version in versions().items():
-        if before.get(name) != version:
-            observer.note(
-                f"{name} was {before.get(name)} when this run began, and is {version} now."
-            )
-    with write_record(folder) as writer:
+    with locked(folder), write_record(folder) as writer:
+        observer.started(folder)
+        for name, version in versions().items():
+            if before.get(name, version) != version:
+                observer.note(
+                    f"{name} was {before[name]} when this run began, and is {version} now."
+                )
+        migrate(writer.connection)
         if retry_failed:
             writer.forget_failures()
+        _repeat_changed_models(writer, observer)
         _finish(writer, pool, observer)

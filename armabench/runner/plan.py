@@ -1,24 +1,28 @@
 """From an experiment's cells to the rows of its record. Equal tasks appear once."""
 
-import dataclasses
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from armabench.config.blocks import Block
+from armabench.config.blocks import Block, ModelBlock
 from armabench.config.cells import Cell, too_many_tasks
 from armabench.config.experiment import Experiment
 from armabench.config.resolved import resolved_config
 from armabench.core import limits
-from armabench.core.errors import InputError, SkipTask
-from armabench.core.seeds import canonical, derive_seed
-from armabench.data.calendar import Timeline
-from armabench.data.observed import Loaded, Observed, time_span
+from armabench.core.errors import InputError, SkipTask, listing
+from armabench.core.seeds import derive_seed
+from armabench.data.observed import Loaded, Observed
+from armabench.data.processes.base import Simulated
+from armabench.data.sources import Source
+from armabench.data.timeline import time_span
 from armabench.evaluation.scheme import Scheme
-from armabench.models import MODELS
-from armabench.store.rows import Plan, SeriesRow, pack, to_json
+from armabench.models import MODELS, ORACLE
+from armabench.models.assembly import needs_panel
+from armabench.models.base import Model, Role
+from armabench.runner.preparing import batch_size
+from armabench.store.rows import CellRow, EntryRow, Plan, SeriesRow, TaskRow, to_json
 
 
 def data_seed(seed: int, replicate: int) -> int:
@@ -26,34 +30,53 @@ def data_seed(seed: int, replicate: int) -> int:
     return derive_seed("data", seed, replicate)
 
 
-def model_identity(block: Block) -> str:
-    """What a model's seed derives from: its options, and not where or how long it may run."""
-    options = block.options.model_dump(exclude={"plugin", "timeout", "device"})
-    return canonical([block.type.rpartition(":")[2], options])
+def model_seed(model: Model, seed: int, replicate: int) -> int:
+    """The same whatever the options, so that changing one shows its effect and not a seed's."""
+    return derive_seed("model", seed, replicate) if model.random or model.tune else 0
 
 
 def series_name(cell: Cell) -> str:
     return cell.data.type.rpartition(":")[2]
 
 
+def unused_regressors(models: dict[str, Model], loaded: Loaded) -> list[str]:
+    has_any = any(series.known or series.past for series in loaded.series)
+    blind = [
+        label
+        for label, m in models.items()
+        if m.role is not Role.YARDSTICK and not m.uses_regressors
+    ]
+    return [f"Regressors are not used by {listing(blind)}."] if has_any and blind else []
+
+
 @functools.cache
-def _yardstick(name: str) -> Block:
+def _yardstick(name: str) -> ModelBlock:
     return Block.of(name, MODELS.load(name)())
 
 
-def _test_start(scheme: Scheme, series: Observed) -> int:
-    if not isinstance(scheme.test, str):
-        return scheme.test_start(len(series.values))
-    assert series.timeline.times is not None
-    first = time_span(scheme.test, dated=series.timeline.calendar.dated)[0]
-    return int(np.searchsorted(series.timeline.times, first))
+def _test_starts(scheme: Scheme, loaded: Loaded) -> list[int]:
+    lengths = [len(series.values) for series in loaded.series]
+    longest = loaded.series[int(np.argmax(lengths))]
+    dated = longest.timeline.calendar.dated
+    if isinstance(scheme.test, str):
+        first = time_span(scheme.test, dated=dated)[0]
+    elif loaded.align == "dates" and scheme.test_start(max(lengths)) > 0:
+        first = int(longest.timeline.raw(np.array([scheme.test_start(max(lengths))]))[0])
+    else:
+        return [scheme.test_start(length) for length in lengths]
+    return [
+        0
+        if (times := series.timeline.times) is None
+        else min(int(times.searchsorted(first)), length)
+        for series, length in zip(loaded.series, lengths, strict=True)
+    ]
 
 
 def _splits(scheme: Scheme, loaded: Loaded) -> list[tuple[int, int]]:
     """Each series' test start and fits. One that is too short is skipped, unless all are."""
     splits, refusals = [], []
-    for series in loaded.series:
-        start, fits = _test_start(scheme, series), 0
+    for series, start in zip(loaded.series, _test_starts(scheme, loaded), strict=True):
+        fits = 0
         try:
             fits = scheme.count_fits(start, len(series.values))
             if np.isnan(series.values[start:]).all():
@@ -66,8 +89,7 @@ def _splits(scheme: Scheme, loaded: Loaded) -> list[tuple[int, int]]:
     return splits
 
 
-@dataclass(frozen=True)
-class _Unit:
+class _Unit(NamedTuple):
     series: int
     replicate: int
     test_start: int
@@ -80,13 +102,21 @@ class Planner:
         self.loaded: dict[str, Loaded] = {}  # by data spec
         self.fits = 0
         self._series: dict[tuple[str, int], int] = {}
-        self._identities: dict[str, tuple[str, bool]] = {}
+        self._tasks: dict[tuple[int, ...], int] = {}
+        self._seeds: dict[tuple[str, int, int], int] = {}
+        notes = []
         for cell in experiment.cells:
-            if not cell.simulated and cell.data.spec not in self.loaded:
-                self.loaded[cell.data.spec] = cell.data.options.load()
+            if isinstance(source := cell.data.options, Source):
+                if cell.data.spec not in self.loaded:
+                    self.loaded[cell.data.spec] = experiment.load(source)
+                    notes.append(self.loaded[cell.data.spec].description())
+                notes += unused_regressors(
+                    {k: b.options for k, b in cell.models.items()}, self.loaded[cell.data.spec]
+                )
+        self.notes = list(dict.fromkeys(notes))
         entries = sum(
             cell.replicates
-            * len(self._models(cell))
+            * len(self.models(cell))
             * (1 if cell.simulated else len(self._real_series(cell)))
             for cell in experiment.cells
         )
@@ -98,16 +128,19 @@ class Planner:
             experiment, {spec: data.settled for spec, data in self.loaded.items()}
         )
 
+    def release(self) -> None:
+        """Once the record holds it all."""
+        self.plan, self.loaded, self._tasks = Plan(), {}, {}
+
     def _real_series(self, cell: Cell) -> list[Observed]:
         return self.loaded[cell.data.spec].series
 
-    def _models(self, cell: Cell) -> dict[str, Block]:
-        if cell.simulated:
-            names = ["oracle", "naive" if cell.data.options.integrated else "mean"]
+    def models(self, cell: Cell) -> dict[str, ModelBlock]:
+        if isinstance(process := cell.data.options, Simulated):
+            names = [ORACLE, "naive" if process.integrated else "mean"]
         else:
-            names = ["naive", "seasonal_naive"][
-                : 1 + any(s.period > 1 for s in self._real_series(cell))
-            ]
+            seasonal = any(series.period > 1 for series in self._real_series(cell))
+            names = ["naive", "seasonal_naive"] if seasonal else ["naive"]
         return cell.models | {name: _yardstick(name) for name in names if name not in cell.models}
 
     def _series_id(self, cell: Cell, key: int) -> int:
@@ -116,25 +149,20 @@ class Planner:
         id_ = self._series.setdefault((cell.data.spec, key), len(plan.series))
         if id_ == len(plan.series):
             data = plan.spec(cell.data.spec)
-            if cell.simulated:
-                period = cell.data.options.season
-                row = SeriesRow(id_, data, series_name(cell), key, period, None, None, None)
+            if isinstance(process := cell.data.options, Simulated):
+                plan.series.append(
+                    (SeriesRow(id_, data, series_name(cell), key, process.season), None)
+                )
             else:
                 series = self._real_series(cell)[key]
-                calendar = canonical(dataclasses.asdict(series.timeline.calendar))
-                times = np.asarray(series.timeline.times, dtype="<i8").tobytes()
-                points = pack(series.values)
-                row = SeriesRow(
-                    id_, data, series.name, None, series.period, calendar, times, points
-                )
-            plan.series.append(row)
+                plan.series.append((SeriesRow(id_, data, series.name, None, series.period), series))
         return id_
 
     def _units(self, cell: Cell) -> list[_Unit]:
         scheme, replicates = cell.evaluation.options, range(cell.replicates)
-        if cell.simulated:
-            start = scheme.test_start(cell.data.options.T)
-            fits = scheme.count_fits(start, cell.data.options.T)
+        if isinstance(process := cell.data.options, Simulated):
+            start = scheme.test_start(process.T)
+            fits = scheme.count_fits(start, process.T)
             ids = (self._series_id(cell, data_seed(cell.seed, r)) for r in replicates)
             return [_Unit(id_, replicate, start, fits) for replicate, id_ in enumerate(ids)]
         return [
@@ -143,40 +171,88 @@ class Planner:
             for replicate in replicates
         ]
 
-    def _add(self, cell: Cell) -> None:
-        plan = self.plan
-        cell_id, evaluation = len(plan.cells), plan.spec(cell.evaluation.spec)
-        plan.cells.append((cell_id, to_json(cell.settings), plan.spec(cell.data.spec), evaluation))
-        models = self._models(cell)
-        for block in models.values():
-            if block.spec not in self._identities:
-                self._identities[block.spec] = (model_identity(block), block.options.random)
-        costly_first = sorted(models, key=lambda label: -models[label].options.cost)
-        for unit in self._units(cell):
-            tasks = {}
-            for label in costly_first:
-                block = models[label]
-                identity, random = self._identities[block.spec]
-                seed = (
-                    derive_seed(cell.seed, unit.replicate, identity)
-                    if random or block.options.tune
-                    else 0
+    def _task(self, cell: Cell, unit: _Unit, label: str, block: ModelBlock, size: int) -> int:
+        """A new task joins the batch before it, if that is of its kind and has room."""
+        plan, options = self.plan, block.options
+        if (key := (block.spec, cell.seed, unit.replicate)) not in self._seeds:
+            self._seeds[key] = model_seed(options, cell.seed, unit.replicate)
+        kind = (plan.spec(block.spec), plan.spec(cell.evaluation.spec), self._seeds[key])
+        id_ = self._tasks.setdefault((unit.series, unit.test_start, *kind), len(plan.tasks))
+        if id_ == len(plan.tasks):
+            batch = id_
+            if size > 1 and unit.series != self._series[cell.data.spec, 0]:
+                last = plan.tasks[-1]
+                alike = (last.model, last.evaluation, last.seed) == kind
+                batch = last.batch if alike and id_ - last.batch < size else id_
+            model, evaluation, seed = kind
+            plan.tasks.append(
+                TaskRow(
+                    id_,
+                    label,
+                    options.timeout,
+                    unit.series,
+                    model,
+                    evaluation,
+                    unit.test_start,
+                    seed,
+                    batch,
                 )
-                key = (unit.series, plan.spec(block.spec), evaluation, unit.test_start, seed)
-                if key not in plan.tasks:
-                    plan.tasks[key] = (len(plan.tasks), label, block.options.timeout)
-                    trials = block.options.tune.trials if block.options.tune else 0
-                    self.fits += unit.fits * (1 + trials)
-                tasks[label] = plan.tasks[key][0]
-            plan.entries += [(cell_id, unit.replicate, label, tasks[label]) for label in models]
+            )
+            self.fits += unit.fits * (1 + (options.tune.trials if options.tune else 0))
+        return id_
+
+    def _add(self, cell: Cell) -> None:
+        plan, models, units = self.plan, self.models(cell), self._units(cell)
+        cell_id = len(plan.cells)
+        plan.cells.append(
+            CellRow(
+                cell_id,
+                to_json(cell.settings),
+                plan.spec(cell.data.spec),
+                plan.spec(cell.evaluation.spec),
+            )
+        )
+        costly_first = sorted(
+            models, key=lambda k: (not needs_panel(models[k].options), -models[k].options.cost)
+        )
+        if cell.simulated:  # a series' tasks are neighbours, so a worker simulates it once
+            order, sizes = (
+                [(u, label) for u in units for label in costly_first],
+                dict.fromkeys(models, 1),
+            )
+        else:
+            series = self._real_series(cell)
+            points = sum(len(s.values) for s in series)
+            sizes = {
+                label: batch_size(b.options, len(series), points) for label, b in models.items()
+            }
+            order = [
+                (u, label)
+                for label in costly_first
+                for u in sorted(units, key=lambda u: u.replicate)
+            ]
+        tasks = {
+            (u, label): self._task(cell, u, label, models[label], sizes[label])
+            for u, label in order
+        }
+        plan.entries += [
+            EntryRow(cell_id, u.replicate, label, tasks[u, label])
+            for u in units
+            for label in models
+        ]
 
 
-def cell_series(cell: Cell) -> Iterator[tuple[int, Observed]]:
+def cell_series(experiment: Experiment, cell: Cell) -> Iterator[tuple[int, Observed]]:
     """The series that a run of this cell would use, each with its replicate."""
-    if not cell.simulated:
-        yield from ((0, series) for series in cell.data.options.load().series)
+    if not isinstance(process := cell.data.options, Simulated):
+        yield from ((0, series) for series in experiment.load(process).series)
         return
-    process = cell.data.options
+    periods = (process.season,) if process.season > 1 else ()
     for replicate in range(cell.replicates):
-        values = process.from_seed(data_seed(cell.seed, replicate))
-        yield replicate, Observed(series_name(cell), values, process.season, Timeline())
+        seed = data_seed(cell.seed, replicate)
+        yield (
+            replicate,
+            Observed(
+                series_name(cell), process.replicate(seed, process.prepared(seed)).values, periods
+            ),
+        )

@@ -13,26 +13,33 @@ import loky
 
 from armabench import __version__
 from armabench.core.errors import ArmabenchError, InputError, describe
+from armabench.runner.jobs import Job, Result
 from armabench.runner.worker import Workers
-from armabench.store.rows import Outcome, Task
 
 
 @dataclass(frozen=True)
 class Pool:
-    submit: Callable[[Task], "Future[Outcome]"]
+    submit: Callable[[Job], "Future[Result]"]
     slots: Callable[[], int]  # tasks that can run at once; a cluster may grow
+    warm_up: Callable[[], object] = lambda: None  # starts a worker while the data is read
 
 
 @contextlib.contextmanager
 def local_pool(jobs: int | None) -> Iterator[Pool]:
     slots = jobs or int(loky.cpu_count())  # minds affinity and container quotas
-    workers, threads = Workers(), ThreadPoolExecutor(slots)
+    workers, cores, gpu = Workers(), ThreadPoolExecutor(slots), ThreadPoolExecutor(1)
+
+    def submit(job: Job) -> "Future[Result]":  # one worker owns the GPU
+        return (gpu if job.setting.on_gpu else cores).submit(workers.run, job)
+
     try:
-        yield Pool(lambda task: threads.submit(workers.run, task), lambda: slots)
+        yield Pool(submit, lambda: slots, lambda: cores.submit(workers.start))
     finally:
-        threads.shutdown(wait=False, cancel_futures=True)
+        for threads in (cores, gpu):
+            threads.shutdown(wait=False, cancel_futures=True)
         workers.close()
-        threads.shutdown()
+        for threads in (cores, gpu):
+            threads.shutdown()
 
 
 @functools.cache
@@ -43,11 +50,16 @@ def _workers_of_this_node() -> Workers:
     return workers
 
 
-def run_on_node(task: Task, version: str) -> Outcome:
+def run_on_node(job: Job, version: str) -> Result:
     """Runs in a Dask worker's thread, which isolates the task just as a local thread does."""
     if version != __version__:
         raise ArmabenchError(f"a worker has armabench {__version__}, and this is {version}")
-    return _workers_of_this_node().run(task)
+    return _workers_of_this_node().run(job)
+
+
+def _close_quietly(close: Callable[[], object]) -> None:
+    with contextlib.suppress(Exception):  # a lost scheduler has been reported already
+        close()
 
 
 @contextlib.contextmanager
@@ -63,7 +75,8 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address} ({describe(error)})") from None
-    with client:
+    with contextlib.ExitStack() as stack:
+        stack.callback(_close_quietly, client.close)
         executor = client.get_executor(pure=False)
 
         @functools.lru_cache(maxsize=1)
@@ -71,7 +84,7 @@ def cluster_pool(address: str) -> Iterator[Pool]:
             return sum(client.nthreads().values())
 
         yield Pool(
-            lambda task: executor.submit(run_on_node, task, __version__),
+            lambda job: executor.submit(run_on_node, job, __version__),
             lambda: slots_at(int(time.monotonic() // 5)),
         )
 

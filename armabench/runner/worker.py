@@ -1,4 +1,4 @@
-"""A process that runs one task at a time, so that a crash or a hang costs that task alone."""
+"""A process that runs one job at a time, so that a crash or a hang costs that task alone."""
 
 import contextlib
 import multiprocessing
@@ -6,13 +6,15 @@ import os
 import signal
 import sys
 import threading
-from typing import Any
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 
 from loky.backend import get_context
 from loky.backend.utils import kill_process_tree
 
 from armabench.core.errors import ArmabenchError
-from armabench.store.rows import FAILED, Outcome, Task
+from armabench.runner.jobs import Batch, Job, Result, failure
+from armabench.store.rows import FAILED
 
 # One thread a worker: more would fight over the cores, and make sums depend on --jobs.
 ONE_THREAD = {
@@ -21,13 +23,13 @@ ONE_THREAD = {
 _starting = threading.Lock()  # else a child could inherit another's pipe, and keep it open
 
 
-def _exit_with_parent(lifeline: Any) -> None:
+def _exit_with_parent(lifeline: Connection) -> None:
     with contextlib.suppress(EOFError, OSError):
         lifeline.recv()
     os._exit(1)
 
 
-def _serve(pipe: Any, lifeline: Any) -> None:
+def _serve(pipe: Connection, lifeline: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the coordinator's to handle
     os.dup2(2, 1)  # what a plug-in prints must not mix with results
     sys.stdout = sys.stderr
@@ -37,15 +39,16 @@ def _serve(pipe: Any, lifeline: Any) -> None:
     with contextlib.suppress(EOFError, OSError):
         pipe.send(None)
         while True:
-            task = pipe.recv()
-            pipe.send(execute(task, lambda: pipe.send(None)) if task.timeout else execute(task))
+            job = pipe.recv()
+            timed = job.setting.timeout
+            pipe.send(execute(job, lambda: pipe.send(None)) if timed else execute(job))
 
 
 class Worker:
     """Used by one thread; `close` may come from another."""
 
     def __init__(self) -> None:
-        self._process: Any = None
+        self._process: BaseProcess | None = None
         self._closed = False
 
     def _start(self) -> None:
@@ -75,33 +78,37 @@ class Worker:
         if process.is_alive():
             kill_process_tree(process)
         process.join()
-        return process.exitcode  # type: ignore[no-any-return]
+        return process.exitcode
 
-    def _attempt(self, task: Task) -> Outcome:
+    def start(self) -> None:
         if self._process is None:
             self._start()
-        self._pipe.send(task)
-        outcome: Outcome | None = self._pipe.recv()
-        if outcome is not None:
-            return outcome
-        if self._pipe.poll(min(task.timeout or 0, 1e6)):
-            return self._pipe.recv()  # type: ignore[no-any-return]
-        self._stop()
-        return Outcome(task.id, FAILED, f"ended at its timeout of {task.timeout:g} s")
 
-    def run(self, task: Task) -> Outcome:
-        """A worker that dies may have been killed from outside, so its task gets a second try."""
+    def _attempt(self, job: Job) -> Result:
+        self.start()
+        self._pipe.send(job)
+        result: Result | None = self._pipe.recv()
+        if result is None and self._pipe.poll(min(job.setting.timeout or 0, 1e6)):
+            result = self._pipe.recv()
+        if result is not None:
+            return result
+        self._stop()
+        return failure(job, FAILED, f"ended at its timeout of {job.setting.timeout:g} s")
+
+    def run(self, job: Job) -> Result:
+        """A worker that dies may have been killed from outside, so its job gets a second try."""
         for _ in range(2):
             try:
-                return self._attempt(task)
+                return self._attempt(job)
             except (EOFError, OSError):
                 code = self._stop()
         if self._closed:
             raise ArmabenchError("the run was stopped")
+        if isinstance(job, Batch) and len(job.tasks) > 1:  # so that only the culprit fails
+            alone = (self.run(job._replace(tasks=[task])) for task in job.tasks)
+            return [outcome for result in alone if isinstance(result, list) for outcome in result]
         cause = f"signal {-code}" if code and code < 0 else f"exit code {code}"
-        return Outcome(
-            task.id, FAILED, f"its worker died twice ({cause}): a crash, or out of memory"
-        )
+        return failure(job, FAILED, f"its worker died twice ({cause}): a crash, or out of memory")
 
     def close(self) -> None:
         self._closed = True
@@ -115,11 +122,17 @@ class Workers:
         self._by_thread: dict[int, Worker] = {}
         self._closed = False
 
-    def run(self, task: Task) -> Outcome:
+    def _own(self) -> Worker:
         worker = self._by_thread.setdefault(threading.get_ident(), Worker())
         if self._closed:
             raise ArmabenchError("the run was stopped")
-        return worker.run(task)
+        return worker
+
+    def start(self) -> None:
+        self._own().start()
+
+    def run(self, job: Job) -> Result:
+        return self._own().run(job)
 
     def close(self) -> None:
         self._closed = True

@@ -41,7 +41,11 @@ def mark_latest(folder: Path) -> None:
             draft.symlink_to(folder.name, target_is_directory=True)
         except (OSError, NotImplementedError):
             draft.write_text(folder.name, encoding="utf-8")
-        draft.replace(link)
+        try:
+            draft.replace(link)
+        except PermissionError:  # Windows moves nothing onto a link to a folder
+            link.unlink()
+            draft.replace(link)
     except OSError as error:
         raise StorageError(f"{link} could not be written: {error.strerror}") from None
 

@@ -1,22 +1,36 @@
-"""A record's contents as objects and frames."""
+"""A record's contents as objects and frames, whichever format version it was written in."""
 
 import contextlib
 import json
-from collections.abc import Iterator
+import sqlite3
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from armabench.core.contract import Forecast, Positions
-from armabench.data.calendar import Calendar, Timeline
+from armabench.core.contract import Forecast
+from armabench.core.formats import setting_text
+from armabench.core.series import Array, Positions
+from armabench.core.settings import Settings
 from armabench.data.observed import Observed
-from armabench.evaluation.scheme import metric_names
-from armabench.store.record import Record, damaged, read_record
-from armabench.store.rows import DamagedRow, unpack, unpack_forecast
+from armabench.evaluation.metrics import Metric, metric_table
+from armabench.evaluation.scheme import Scheme
+from armabench.evaluation.scoring import stored_names
+from armabench.store.migrations import migrate
+from armabench.store.record import FORMAT_VERSION, Record, Source, damaged, read_record
+from armabench.store.rows import (
+    DRAWN,
+    DamagedRow,
+    Details,
+    SeriesRow,
+    TaskRow,
+    observed_of,
+    unpack,
+    unpack_forecast,
+)
 
 _ENTRIES = """
     SELECT cell, series.id, series.name, replicate, entries.label, entries.task, test_start,
@@ -29,15 +43,17 @@ _COLUMNS = ["cell", "series_id", "series", "replicate", "model", "task", "test_s
 
 @dataclass(frozen=True)
 class StoredCell:
-    settings: dict[str, Any]
-    evaluation: dict[str, Any]
+    settings: Settings
+    scheme: Scheme
     simulated: bool
     several_series: bool
+    data: int = 0  # its spec
 
-    @property
-    def metric(self) -> str:
-        """What ranks the models. Series in different units can only be pooled by MASE."""
-        return "excess_pct" if self.simulated else "mase" if self.several_series else "rmse"
+    @cached_property
+    def metric(self) -> Metric:
+        """What ranks the models."""
+        name = self.scheme.ranking(simulated=self.simulated, several=self.several_series)
+        return metric_table(self.scheme.levels)[name]
 
     @property
     def label(self) -> str:
@@ -54,62 +70,59 @@ class StoredForecast:
         return self.origins[:, None] + np.arange(self.forecast.mean.shape[1])
 
 
-def setting_text(value: Any) -> str:
-    """As it would be typed in YAML."""
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {setting_text(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(setting_text, value))}]"
-    return value if isinstance(value, str) else json.dumps(value)
-
-
-class Stored:
+class Reader(Record):
     """Valid while its record is open."""
 
-    def __init__(self, record: Record) -> None:
-        self.record = record
-        self.meta = record.meta()
-        self._specs: dict[int, Any] = {}
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        super().__init__(connection)
+        self.about = self.meta()
+        self._specs: dict[int, Settings] = {}
         self._last_series: tuple[int, Observed] | None = None
 
-    def spec(self, spec_id: int) -> Any:
+    def spec(self, spec_id: int) -> Settings:
         if spec_id not in self._specs:
-            text = self.record.value("SELECT json FROM specs WHERE id = ?", spec_id)
-            self._specs[spec_id] = json.loads(text or "")
+            self._specs[spec_id] = json.loads(
+                self._value("SELECT json FROM specs WHERE id = ?", spec_id) or ""
+            )
         return self._specs[spec_id]
+
+    def source(self, cell: StoredCell) -> Source | None:
+        return self.about["sources"].get(str(cell.data))
 
     @cached_property
     def cells(self) -> list[StoredCell]:
-        real = dict(
-            self.record.rows("SELECT data, count(*) FROM series WHERE seed IS NULL GROUP BY 1")
-        )
+        real = dict(self._rows("SELECT data, count(*) FROM series WHERE seed IS NULL GROUP BY 1"))
+        rows = self._rows("SELECT settings, data, evaluation FROM cells ORDER BY id")
+        schemes = {
+            spec: Scheme.model_validate(self.spec(spec)) for spec in {row[2] for row in rows}
+        }
         return [
             StoredCell(
-                json.loads(settings), self.spec(scheme), data not in real, real.get(data, 0) > 1
+                json.loads(settings), schemes[scheme], data not in real, real.get(data, 0) > 1, data
             )
-            for settings, data, scheme in self.record.rows(
-                "SELECT settings, data, evaluation FROM cells ORDER BY id"
-            )
+            for settings, data, scheme in rows
         ]
 
     @cached_property
     def levels(self) -> list[float]:
-        return list({level: None for cell in self.cells for level in cell.evaluation["levels"]})
-
-    @cached_property
-    def metrics(self) -> list[str]:
-        return metric_names(self.levels)
+        return list({level: None for cell in self.cells for level in cell.scheme.levels})
 
     @cached_property
     def entries(self) -> pd.DataFrame:
-        """A row per finished cell, series, replicate and model."""
-        names = [*self.metrics, "loglik", "aicc", "fit_seconds", "rmse_low", "rmse_high"]
-        cursor, parts = self.record.connection.execute(_ENTRIES), list[pd.DataFrame]()
+        """A row per finished cell, series, replicate and model, with the numbers as stored."""
+        names = [*stored_names(self.levels), "loglik", "aicc", "fit_seconds"]
+        cursor, parts = self.connection.execute(_ENTRIES), list[pd.DataFrame]()
         # In pieces, since a row takes far more memory as Python objects than in a frame.
         while (rows := cursor.fetchmany(5000)) or not parts:
             part = pd.DataFrame(rows, columns=[*_COLUMNS, "status", "message", "fitted", "metrics"])
-            parsed = json.loads(f"[{','.join(part.pop('metrics'))}]")
-            parts.append(part.join(pd.DataFrame(parsed, columns=names).astype(float)))
+            text = f"[{','.join(part.pop('metrics'))}]"
+            parsed = json.loads(text)
+            drawn = (
+                sorted({k for row in parsed for k in row if k.startswith(DRAWN)})
+                if DRAWN in text
+                else []
+            )
+            parts.append(part.join(pd.DataFrame(parsed, columns=[*names, *drawn], dtype=float)))
         whole = {name: int for name in _COLUMNS if name not in ("series", "model")}
         return pd.concat(parts, ignore_index=True).astype(whole)
 
@@ -129,50 +142,77 @@ class Stored:
         return pd.concat([keys, frame.drop(columns="cell").reset_index(drop=True)], axis=1)
 
     def series(self, series_id: int) -> Observed:
-        """Of a series that some task has finished on."""
+        """A simulated one, only once some task has finished on it."""
         if self._last_series is None or self._last_series[0] != series_id:
-            query = "SELECT name, points, period, calendar, times FROM series WHERE id = ?"
-            name, points, period, calendar, times = self.record.rows(query, int(series_id))[0]
-            timeline = Timeline()
-            if calendar:
-                timeline = Timeline(Calendar(**json.loads(calendar)), np.frombuffer(times, "<i8"))
-            found = Observed(name, unpack(points), period, timeline)
-            self._last_series = (series_id, found)
+            row = self._rows("SELECT * FROM series WHERE id = ?", int(series_id))[0]
+            self._last_series = (series_id, observed_of(SeriesRow(*row)))
         return self._last_series[1]
 
-    def forecast(self, entry: Any) -> StoredForecast:
-        """For a row of `entries` whose status is ok."""
-        scheme = self.cells[entry.cell].evaluation
-        content = self.record.value("SELECT forecast FROM outcomes WHERE task = ?", int(entry.task))
-        forecast = unpack_forecast(content, scheme["horizon"], scheme["levels"])
-        return StoredForecast(
-            entry.test_start + scheme["step"] * np.arange(len(forecast.mean)), forecast
-        )
+    def series_ids(self) -> dict[int, list[object]]:
+        """What the id columns hold, for each series that has any."""
+        query = "SELECT id, json_extract(about, '$.ids') FROM series WHERE about IS NOT NULL"
+        return {id_: json.loads(ids) for id_, ids in self._rows(query)}
 
-    def json_column(self, column: str, entries: pd.DataFrame) -> list[dict[str, Any]]:
-        texts = self.record.outcome_column(column, entries["task"].tolist())
-        parsed: list[dict[str, Any]] = json.loads(f"[{','.join(texts)}]")
+    def task(self, task_id: int) -> TaskRow:
+        return TaskRow(*self._rows("SELECT * FROM tasks WHERE id = ?", int(task_id))[0])
+
+    def forecast(self, cell: int, task: int, test_start: int) -> StoredForecast:
+        """Of a task whose status is ok."""
+        scheme = self.cells[cell].scheme
+        content = self._value("SELECT forecast FROM outcomes WHERE task = ?", int(task))
+        forecast = unpack_forecast(content, scheme.horizon, scheme.levels)
+        return StoredForecast(test_start + scheme.step * np.arange(len(forecast.mean)), forecast)
+
+    def origin_losses(self, task: int) -> Array:
+        """By the metric that ranks. Empty if they are not known."""
+        return unpack(self._value("SELECT losses FROM outcomes WHERE task = ?", int(task)) or b"")
+
+    def _json_column(self, column: str, tasks: Sequence[int]) -> list[Settings]:
+        query = f"SELECT {column} FROM json_each(?) AS wanted JOIN outcomes ON task = wanted.value"
+        rows = self._rows(f"{query} ORDER BY wanted.key", json.dumps(list(map(int, tasks))))
+        parsed: list[Settings] = json.loads(f"[{','.join(text for (text,) in rows)}]")
         return parsed
+
+    def details(self, tasks: Sequence[int]) -> list[Details]:
+        return self._json_column("details", tasks)  # type: ignore[return-value]
+
+    def by_step(self, tasks: Sequence[int]) -> list[dict[str, list[float | None]]]:
+        return self._json_column("by_step", tasks)
+
+    def tasks_with_loss_curves(self) -> list[int]:
+        return [
+            task
+            for (task,) in self._rows(
+                "SELECT task FROM outcomes WHERE instr(details, '\"loss\":[')"
+            )
+        ]
 
     def seeded_models(self) -> set[str]:
         """The labels whose fits depend on a seed."""
         query = "SELECT DISTINCT entries.label FROM entries JOIN tasks ON id = task WHERE seed != 0"
-        return {label for (label,) in self.record.rows(query)}
+        return {label for (label,) in self._rows(query)}
 
-    def model_types(self) -> dict[str, str]:
-        """Every label of the run in its order, with its (first) type."""
+    def model_specs(self) -> dict[str, Settings]:
+        """Every label of the run in its order, with its (first) block."""
         query = """SELECT entries.label, model, min(entries.rowid) AS first
             FROM entries JOIN tasks ON tasks.id = task GROUP BY entries.label ORDER BY first"""
-        return {label: self.spec(model)["type"] for label, model, _ in self.record.rows(query)}
+        return {label: self.spec(model) for label, model, _ in self._rows(query)}
 
 
 @contextlib.contextmanager
-def open_stored(folder: Path) -> Iterator[Stored]:
-    with read_record(folder) as record:
-        record.connection.execute("BEGIN")  # one view of a run that may still be going
-        if (finding := record.value("PRAGMA quick_check(1)")) != "ok":
+def open_reader(folder: Path) -> Iterator[Reader]:
+    with read_record(folder) as record, contextlib.ExitStack() as stack:
+        connection, (total, done, _) = record.connection, record.progress()
+        if (finding := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise damaged(folder, finding.splitlines()[-1])
         try:
-            yield Stored(record)
+            if done < total or record.version < FORMAT_VERSION:
+                # A copy: reading must neither hold up a run that is still going, nor change one.
+                connection = stack.enter_context(contextlib.closing(sqlite3.connect("")))
+                connection.execute("PRAGMA trusted_schema = OFF")
+                record.connection.backup(connection)
+                migrate(connection)
+            connection.execute("BEGIN")
+            yield Reader(connection)
         except DamagedRow as error:
             raise damaged(folder, error) from None

@@ -1,4 +1,4 @@
--- Format version 1. A change here needs a new version, and a migration in record.py.
+-- Format version 2. A change here needs a new version, and a step in migrations.py.
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE specs (id INTEGER PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE cells (
@@ -15,7 +15,9 @@ CREATE TABLE series (
     period INTEGER NOT NULL,
     calendar TEXT,
     times BLOB,
-    points BLOB
+    points BLOB,
+    about TEXT,
+    regressors BLOB
 );
 CREATE TABLE tasks (
     id INTEGER PRIMARY KEY,
@@ -25,7 +27,8 @@ CREATE TABLE tasks (
     model INTEGER NOT NULL REFERENCES specs,
     evaluation INTEGER NOT NULL REFERENCES specs,
     test_start INTEGER NOT NULL,
-    seed INTEGER NOT NULL
+    seed INTEGER NOT NULL,
+    batch INTEGER
 );
 CREATE TABLE entries (
     cell INTEGER NOT NULL REFERENCES cells,
@@ -41,5 +44,6 @@ CREATE TABLE outcomes (
     metrics TEXT NOT NULL,
     by_step TEXT NOT NULL,
     details TEXT NOT NULL,
-    forecast BLOB
+    forecast BLOB,
+    losses BLOB
 );

@@ -1,90 +1,129 @@
 """Writing a run's record. One process at a time, in whole transactions."""
 
 import contextlib
-import functools
+import itertools
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from armabench.core.errors import InputError, StorageError
-from armabench.store.record import APPLICATION_ID, FORMAT_VERSION, Record, connect
-from armabench.store.rows import Outcome, Plan, Task
+from armabench.core.files import is_read_only
+from armabench.store.record import APPLICATION_ID, FORMAT_VERSION, Meta, Record, connect
+from armabench.store.rows import FAILED, Outcome, Plan, SeriesRow, TaskRow, unpack
 
-PAGE = 256
-_PENDING = """
-    SELECT tasks.id, label, model, evaluation, data, series.id, series.seed, period, test_start,
-        tasks.seed, timeout
-    FROM tasks JOIN series ON series.id = tasks.series
-    WHERE tasks.id > ? AND tasks.id NOT IN (SELECT task FROM outcomes)
-    ORDER BY tasks.id LIMIT ?
-"""
-_KEEP_SERIES = """
-    UPDATE series SET points = ?
-    WHERE id = (SELECT series FROM tasks WHERE id = ?) AND typeof(points) = 'null'
-"""
+PAGE = 1024
+ANOTHER_SERIES = "simulate gave another series for the same seed; draw all randomness from rng"
+_PENDING = (
+    "SELECT * FROM tasks WHERE id > ? AND id NOT IN (SELECT task FROM outcomes) ORDER BY id LIMIT ?"
+)
+_SERIES_OF_TASK = "(SELECT series FROM tasks WHERE id = ?)"
 _REVISE = "UPDATE meta SET value = value + 1 WHERE key = 'revision'"
 
 
 class Writer(Record):
-    def create(self, plan: Plan, meta: dict[str, Any]) -> None:
+    def create(self, plan: Plan, meta: Meta) -> None:
         database = self.connection
         schema = resources.files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
         marks = f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};"
         database.executescript(f"BEGIN; {marks} {schema}")
-        tables: dict[str, Sequence[Any]] = {
-            "meta": [(key, json.dumps(value)) for key, value in (meta | {"revision": 0}).items()],
+        tables: dict[str, Iterable[Sequence[object]]] = {
+            "meta": [(key, json.dumps(value)) for key, value in meta.items()],
             "specs": [(id_, text) for text, id_ in plan.specs.items()],
             "cells": plan.cells,
-            "series": plan.series,
-            "tasks": [(*extras, *identity) for identity, extras in plan.tasks.items()],
+            "series": plan.series_rows(),
+            "tasks": plan.tasks,
             "entries": plan.entries,
         }
         with database:
             for name, rows in tables.items():
-                marks = ", ".join("?" * len(rows[0]))
+                marks = ", ".join("?" * len(self._rows(f"PRAGMA table_info({name})")))
                 database.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)
 
-    def pending(self) -> Iterator[Task]:
-        specs = dict(self.rows("SELECT id, json FROM specs"))
+    def pending(self) -> Iterator[list[TaskRow]]:
+        """The unfinished tasks, batch by batch."""
 
-        @functools.lru_cache(maxsize=1)  # a series' tasks are neighbours, and share one copy
-        def points_of(series: int) -> Any:
-            return self.value("SELECT points FROM series WHERE id = ?", series)
+        def tasks() -> Iterator[TaskRow]:
+            last = -1
+            while page := self._rows(_PENDING, last, PAGE):
+                yield from itertools.starmap(TaskRow, page)
+                last = page[-1][0]
 
-        last = -1
-        while page := self.rows(_PENDING, last, PAGE):
-            for last, label, model, scheme, data, series, seed, *rest in page:
-                points = points_of(series) if seed is None else None
-                yield Task(
-                    last, label, specs[model], specs[scheme], specs[data], seed, points, *rest
-                )
+        return (list(batch) for _, batch in itertools.groupby(tasks(), lambda task: task.batch))
+
+    def series(self, series_id: int) -> SeriesRow:
+        """Without a simulated series' values, which its worker makes again."""
+        query = """SELECT id, data, name, seed, period, calendar, times,
+            CASE WHEN seed IS NULL THEN points END, about, regressors FROM series WHERE id = ?"""
+        return SeriesRow(*self._rows(query, series_id)[0])
+
+    def real_series(self) -> dict[int, range]:
+        """The ids of each real data block's series."""
+        query = "SELECT data, min(id), max(id) FROM series WHERE seed IS NULL GROUP BY data"
+        return {data: range(first, last + 1) for data, first, last in self._rows(query)}
+
+    def test_starts(self, like: TaskRow, series: range) -> list[int]:
+        """Of that model and scheme on each of these series, finished or not."""
+        query = """SELECT test_start FROM tasks WHERE model = ? AND evaluation = ? AND seed = ?
+            AND series BETWEEN ? AND ? ORDER BY series"""
+        found = self._rows(query, like.model, like.evaluation, like.seed, series[0], series[-1])
+        return [start for (start,) in found]
+
+    def _with_series_kept(self, outcome: Outcome) -> Outcome:
+        """All models must have met one and the same simulated series."""
+        if outcome.simulated is None:
+            return outcome
+        kept = self._value(f"SELECT points FROM series WHERE id = {_SERIES_OF_TASK}", outcome.task)
+        if kept is None:
+            query = f"UPDATE series SET points = ? WHERE id = {_SERIES_OF_TASK}"
+            self.connection.execute(query, (outcome.simulated, outcome.task))
+        elif kept != outcome.simulated:
+            first, second = unpack(kept), unpack(outcome.simulated)
+            if np.abs(first - second).max() > 1e-6 * np.ptp(first):  # processors round differently
+                return Outcome(outcome.task, FAILED, ANOTHER_SERIES)
+        return outcome
 
     def add(self, outcomes: Sequence[Outcome]) -> None:
         with self.connection as database:
-            database.executemany(
-                "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                [outcome[:-1] for outcome in outcomes],
-            )
-            database.executemany(
-                _KEEP_SERIES,
-                [(outcome.simulated, outcome.task) for outcome in outcomes if outcome.simulated],
-            )
             database.execute(_REVISE)
+            rows = [self._with_series_kept(outcome)[:-1] for outcome in outcomes]
+            database.executemany(
+                "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows
+            )
 
     def forget_failures(self) -> None:
         with self.connection as database:
             if database.execute("DELETE FROM outcomes WHERE status = 'failed'").rowcount:
                 database.execute(_REVISE)
 
+    def forget_models(self, specs: Sequence[int], methods: dict[str, int]) -> list[str]:
+        """Drop these models' outcomes, and note the revisions now in use. Returns their labels."""
+        theirs = "SELECT id FROM tasks WHERE model IN (SELECT value FROM json_each(?))"
+        with self.connection as database:
+            query = f"SELECT DISTINCT label FROM tasks JOIN outcomes ON id = task WHERE id IN ({theirs})"
+            labels = [label for (label,) in self._rows(query, json.dumps(specs))]
+            database.execute(f"DELETE FROM outcomes WHERE task IN ({theirs})", (json.dumps(specs),))
+            database.execute(
+                "UPDATE meta SET value = ? WHERE key = 'methods'", (json.dumps(methods),)
+            )
+            database.execute(_REVISE)
+        return labels
+
+    def model_specs(self) -> list[int]:
+        return [spec for (spec,) in self._rows("SELECT DISTINCT model FROM tasks")]
+
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
     """The system drops this lock with the process, however that ends."""
+    if is_read_only(folder):
+        raise InputError(
+            f"{folder} is read-only; copy it to where it can be written, and resume that"
+        )
     lock = FileLock(folder / ".lock", timeout=0)
     try:
         lock.acquire()
@@ -103,18 +142,17 @@ def write_record(folder: Path) -> Iterator[Writer]:
     """Hold `locked(folder)` around this."""
     try:
         with contextlib.closing(connect(folder, "rwc")) as connection:
-            # A write-ahead log makes commits cheap enough to follow every result, and lets
-            # `report` read meanwhile. Afterwards the record is one plain file again.
-            connection.execute("PRAGMA journal_mode = WAL")
+            # A rollback journal, since a write-ahead log needs memory that hosts cannot share,
+            # and clusters keep their runs on network file systems.
+            connection.execute("PRAGMA journal_mode = DELETE")
             connection.execute("PRAGMA synchronous = NORMAL")
-            try:
-                yield Writer(connection)
-            finally:
-                with contextlib.suppress(sqlite3.Error):  # a reader is at it, or the disk is full
-                    connection.execute("PRAGMA busy_timeout = 500")
-                    connection.execute("PRAGMA journal_mode = DELETE")
+            yield Writer(connection)
     except sqlite3.Error as error:
+        no_room = getattr(error, "sqlite_errorcode", 0) & 0xFF in (
+            sqlite3.SQLITE_FULL,
+            sqlite3.SQLITE_IOERR,
+        )
         raise StorageError(
-            f"the results could not be written ({error}). What was stored is safe: free some "
-            f"space, then run `armabench resume {folder}`."
+            f"the results could not be written ({error}). What was stored is safe: "
+            f"{'free some space' if no_room else 'mend that'}, then run `armabench resume {folder}`."
         ) from None

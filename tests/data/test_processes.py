@@ -4,7 +4,7 @@ from pydantic import ValidationError
 from scipy import stats
 from statsmodels.tsa.arima_process import arma2ma
 
-from armabench.core.contract import Series
+from armabench.core.series import Series
 from armabench.data import DATA
 from armabench.evaluation.backtest import actuals
 

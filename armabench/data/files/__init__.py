@@ -1,1 +1,1 @@
-"""Reading users' files: bytes to a grid of text, the grid to columns, columns to series."""
+"""From a file to a table: delimited text, workbooks and parquet."""

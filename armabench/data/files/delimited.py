@@ -4,7 +4,6 @@ import csv
 import re
 import statistics
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,8 +11,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 from armabench.core.text import decode
-from armabench.data.files.kinds import LineError, check_size
 from armabench.data.sources import DataFile
+from armabench.data.tables.kinds import TEXT, LineError, check_size
+from armabench.data.tables.table import Grid
 
 SAMPLE_CHARACTERS, SAMPLE_LINES = 100_000, 60
 NO_DELIMITER = "\x1f"
@@ -29,9 +29,11 @@ def _delimiter(lines: list[str], decimal: str | None) -> str:
     outdone = max(reach[";"], reach["\t"]) >= reach[","]
     marks = ";\t|" if commas_are_decimal or outdone else ",;\t|"
     # Titles come first and footers last, so the lines between are the surest guide.
-    body = [line[:2000] for line in lines[len(lines) // 3 :][:20]]
+    body = [line[:500] for line in lines[len(lines) // 3 :][:20]]
     dialect = clevercsv.Sniffer().sniff("\n".join(body) + "\n", delimiters=marks)
-    return (dialect and dialect.delimiter) or NO_DELIMITER
+    # Rows of unequal length, as M4's can be, leave the sniffer without an answer.
+    plenty = [mark for mark in marks if all(line.count(mark) > 3 for line in unquoted)]
+    return (dialect and dialect.delimiter) or (plenty[0] if plenty else NO_DELIMITER)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -42,7 +44,7 @@ def _parse(content: bytes, delimiter: str, width: int) -> pd.DataFrame:
     """Arrow reads the rows of the usual width. Titles, footers and the like are put back in."""
     odd: dict[int, str] = {}
 
-    def set_aside(row: Any) -> str:
+    def set_aside(row: "pyarrow.csv.InvalidRow") -> str:
         odd[row.number] = row.text
         return "skip"
 
@@ -61,7 +63,7 @@ def _parse(content: bytes, delimiter: str, width: int) -> pd.DataFrame:
             column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
         ),
     )
-    cells = table.to_pandas().set_axis(range(width), axis=1)
+    cells = table.to_pandas(types_mapper=lambda _: TEXT).set_axis(range(width), axis=1)
     if not odd:
         return cells
     for number, text in odd.items():
@@ -70,20 +72,19 @@ def _parse(content: bytes, delimiter: str, width: int) -> pd.DataFrame:
     rows = [_split(text, delimiter) for text in odd.values()]
     check_size(len(cells) + len(odd), max(map(len, rows)))
     cells.index = np.delete(np.arange(1, len(cells) + len(odd) + 1), np.array(list(odd)) - 1)
-    return pd.concat([cells, pd.DataFrame(rows, list(odd), dtype="str")]).sort_index().astype("str")
+    return pd.concat([cells, pd.DataFrame(rows, list(odd), dtype=TEXT)]).sort_index().astype(TEXT)
 
 
-def read_delimited(path: Path, options: DataFile) -> tuple[pd.DataFrame, str, dict[str, Any]]:
-    """The cells, the delimiter, and the keys that reading settled."""
+def read_delimited(path: Path, options: DataFile) -> Grid:
     text, encoding = decode(path.read_bytes(), options.encoding)
     head = [line for line in text[:SAMPLE_CHARACTERS].splitlines() if line.strip()][:SAMPLE_LINES]
     if not head:
-        return pd.DataFrame(), "", {}
+        return Grid(pd.DataFrame(), "", {})
     delimiter = _delimiter(head, options.decimal)
     if any(f'{delimiter} "' in line for line in head):
         text = text.replace(f'{delimiter} "', f'{delimiter}"')
     width = statistics.mode(len(_split(line, delimiter)) for line in head)
     content = text.encode()
     del text
-    check_size(int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n"))), width)
-    return _parse(content, delimiter, width), delimiter, {"encoding": encoding}
+    check_size(content.count(b"\n"), width)
+    return Grid(_parse(content, delimiter, width), delimiter, {"encoding": encoding})

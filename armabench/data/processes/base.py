@@ -1,17 +1,26 @@
 """What every simulated process has: a length, noise, and an optimal forecast."""
 
 import math
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from armabench.core import limits
-from armabench.core.contract import Array, Fitted
+from armabench.core.contract import Fitted
 from armabench.core.options import OneOrMore, Options, Size
-from armabench.core.registry import load_library
+from armabench.core.series import Array
+from armabench.kernels.cache import load_library
 
 Coefficients = Annotated[OneOrMore[float], Field(max_length=500)]
+
+
+class Draw(NamedTuple):
+    """One replicate."""
+
+    values: Array
+    optimum: Fitted
+    coefficients: dict[str, float]  # those that were drawn at random
 
 
 class Simulated(Options):
@@ -32,10 +41,19 @@ class Simulated(Options):
     def simulate(self, rng: np.random.Generator) -> Array:
         raise NotImplementedError
 
-    def from_seed(self, seed: int) -> Array:
+    def realised(self, seed: int) -> tuple[Self, dict[str, float]]:
+        """The process with its random coefficients drawn, and those by name."""
+        return self, {}
+
+    def prepared(self, seed: int) -> bytes | None:
+        """What every task on one replicate must be given to make the same series."""
+        return None
+
+    def replicate(self, seed: int, prepared: bytes | None = None) -> Draw:
         for name in self.needs:
             load_library(name)
-        return self.simulate(np.random.default_rng(seed))
+        process, coefficients = self.realised(seed)
+        return Draw(process.simulate(np.random.default_rng(seed)), process.optimum(), coefficients)
 
     def optimum(self) -> Fitted:
         """The optimal forecast: from the true parameters and the observed past alone."""
@@ -67,6 +85,19 @@ class Noisy(Simulated):
         if self.df is None:
             return rng.standard_normal(shape)
         return rng.standard_t(self.df, shape) * math.sqrt(1 - 2 / self.df)
+
+    def noise_cdf(self, x: Array) -> Array:
+        from scipy import special
+
+        if self.df is None:
+            return np.asarray(special.ndtr(x))
+        return np.asarray(special.stdtr(self.df, x / math.sqrt(1 - 2 / self.df)))
+
+    def noise_log_density(self, x: Array) -> Array:
+        """Up to a constant."""
+        return (
+            -(x**2) / 2 if self.df is None else -(self.df + 1) / 2 * np.log1p(x**2 / (self.df - 2))
+        )
 
     def noise_quantile(self, level: float) -> float:
         """Half the width of the central interval that holds `level` percent of the noise."""

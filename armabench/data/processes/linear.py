@@ -1,66 +1,136 @@
 """White noise to SARIMA: one process, with each type showing only its own keys."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
-from armabench.core.contract import Array, FitSummary, Forecast, OnePassFitted, Positions, Series
-from armabench.core.options import Count, Period
+from armabench import kernels
+from armabench.core.contract import FitSummary, Forecast, Levels, OnePassFitted
+from armabench.core.options import Count, Options, Period, Size
+from armabench.core.seeds import derive_seed
+from armabench.core.series import Array, Positions, Series
 from armabench.data.processes.base import Coefficients, Noisy, persistence, require_stationary
 from armabench.evaluation.frozen_arima import FrozenArima, coefficient_rows
-from armabench.kernels.sarima import ENGINE
 
 if TYPE_CHECKING:
     from armabench.kernels.sarima.model import Sarima
 
 QUANTILE_DRAWS = 100_000
+LARGEST_PARTIAL = 0.9
+Moments = Callable[[Array, Positions, int], tuple[Array, Array]]
 
 
-class WhiteNoise(Noisy):
-    """Independent noise around mu."""
+class Random(Options):
+    """So many coefficients, drawn for each replicate."""
 
-    needs = (ENGINE,)
+    random: Annotated[Size, Field(le=50)]
 
-    def _key(self, name: str, default: Any) -> Any:
-        return vars(self).get(name, default)
+    def draw(self, rng: np.random.Generator) -> Array:
+        """A stationary AR, from uniform partial autocorrelations."""
+        ar = np.zeros(0)
+        for partial in rng.uniform(-LARGEST_PARTIAL, LARGEST_PARTIAL, self.random):
+            ar = np.append(ar - partial * ar[::-1], partial)
+        return ar
+
+
+Terms = Annotated[
+    Annotated[Random, Tag("(block)")] | Annotated[Coefficients, Tag("(list)")],
+    Discriminator(lambda value: "(block)" if isinstance(value, dict | Random) else "(list)"),
+]
+
+
+class Linear(Noisy):
+    """A process that is linear in its noise. A key that its type lacks is empty."""
+
+    def terms(self, name: str) -> list[float]:
+        given = vars(self).get(name, [])
+        return [] if isinstance(given, Random) else given
 
     @model_validator(mode="after")
     def _has_an_exact_optimum(self) -> Self:
-        require_stationary("phi", self._key("phi", []), "; for a unit root, use type: arima with d")
-        require_stationary(
-            "seasonal_phi", self._key("seasonal_phi", []), "; for a unit root, use D"
-        )
+        require_stationary("phi", self.terms("phi"), "; for a unit root, use type: arima with d")
+        require_stationary("seasonal_phi", self.terms("seasonal_phi"), "; for a unit root, use D")
         for name in ("theta", "seasonal_theta"):
-            if self.df and persistence([-c for c in self._key(name, [])]) > 1 + 1e-9:
+            if self.df and persistence([-c for c in self.terms(name)]) > 1 + 1e-9:
                 raise ValueError(
                     f"{name} is not invertible, so with student_t noise no exact optimum is "
                     f"known: use noise: normal, or a smaller {name}"
                 )
-        if self._key("d", 0) + self._key("D", 0) * self.season >= self.T // 2:
+        return self
+
+    def realised(self, seed: int) -> tuple[Self, dict[str, float]]:
+        drawn = {
+            name: (sign * given.draw(np.random.default_rng(derive_seed(name, seed)))).tolist()
+            for name, sign in (("phi", 1), ("theta", -1))
+            if isinstance(given := vars(self).get(name), Random)
+        }
+        named = {f"{k}_{lag}": c for k, terms in drawn.items() for lag, c in enumerate(terms, 1)}
+        return self.model_copy(update=drawn) if drawn else self, named
+
+    def optimum_from(self, moments: Moments, summary: FitSummary) -> OnePassFitted:
+        return _HeavyTailed(self, moments, summary) if self.df else FrozenArima(moments, summary)
+
+
+@dataclass(frozen=True)
+class _HeavyTailed(OnePassFitted):
+    """The same mean and variance as under normal noise, with the quantiles of a sum of t's."""
+
+    process: Linear
+    moments: Moments
+    summary: FitSummary
+
+    def forecast_many(
+        self, series: Series, origins: Positions, horizon: int, levels: Levels
+    ) -> Forecast:
+        mean, variance = self.moments(series.values, origins, horizon)
+        quantiles = np.tile([self.process.noise_quantile(level) for level in levels], (horizon, 1))
+        if len(levels) and horizon > 1:
+            # Each step's share of the variance, once the start is forgotten.
+            length, rng = min(self.process.T, 2000), np.random.default_rng(0)
+            settled = self.moments(np.zeros(length), np.array([length]), horizon)[1][0]
+            weights, error = np.sqrt(np.abs(np.diff(settled, prepend=0))), np.zeros(QUANTILE_DRAWS)
+            for step, weight in enumerate(weights):
+                error += weight * self.process.draw(rng, QUANTILE_DRAWS)
+                if step:
+                    quantiles[step] = np.percentile(np.abs(error), levels) / np.sqrt(settled[step])
+        widths = {level: quantiles[:, i] * np.sqrt(variance) for i, level in enumerate(levels)}
+        return Forecast.symmetric(mean, widths)
+
+
+class ArimaFamily(Linear):
+    needs = (kernels.SARIMA,)
+
+    @property
+    def _differences(self) -> tuple[int, int]:
+        return vars(self).get("d", 0), vars(self).get("D", 0)
+
+    @model_validator(mode="after")
+    def _long_enough(self) -> Self:
+        if self._differences[0] + self._differences[1] * self.season >= self.T // 2:
             raise ValueError("T is too short for this much differencing; raise T")
         return self
 
     @property
     def season(self) -> int:
-        return int(self._key("period", 1))
+        return int(vars(self).get("period", 1))
 
     @property
     def integrated(self) -> bool:
-        return bool(self._key("d", 0) or self._key("D", 0))
+        return any(self._differences)
 
     def sarima(self) -> "Sarima":
         from armabench.kernels.sarima.model import Sarima
 
         phi, theta, seasonal_phi, seasonal_theta = (
-            np.array(self._key(name, []), dtype=float)
+            np.array(self.terms(name), dtype=float)
             for name in ("phi", "theta", "seasonal_phi", "seasonal_theta")
         )
         return Sarima(
-            phi, theta, seasonal_phi, seasonal_theta, self._key("d", 0), self._key("D", 0),
-            self.season, self.mu or None, self.sigma,
+            phi, theta, seasonal_phi, seasonal_theta, *self._differences, self.season,
+            self.mu or None, self.sigma,
         )  # fmt: skip
 
     def simulate(self, rng: np.random.Generator) -> Array:
@@ -68,60 +138,35 @@ class WhiteNoise(Noisy):
 
     def optimum(self) -> OnePassFitted:
         model = self.sarima()
-        rows = coefficient_rows(
-            model.coefficients() | {model.constant_name: _mu(model)}, self.sigma
-        )
+        constant = {model.constant_name: self.mu / model.steps_per_difference}
+        rows = coefficient_rows(model.coefficients() | constant, self.sigma)
         summary = FitSummary(
             model.name, warm_up=model.warm_up, tables=lambda: {"coefficients": rows}
         )
-        return _HeavyTailed(self, summary) if self.df else FrozenArima(model.forecast, summary)
+        return self.optimum_from(model.forecast, summary)
 
 
-def _mu(model: "Sarima") -> float:
-    return (model.mean or 0.0) / model.steps_per_difference
+class WhiteNoise(ArimaFamily):
+    """Independent noise around mu."""
 
 
-@dataclass(frozen=True)
-class _HeavyTailed(OnePassFitted):
-    """The same mean and variance as under normal noise, with the quantiles of a sum of t's."""
-
-    process: WhiteNoise
-    summary: FitSummary
-
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Sequence[float]
-    ) -> Forecast:
-        model = self.process.sarima()
-        mean, variance = model.forecast(series.values, origins, horizon)
-        quantiles = np.tile([self.process.noise_quantile(level) for level in levels], (horizon, 1))
-        if len(levels) and horizon > 1:
-            psi, rng = model.impulse_response(horizon), np.random.default_rng(0)
-            error = self.process.draw(rng, QUANTILE_DRAWS)
-            for step in range(1, horizon):
-                error += psi[step] * self.process.draw(rng, QUANTILE_DRAWS)
-                quantiles[step] = np.percentile(np.abs(error), levels)
-                quantiles[step] /= np.linalg.norm(psi[: step + 1])
-        widths = {level: quantiles[:, i] * np.sqrt(variance) for i, level in enumerate(levels)}
-        return Forecast.symmetric(mean, widths)
-
-
-class Ar(WhiteNoise):
+class Ar(ArimaFamily):
     """An autoregression."""
 
-    phi: Coefficients
+    phi: Terms
 
 
-class Ma(WhiteNoise):
+class Ma(ArimaFamily):
     """A moving average."""
 
-    theta: Coefficients
+    theta: Terms
 
 
-class Arma(WhiteNoise):
+class Arma(ArimaFamily):
     """An autoregression with moving-average noise."""
 
-    phi: Coefficients = Field(default_factory=list)
-    theta: Coefficients = Field(default_factory=list)
+    phi: Terms = Field(default_factory=list)
+    theta: Terms = Field(default_factory=list)
 
 
 class Arima(Arma):

@@ -11,9 +11,11 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from armabench.core.contract import Array, FitSummary, Forecast, OnePassFitted, Positions, Series
+from armabench import kernels
+from armabench.core.contract import FitSummary, Forecast, OnePassFitted, probabilities
 from armabench.core.errors import SkipTask
 from armabench.core.options import Size
+from armabench.core.series import Array, Positions, Series
 from armabench.core.windows import windows_before
 from armabench.data.processes.base import Coefficients, Noisy, persistence, require_stationary
 
@@ -23,7 +25,7 @@ Delay = Annotated[Size, Field(le=500)]
 
 
 class Nonlinear(Noisy):
-    needs = ("armabench.data.processes.recursions",)
+    needs = (kernels.PROCESSES,)
 
     def skeleton(self) -> tuple[list[list[float]], list[float], int]:
         """The regimes, shape and delay that `recursions.iterate` takes."""
@@ -47,7 +49,7 @@ class Nonlinear(Noisy):
         return max(delay, *(len(regime) - 1 for regime in regimes))
 
     def continue_paths(self, recent: Array, shocks: Array) -> Array:
-        from armabench.data.processes.recursions import iterate
+        from armabench.kernels.processes.recursions import iterate
 
         regimes, shape, delay = self.skeleton()
         table = np.array([regime + [0.0] * (self.lags + 1 - len(regime)) for regime in regimes])
@@ -82,22 +84,22 @@ class _PathAverage(OnePassFitted):
         recent = windows_before(x, origins, process.lags)
         variances = process.shock_variances(x)[origins]
         mean = np.empty((len(origins), horizon))
-        ends = np.empty((2, len(levels), len(origins), horizon))
+        chances = probabilities(levels)
+        quantiles = np.empty((len(chances), len(origins), horizon))
         if horizon > 1:
             # The same mirrored noise at every origin: a forecast then depends on its past alone.
             half = process.draw(np.random.default_rng(0), (PATHS // 2, horizon))
             noise = np.concatenate([half, -half])
-            ranks = np.round((PATHS - 1) * (0.5 + np.outer([-1, 1], levels) / 200)).astype(int)
+            ranks = np.round((PATHS - 1) * chances).astype(int)
             for row, variance in enumerate(variances):
                 paths = process.continue_paths(recent[row], process.shocks(noise, variance))
                 mean[row] = paths.mean(axis=0)
-                if len(levels):
-                    ends[:, :, row] = np.sort(paths, axis=0)[ranks]
+                quantiles[:, row] = np.sort(paths.T.copy())[:, ranks].T if levels else mean[row]
         mean[:, 0] = process.continue_paths(recent, np.zeros((len(origins), 1)))[:, 0]
-        widths = np.outer([process.noise_quantile(level) for level in levels], np.sqrt(variances))
-        ends[..., 0] = mean[:, 0] - widths, mean[:, 0] + widths
-        lower, upper = (dict(zip(levels, side, strict=True)) for side in ends)
-        return Forecast(mean, lower, upper).map(lambda array: process.mu + process.sigma * array)
+        sides = [np.sign(p - 0.5) * process.noise_quantile(abs(200 * p - 100)) for p in chances]
+        quantiles[..., 0] = mean[:, 0] + np.outer(sides, np.sqrt(variances))
+        forecast = Forecast.from_quantiles(mean, quantiles, levels)
+        return forecast.map(lambda array: process.mu + process.sigma * array)
 
 
 class Setar(Nonlinear):
@@ -172,7 +174,7 @@ class ArGarch(Nonlinear):
         return max(persistence(self.phi), self.alpha + self.beta)
 
     def _run(self, values: Array, first: float, *, filtering: bool) -> Array:
-        from armabench.data.processes.recursions import garch_shocks
+        from armabench.kernels.processes.recursions import garch_shocks
 
         variances = np.full((len(values), values.shape[1] + 1), first)
         garch_shocks(values, variances, self.alpha, self.beta, filtering)

@@ -1,14 +1,17 @@
 """The user's own process."""
 
-from typing import Any
+import pickle
+import random
+from typing import Self
 
 import numpy as np
 from pydantic import ConfigDict
 
-from armabench.core.contract import Array, Fitted
+from armabench.core.contract import Process
 from armabench.core.errors import ContractError
 from armabench.core.plugins import Plugin
-from armabench.data.processes.base import Simulated
+from armabench.core.seeds import seed_global_generators
+from armabench.data.processes.base import Draw, Simulated
 
 
 class PluginProcess(Simulated):
@@ -16,8 +19,13 @@ class PluginProcess(Simulated):
 
     plugin: Plugin
 
-    def instance(self) -> Any:
-        return self.plugin.build(self.model_extra or {}, methods=("simulate", "forecast"))
+    def instance(self) -> Process:
+        made: Process = self.plugin.build(self.model_extra or {}, methods=("simulate", "forecast"))
+        return made
+
+    def settled(self) -> Self:
+        self.instance()
+        return self
 
     @property
     def season(self) -> int:
@@ -27,12 +35,31 @@ class PluginProcess(Simulated):
     def integrated(self) -> bool:
         return bool(getattr(self.instance(), "integrated", False))
 
-    def simulate(self, rng: np.random.Generator) -> Array:
-        values = np.array(self.instance().simulate(self.T, rng), dtype=float)
+    def prepared(self, seed: int) -> bytes | None:
+        """One instance for all of a replicate's tasks, since a constructor may draw parameters."""
+        import cloudpickle
+
+        python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+        try:
+            random.seed(seed)
+            np.random.seed(seed)  # noqa: NPY002
+            instance = self.instance()
+        finally:  # these are the caller's own generators
+            random.setstate(python)
+            np.random.set_state(numpy)  # noqa: NPY002
+        try:
+            return bytes(cloudpickle.dumps(instance))
+        except (TypeError, pickle.PicklingError):
+            return None  # it holds a file or the like, so each worker makes its own
+
+    def copy_of(self, prepared: bytes | None) -> Process:
+        self.plugin.load()
+        return self.instance() if prepared is None else pickle.loads(prepared)
+
+    def replicate(self, seed: int, prepared: bytes | None = None) -> Draw:
+        seed_global_generators(seed)
+        process = self.copy_of(prepared)
+        values = np.array(process.simulate(self.T, np.random.default_rng(seed)), dtype=float)
         if values.shape != (self.T,) or not np.isfinite(values).all():
             raise ContractError(f"simulate must return {self.T} finite numbers")
-        return values
-
-    def optimum(self) -> Fitted:
-        optimum: Fitted = self.instance()  # a fresh one, which has never held the series
-        return optimum
+        return Draw(values, process, {})  # the instance that simulated knows what it drew

@@ -1,4 +1,1 @@
-"""Exact seasonal ARIMA in Numba: arrays in, arrays out. docs/methods.md has the mathematics."""
-
-# The module whose `prepare` loads the compiled kernels.
-ENGINE = "armabench.kernels.sarima.warm_up"
+"""Exact seasonal ARIMA. docs/methods.md has the mathematics."""

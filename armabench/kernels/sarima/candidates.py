@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armabench.core.contract import Array, Positions
 from armabench.core.errors import SkipTask
+from armabench.core.series import Array, Positions
 
 Order = tuple[int, ...]  # (p, q, P, Q, constant)
 
@@ -53,7 +53,14 @@ def candidates(low: Order, high: Order, used: int, stepwise: bool, max_order: in
         orders = list(dict.fromkeys(clipped))
     else:
         most_terms = min(most_terms, max(max_order, fixed_terms))
-        orders = list(itertools.product(*(range(a, b + 1) for a, b in zip(low, high, strict=True))))
+        orders = list(
+            itertools.product(
+                *(
+                    range(a, max(min(b, most_terms), a, min(b, 1)) + 1)
+                    for a, b in zip(low, high, strict=True)
+                )
+            )
+        )
     fresh = np.zeros(0)
     fits = [(order, fresh) for order in orders if sum(order[:4]) <= most_terms]
     return _pack(fits, low, high, most_terms)
@@ -76,7 +83,7 @@ def with_long_ar(base: Candidates, differenced: Array) -> Candidates:
     """Add the AR order that BIC picks from a Levinson scan, if no step could reach it."""
     low, high = base.bounds[0], base.bounds[1]
     n = len(differenced)
-    if n < LONG_AR_MIN_LENGTH:
+    if n < LONG_AR_MIN_LENGTH or np.isnan(differenced).mean() > 0.5:
         return base
     centred = np.nan_to_num(differenced - np.nanmean(differenced))
     lags = min(LONG_AR_MOST, n // 40)
@@ -86,7 +93,15 @@ def with_long_ar(base: Candidates, differenced: Array) -> Candidates:
         partial = (gamma[k + 1] - ar @ gamma[k:0:-1]) / variance
         ar, variance = np.append(ar - partial * ar[::-1], partial), variance * (1 - partial**2)
         partials.append(partial)
-    bic = np.cumsum(n * np.log1p(-np.square(partials)) + np.log(n))
+    gains = n * np.log1p(-np.square(partials))
+    if np.cumsum(gains + np.log(n)).argmin() < high[0]:
+        return base
+    # Under changing variance, a few large errors that lie k apart look like a correlation at lag
+    # k. Each gain is scaled by its variance as Diebold (1986) estimates it.
+    squares = np.convolve(centred, np.append(1.0, -ar), "valid") ** 2
+    squares /= squares.mean()
+    spread = [squares[k:] @ squares[:-k] / len(squares) for k in range(1, lags + 1)]
+    bic = np.cumsum(gains / np.maximum(spread, 1.0) + np.log(n))
     p = int(bic.argmin()) + 1
     if p <= high[0] or bic.min() > 0:
         return base

@@ -12,16 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from armabench.core.contract import Array, Positions
+from armabench.core.series import Array, Positions
 from armabench.kernels.jit import helper, hot, kernel
-from armabench.kernels.linalg import add_scaled, cholesky_solve, copy, dot
+from armabench.kernels.linalg import dot
+from armabench.kernels.optimiser import deviance, least_squares
 from armabench.kernels.sarima.filter import run_filter, workspace
 from armabench.kernels.sarima.polynomials import multiply, step_up
 
 CONSTANT = 4
-FREE_LIMIT = 7.0  # tanh(7) is within 2e-6 of the unit circle
-DIFFERENCE_STEP = 1e-6
-FIRST_DAMPING = 0.03  # bolder first steps make the maximum that is reached a matter of luck
 
 Data = tuple[Array, Array, Array, float, int]  # the first fields of a Sample
 
@@ -99,73 +97,7 @@ def _evaluate(sample: Sample, order: Positions, free: Array, errors: Array) -> t
     return math.exp(0.5 * log_sum / max(used, 1)), used
 
 
-@hot
-def _deviance(mean_square: float, used: int) -> float:
-    return used * (math.log(2.0 * math.pi * max(mean_square, 1e-300)) + 1.0)
-
-
-@helper
-def maximise(
-    sample: Sample, order: Positions, free: Array, tolerance: float, iterations: int, rows: Array
-) -> tuple[float, float, bool]:
-    """Improve `free` in place. Returns -2 log L, the sum of squares, and if it converged.
-
-    Stops when a step gains less than `tolerance`. `rows` is scratch, (len(free) + 2, len(y)).
-    """
-    k = len(free)
-    errors, tried = rows[k], rows[k + 1]
-    small = np.zeros((2 * k + 3, k))
-    normal, damped = small[:k], small[k : 2 * k]
-    gradient, step, trial = small[2 * k], small[2 * k + 1], small[2 * k + 2]
-    factor, used = _evaluate(sample, order, free, errors)
-    cost = factor**2 * dot(errors, errors)
-    if not cost >= 0.0:
-        return math.inf, math.inf, False
-    damping, converged = FIRST_DAMPING, k == 0
-    for _ in range(iterations):
-        if converged:
-            break
-        for i in range(k):
-            copy(free, trial)
-            trial[i] += DIFFERENCE_STEP
-            column = rows[i]
-            moved = _evaluate(sample, order, trial, column)[0] / DIFFERENCE_STEP
-            if math.isnan(moved):
-                return _deviance(cost / used, used), cost / factor**2, False
-            for t in range(len(column)):
-                column[t] = moved * column[t] - factor / DIFFERENCE_STEP * errors[t]
-            gradient[i] = -factor * dot(column, errors)
-            for j in range(i + 1):
-                normal[i, j] = dot(column, rows[j])
-        converged = True  # unless a step is found that gains enough
-        for _ in range(12):
-            for i in range(k):
-                copy(normal[i, : i + 1], damped[i])
-                damped[i, i] += damping * (normal[i, i] + 1e-3 * cost)
-            copy(gradient, step)
-            if not cholesky_solve(damped, step):
-                damping *= 10.0
-                continue
-            longest = 1.0
-            for i in range(k - order[CONSTANT]):
-                longest = max(longest, abs(step[i]))
-            copy(free, trial)
-            add_scaled(step, 1.0 / longest, trial)
-            for i in range(k - order[CONSTANT]):
-                trial[i] = min(max(trial[i], -FREE_LIMIT), FREE_LIMIT)
-            promised = dot(gradient, step) / longest
-            new_factor, new_used = _evaluate(sample, order, trial, tried)
-            new_cost = new_factor**2 * dot(tried, tried)
-            if new_cost < cost and new_used == used:
-                converged = used * (cost - new_cost) < tolerance * cost
-                damping = damping * 4.0 if cost - new_cost < 0.4 * promised else damping / 5.0
-                copy(trial, free)
-                errors, tried, factor, cost = tried, errors, new_factor, new_cost
-                break
-            if used * promised < 0.1 * tolerance * cost:
-                break
-            damping = max(damping * 8.0, 1e-3)
-    return _deviance(cost / used, used), cost / factor**2, converged
+maximise = least_squares(_evaluate)
 
 
 @kernel
@@ -175,5 +107,5 @@ def likelihoods(data: Data, order: Positions, points: Array) -> Array:
     errors, values = np.zeros(len(sample.y)), np.zeros(len(points))
     for i in range(len(points)):
         log_sum, used = whiten(sample, order, points[i], errors)
-        values[i] = -0.5 * (_deviance(dot(errors, errors) / used, used) + log_sum)
+        values[i] = -0.5 * (deviance(dot(errors, errors) / used, used) + log_sum)
     return values

@@ -17,7 +17,7 @@ import math
 
 import numpy as np
 
-from armabench.core.contract import Array, Positions
+from armabench.core.series import Array, Positions
 from armabench.kernels.jit import helper, hot, plain_int
 from armabench.kernels.linalg import add_scaled, copy, dot, fill
 from armabench.kernels.sarima.polynomials import autocovariances, divide, multiply

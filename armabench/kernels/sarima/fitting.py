@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from armabench.core.contract import Array
 from armabench.core.errors import SkipTask, count
+from armabench.core.series import Array
 from armabench.kernels.sarima.candidates import Order, candidates, with_long_ar
 from armabench.kernels.sarima.options import ArimaOptions
 from armabench.kernels.sarima.result import ArimaFit
@@ -17,8 +17,17 @@ CRITERIA = {"aic": AIC, "aicc": AICC, "bic": BIC}
 SEARCHED = (None, None, None)
 
 
-def fit_arima(y: Array, period: int, options: ArimaOptions) -> ArimaFit:
-    """Fit `y`, which starts with an observed value and has NaN for gaps."""
+def fit_arima(
+    y: Array,
+    period: int,
+    options: ArimaOptions,
+    differences: tuple[int, int] | None = None,
+    regressors: int = 0,
+) -> ArimaFit:
+    """Fit `y`, which starts with an observed value and has NaN for gaps.
+
+    For the errors of a regression, `differences` are settled and `regressors` count as terms.
+    """
     gaps = int(np.count_nonzero(y != y))
     if len(y) - gaps < MIN_LENGTH:
         raise SkipTask(
@@ -34,13 +43,15 @@ def fit_arima(y: Array, period: int, options: ArimaOptions) -> ArimaFit:
         held = "under" if len(y) < 2 * period else "only"
         notes.append(f"no seasonal terms: {len(y)} points hold {held} two seasons of {period}")
 
-    d, seasonal_d = choose_differences(y, period, d, seasonal_d, options.max_d, options.max_D)
+    d, seasonal_d = differences or choose_differences(
+        y, period, d, seasonal_d, options.max_d, options.max_D
+    )
     if gaps and seasonal_d and len(np.unique(np.flatnonzero(y == y) % period)) < period:
         notes.append(
             "some seasons are never observed, so their forecasts are guesses without intervals; "
             "if those times do not exist, set gaps: close and the period"
         )
-    series = standardise(y, d, seasonal_d, period, gaps)
+    series = standardise(y, d, seasonal_d, period, gaps, regressors)
     if not series.varies and not (options.constant is False and series.centre):
         return ArimaFit.exact(series, options, notes)
 
@@ -48,14 +59,43 @@ def fit_arima(y: Array, period: int, options: ArimaOptions) -> ArimaFit:
     max_p = DEFAULT_MAX_P if options.max_p is None else options.max_p
     most = (max_p, options.max_q, min(options.max_P, seasons), min(options.max_Q, seasons))
     low, high = _bounds((p, q, seasonal_p, seasonal_q), most, options.constant, series)
-    first = candidates(low, high, series.used, options.stepwise, options.max_order)
+    first = candidates(low, high, series.used - regressors, options.stepwise, options.max_order)
     if p is None and options.max_p is None:
         first = with_long_ar(first, series.differenced)
     table, best = search(
-        series.data, series.used, first.orders, first.starts, first.bounds, first.most_terms,
+        series.data, series.used, regressors, first.orders, first.starts, first.bounds, first.most_terms,
         CRITERIA[options.information_criterion],
     )  # fmt: skip
     return ArimaFit(series, table, best, options, notes)
+
+
+def refit_arima(fit: ArimaFit, y: Array, *, search_again: bool) -> ArimaFit:
+    """The same differences on slightly changed values; unless searched, from the same estimates."""
+    old, options = fit.series, fit.options
+    if search_again:
+        return fit_arima(y, old.period, options, (old.d, old.seasonal_d), old.regressors)
+    gaps = int(np.count_nonzero(y != y))
+    series = standardise(y, old.d, old.seasonal_d, old.period, gaps, old.regressors)
+    if not series.varies:
+        return ArimaFit.exact(series, options, fit.notes)
+    model = fit.model
+    blocks = (model.phi, -model.theta, model.seasonal_phi, -model.seasonal_theta)
+    constant = [] if model.mean is None else [(model.mean - series.centre) / series.scale]
+    order = np.array([*map(len, blocks), len(constant)])
+    start = np.concatenate([*map(_free_form, blocks), constant])
+    table, _ = search(
+        series.data, series.used, series.regressors, order[None], start[None],
+        np.array([order] * 3), int(order.sum()), CRITERIA[options.information_criterion],
+    )  # fmt: skip
+    return fit.with_best(series, table[0])
+
+
+def _free_form(coefficients: Array) -> Array:
+    """The arctanh of an AR polynomial's partial autocorrelations."""
+    c = coefficients.copy()
+    for k in reversed(range(1, len(c))):
+        c[:k] = (c[:k] + c[k] * c[k - 1 :: -1]) / (1 - c[k] ** 2)
+    return np.arctanh(c.clip(-0.999998, 0.999998))
 
 
 def _bounds(

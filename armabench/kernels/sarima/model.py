@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armabench.core.contract import Array, Positions
 from armabench.core.errors import SkipTask
+from armabench.core.series import Array, Positions
 from armabench.kernels.sarima.filter import DIFFUSE_DEVIATION
 from armabench.kernels.sarima.prediction import colour, predict
 

@@ -4,7 +4,7 @@ Signs follow y[t] = sum(ar[k] y[t-1-k]) + e[t] + sum(ma[k] e[t-1-k]). Where `sig
 the polynomial is 1 + sign * sum(c[k] B^(k+1)): -1 for AR terms and +1 for MA terms.
 """
 
-from armabench.core.contract import Array
+from armabench.core.series import Array
 from armabench.kernels.jit import hot
 from armabench.kernels.linalg import add_scaled, copy, fill
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from armabench.core.contract import Array, Positions
+from armabench.core.series import Array, Positions
 from armabench.kernels.jit import helper, kernel, plain_int
 from armabench.kernels.linalg import copy
 from armabench.kernels.sarima.filter import (
@@ -92,3 +92,20 @@ def colour(noise: Array, ar: Array, ma: Array, delta: Array) -> Array:
     copy(noise[: len(delta)], y)
     divide(y, delta)
     return y
+
+
+@kernel
+def whiten_rows(rows: Array, ar: Array, ma: Array, delta: Array) -> None:
+    """Replace each row by its standardised one-step errors. All rows have the same gaps."""
+    gaps = 0
+    for value in rows[0]:
+        gaps += math.isnan(value)
+    work, doubt = workspace(len(ar), len(ma), len(delta), gaps)
+    y, no_origins, no_forecasts = (
+        np.zeros(rows.shape[1]),
+        np.zeros(0, np.int64),
+        np.zeros((2, 0, 0)),
+    )
+    for row in range(len(rows)):
+        copy(rows[row], y)
+        run_filter(y, ar, ma, delta, work, doubt, rows[row], no_origins, no_forecasts)

@@ -2,11 +2,10 @@
 
 import math
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from armabench.core.contract import Array, Positions
+from armabench.core.series import Array, Positions
 from armabench.kernels.sarima.estimation import CONSTANT, likelihoods
 from armabench.kernels.sarima.model import Sarima
 from armabench.kernels.sarima.options import ArimaOptions
@@ -29,17 +28,17 @@ class ArimaFit:
     def __init__(
         self, series: Standardised, table: Array, best: int, options: ArimaOptions, notes: list[str]
     ) -> None:
-        self._series, self._table, self._best, self._options = series, table, best, options
-        self.notes = notes
+        self.series, self._table, self._best, self.options = series, table, best, options
+        self._given_notes, self.notes = notes, list(notes)
         self.used = series.used
         self.model = self._model(best)
         self._units = 2 * series.used * math.log(series.scale)  # what scaling took off -2 log L
         self.loglik = -0.5 * (float(table[best, DEVIANCE]) + self._units)
         self.converged = bool(table[best, CONVERGED])
         if self._one_order and table[:, DEVIANCE].min() < table[best, DEVIANCE] - 0.2:
-            notes.append("the likelihood has a second maximum, higher by less than 2")
+            self.notes.append("the likelihood has a second maximum, higher by less than 2")
         if not self.converged:
-            notes.append("the likelihood was still rising when the optimiser stopped")
+            self.notes.append("the likelihood was still rising when the optimiser stopped")
 
     @classmethod
     def exact(cls, series: Standardised, options: ArimaOptions, notes: list[str]) -> "ArimaFit":
@@ -55,7 +54,7 @@ class ArimaFit:
         return list(self._table[0, :5]) == list(self._table[-1, :5])
 
     def _model(self, index: int) -> Sarima:
-        series, row = self._series, self._table[index]
+        series, row = self.series, self._table[index]
         p, q, seasonal_p, seasonal_q, constant = map(int, row[: CONSTANT + 1].tolist())
         c, terms = row[PARAMETERS:], p + q + seasonal_p + seasonal_q
         return Sarima(
@@ -67,7 +66,23 @@ class ArimaFit:
 
     @property
     def _parameters(self) -> int:
-        return self.model.arma_terms + (self.model.mean is not None) + 1
+        return self.model.arma_terms + (self.model.mean is not None) + self.series.regressors + 1
+
+    @property
+    def varies(self) -> bool:
+        return not math.isnan(self.loglik)
+
+    @property
+    def spare(self) -> int:
+        """The noise variance's degrees of freedom."""
+        return max(self.used - self._parameters + 1, 1)
+
+    def with_best(self, series: Standardised, row: Array) -> "ArimaFit":
+        """The same search, with the winner estimated again."""
+        table = self._table.copy()
+        table[self._best, : len(row)] = row
+        table[self._best, SCORE] = self._table[self._best, SCORE]
+        return ArimaFit(series, table, self._best, self.options, self._given_notes)
 
     @property
     def aic(self) -> float:
@@ -86,7 +101,7 @@ class ArimaFit:
     def weights(self) -> dict[int, float]:
         """Each candidate's share of the forecast, by its row."""
         scores = self._table[:, SCORE]
-        if not self._options.average or self._one_order:
+        if not self.options.average or self._one_order:
             return {self._best: 1.0}
         akaike = np.exp(-0.5 * (scores - scores[self._best]))
         kept = np.flatnonzero(akaike >= SMALLEST_WEIGHT)
@@ -108,9 +123,9 @@ class ArimaFit:
         mean = np.tensordot(weights, means, 1)
         return mean, np.tensordot(weights, variances + (means - mean) ** 2, 1)
 
-    def trace(self) -> list[dict[str, Any]]:
+    def trace(self) -> list[dict[str, object]]:
         """Every order tried, in that sequence; of several starts, the one kept."""
-        rows: dict[str, dict[str, Any]] = {}
+        rows: dict[str, dict[str, object]] = {}
         for index, row in enumerate(self._table[:, :PARAMETERS].tolist()):
             name, criterion = self._model(index).name, row[CRITERION] + self._units
             if name not in rows or index == self._best:
@@ -128,19 +143,19 @@ class ArimaFit:
         names = list(self.model.coefficients())
         k = len(names)
         errors = np.full(k, np.nan)
-        if k and self._series.varies:
+        if k and self.series.varies:
             row = self._table[self._best]
             unit, (i, j) = HESSIAN_STEP * np.eye(k), np.triu_indices(k, 1)
             steps = np.concatenate([unit, unit[i] + unit[j]])
             points = row[PARAMETERS : PARAMETERS + k] + np.concatenate(
                 [steps, -steps, 0 * unit[:1]]
             )
-            values = likelihoods(self._series.data, row[:5].astype(np.int64), points)
+            values = likelihoods(self.series.data, row[:5].astype(np.int64), points)
             bends = 2 * values[-1] - values[: len(steps)] - values[len(steps) : -1]
             information = np.diag(bends[:k])
             information[i, j] = information[j, i] = (bends[k:] - bends[i] - bends[j]) / 2
             if np.isfinite(information).all() and np.linalg.eigvalsh(information)[0] > 0:
                 errors = HESSIAN_STEP * np.sqrt(np.diag(np.linalg.inv(information)))
             if self.model.mean is not None:
-                errors[-1] *= self._series.scale / self.model.steps_per_difference
+                errors[-1] *= self.series.scale / self.model.steps_per_difference
         return dict(zip(names, errors.tolist(), strict=True))

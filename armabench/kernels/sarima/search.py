@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from armabench.core.contract import Array, Positions
+from armabench.core.series import Array, Positions
 from armabench.kernels.jit import helper, hot, kernel, plain_bool, plain_int
 from armabench.kernels.linalg import copy, fill
 from armabench.kernels.sarima.estimation import (
@@ -75,21 +75,31 @@ def _inherit(parent: Array, order: Positions, free: Array) -> None:
 
 @helper
 def _fit_row(
-    sample: Sample, order: Positions, row: Array, used: int, kind: int, final: bool, rows: Array
+    sample: Sample,
+    order: Positions,
+    row: Array,
+    used: int,
+    regressors: int,
+    kind: int,
+    final: bool,
+    rows: Array,
 ) -> None:
     """Fit one candidate from the start that its row holds."""
     free = row[PARAMETERS : PARAMETERS + _size(order)]
     tolerance = FINAL_TOLERANCE if final else SEARCH_TOLERANCE
     iterations = FINAL_ITERATIONS if final else SEARCH_ITERATIONS
-    deviance, squares, converged = maximise(sample, order, free, tolerance, iterations, rows)
-    k = len(free) + 1
+    bounded = len(free) - order[CONSTANT]
+    deviance, squares, converged = maximise(
+        sample, order, free, bounded, tolerance, iterations, rows
+    )
+    k = len(free) + 1 + regressors
     penalty = k * math.log(used) if kind == BIC else 2.0 * k
     if kind == AICC:
-        penalty += 2.0 * k * (k + 1) / (used - k - 1)
+        penalty += 2.0 * k * (k + 1) / max(used - k - 1, 0.1)
     for block in range(5):
         row[block] = order[block]
     row[DEVIANCE], row[CRITERION], row[CONVERGED] = deviance, deviance + penalty, converged
-    row[VARIANCE] = squares / (used - len(free))  # as R does, for the intervals
+    row[VARIANCE] = squares / max(used - k + 1, 1)  # as R does, for the intervals
     row[BOUNDARY] = _near_boundary(sample, order, free, used)
 
 
@@ -124,6 +134,7 @@ def _lowest(table: Array, max_p: int) -> int:
 def search(
     data: Data,
     used: int,
+    regressors: int,
     orders: Positions,
     starts: Array,
     bounds: Positions,
@@ -161,7 +172,9 @@ def search(
             copy(starts[count, : _size(order)], table[count, PARAMETERS:])
         else:
             _inherit(table[best], order, table[count, PARAMETERS:])
-        _fit_row(sample, order, table[count], used, kind, one_order and count == 0, rows)
+        _fit_row(
+            sample, order, table[count], used, regressors, kind, one_order and count == 0, rows
+        )
         _score(table, count, one_order)
         if given or table[count, SCORE] < table[best, SCORE]:
             # A long AR has no neighbours to step to, so it competes only at the end.
@@ -174,7 +187,7 @@ def search(
         polished[best] = 1.0
         for block in range(5):
             order[block] = table[best, block]
-        _fit_row(sample, order, table[best], used, kind, plain_bool(True), rows)
+        _fit_row(sample, order, table[best], used, regressors, kind, plain_bool(True), rows)
         _score(table, best, one_order)
         best = _lowest(table[:count], bounds[2, 0])
     for i in range(count):

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from armabench.core.contract import Array
+from armabench.core.series import Array
 from armabench.kernels.jit import helper, hot, kernel, plain_bool, plain_int
 from armabench.kernels.linalg import add_scaled, average, cholesky_solve, copy, dot, fill
 from armabench.kernels.sarima.model import difference

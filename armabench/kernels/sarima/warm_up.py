@@ -2,16 +2,10 @@
 
 import numpy as np
 
-from armabench.kernels.cache import ensure_compiled
 from armabench.kernels.sarima.fitting import fit_arima
 from armabench.kernels.sarima.options import ArimaOptions
+from armabench.kernels.sarima.prediction import whiten_rows
 from armabench.kernels.sarima.stationarity import adf
-
-
-def prepare() -> None:
-    """Load the kernels, so that no fit's clock includes that."""
-    ensure_compiled()
-    call_every_kernel()
 
 
 def call_every_kernel() -> None:
@@ -21,3 +15,4 @@ def call_every_kernel() -> None:
     fit.standard_errors()
     fit.model.simulate(y)
     adf(y, 1)
+    whiten_rows(y[None].copy(), *fit.model.polynomials())

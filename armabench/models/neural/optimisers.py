@@ -6,26 +6,27 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-MOMENTUM, SQUARES_DECAY, COVARIANCE_DECAY = 0.87, 0.9, 0.96
-WEIGHT_DECAY = 0.125
+MOMENTUM, SQUARES_DECAY, COVARIANCE_DECAY = 0.9, 0.9, 0.96
+WEIGHT_DECAY = 0.04
 STEPS_PER_BASIS = 10
 LARGEST_ROTATED = 512  # a longer side is left as it is: its eigenvectors would cost too much
 
 
 class Adam:
-    """PyTorch's default Adam."""
+    """PyTorch's default Adam; with a weight decay, its AdamW."""
 
-    def __init__(self, parameters: Sequence[Tensor]) -> None:
+    def __init__(self, parameters: Sequence[Tensor], weight_decay: float = 0.0) -> None:
+        self._weight_decay = weight_decay
         self.parameters = list(parameters)
         self._means = [torch.zeros_like(p) for p in parameters]
         self._squares = [torch.zeros_like(p) for p in parameters]
-        self._steps = [torch.zeros(()) for _ in parameters]
+        self._steps = [p.new_zeros(()) for p in parameters]
 
     def step(self, gradients: Sequence[Tensor], rate: float) -> None:
         adam(
-            self.parameters, list(gradients), self._means, self._squares, [], self._steps,
-            foreach=True, amsgrad=False, beta1=0.9, beta2=0.999, lr=rate, weight_decay=0.0,
-            eps=1e-8, maximize=False,
+            self.parameters, [g.contiguous() for g in gradients], self._means, self._squares, [], self._steps,
+            fused=True, amsgrad=False, beta1=0.9, beta2=0.999, lr=rate, eps=1e-8, maximize=False,
+            weight_decay=self._weight_decay, decoupled_weight_decay=True,
         )  # fmt: skip
 
 
@@ -39,7 +40,7 @@ class Soap:
     def __init__(self, parameters: Sequence[Tensor], rate_factor: float = 1.0) -> None:
         self.parameters = list(parameters)
         self._rate_factor = rate_factor
-        self._columns = [p.detach().view(len(p), -1) for p in parameters]
+        self._columns = [p.detach().view(len(p) if p.dim() else 1, -1) for p in parameters]
         self._widths = [part.shape[1] for part in self._columns]
         self._mean = torch.zeros_like(torch.column_stack(self._columns))
         self._squares = torch.zeros_like(self._mean)
@@ -58,7 +59,7 @@ class Soap:
         return matrix
 
     def step(self, gradients: Sequence[Tensor], rate: float) -> None:
-        gradient = torch.column_stack(list(gradients))
+        gradient = torch.column_stack([g.flatten(1) if g.dim() > 2 else g for g in gradients])
         for side, covariance in self._covariances.items():
             rows = gradient.T if side else gradient
             covariance.addmm_(rows, rows.T, beta=COVARIANCE_DECAY)

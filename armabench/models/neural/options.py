@@ -1,36 +1,37 @@
-"""What a user may set on a recurrent network."""
+"""What a user may set on a network."""
 
-import importlib
-from typing import Annotated, ClassVar, Literal
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, JsonValue, model_validator
 
-from armabench.core.contract import FitContext, Fitted, Series
+from armabench import kernels
+from armabench.core import limits
+from armabench.core.contract import FitContext, Fitted, Forecaster
+from armabench.core.errors import InputError
 from armabench.core.options import Count, Positive, Size
-from armabench.kernels.sarima import ENGINE
-from armabench.models.base import Model
+from armabench.core.plugins import Plugin
+from armabench.core.series import Series
+from armabench.models.base import Device, RandomModel
 
-FITTING = "armabench.models.neural.fitting"
+LOCAL, POOLED = "armabench.models.neural.local", "armabench.models.neural.pooled"
 
 
-class Recurrent(Model):
+class Neural(RandomModel):
     chunk_size: Annotated[Size, Field(le=5000)] | None = Field(
         default=None,
         description="points a forecast sees: 20, more for long seasons, fewer if short",
     )
-    hidden_units: Annotated[Size, Field(le=2048)] = 10
-    layers: Annotated[Size, Field(le=16)] = 1
-    dropout: Annotated[float, Field(ge=0, lt=1)] = Field(default=0.0, description="between layers")
-    batch_size: Annotated[Size, Field(le=65_536)] = 64
+    batch_size: Annotated[Size, Field(le=65_536)] | None = Field(
+        default=None, description="64; pooled, 256"
+    )
     learning_rate: Positive | None = Field(
         default=None, description="tuned: by size; textbook: 0.001"
     )
-    max_steps: Size | None = Field(default=None, description="tuned: up to 400; textbook: 1000")
-    device: str = Field(
-        default="cpu",
-        pattern=r"^(cpu|auto|mps|cuda(:\d+)?)$",
-        description="cpu, cuda, cuda:N, mps or auto",
+    max_steps: Annotated[Size, Field(le=limits.TRAINING_STEPS)] | None = Field(
+        default=None, description="tuned: up to 400; textbook: 1000; pooled: up to 1500"
     )
+    device: Device = "cpu"
     recipe: Literal["tuned", "textbook"] = "tuned"
     d: Annotated[Count, Field(le=2)] | None = Field(
         default=None, description="differences; by test"
@@ -38,27 +39,122 @@ class Recurrent(Model):
     D: Annotated[Count, Field(le=1)] | None = Field(
         default=None, description="seasonal ones; by test"
     )
+    pooled: bool = Field(default=False, description="one network across all series")
 
-    cell: ClassVar[str]
-    needs = (FITTING, ENGINE)
+    title: ClassVar[str]
     cost = 2
+    revision = 2
+
+    @model_validator(mode="after")
+    def _pooled_has_its_own_recipe(self) -> Self:
+        if self.pooled and (self.recipe != "tuned" or self.d is not None or self.D is not None):
+            raise ValueError("a pooled network scales each window itself; remove recipe, d and D")
+        return self
 
     @property
-    def random(self) -> bool:
+    def libraries(self) -> tuple[str, ...]:
+        return (POOLED,) if self.pooled else (LOCAL, kernels.SARIMA)
+
+    @property
+    def learns_across(self) -> bool:
+        return self.pooled
+
+    @property
+    def uses_regressors(self) -> bool:
         return True
 
+    @property
+    def on_gpu(self) -> bool:
+        return self.device != "cpu"
+
+    @property
+    def batch(self) -> int:
+        return self.batch_size or (256 if self.pooled else 64)
+
+    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
+        if not self.pooled:
+            return self
+        from armabench.models.neural.pooled import train_pooled
+
+        return train_pooled(self, panel, context)
+
     def fit(self, history: Series, context: FitContext) -> Fitted:
-        fitted: Fitted = importlib.import_module(FITTING).fit_network(self, history, context)
-        return fitted
+        from armabench.models.neural.local import fit_network
+
+        return fit_network(self, history, context)
+
+
+class BuiltIn(Neural):
+    hidden_units: Annotated[Size, Field(le=2048)] | None = Field(
+        default=None, description="10, or 32 in an mlp; pooled, 64 and 128"
+    )
+    layers: Annotated[Size, Field(le=16)] = 1
+    dropout: Annotated[float, Field(ge=0, lt=1)] = Field(default=0.0, description="between layers")
+
+    usual_units: ClassVar[tuple[int, int]] = (10, 64)  # for one series, and pooled
+
+    @property
+    def units(self) -> int:
+        return self.hidden_units or self.usual_units[self.pooled]
+
+    @model_validator(mode="after")
+    def _fits_in_memory(self) -> Self:
+        weights = 8 * self.units**2 * self.layers
+        cells = self.batch * (self.chunk_size or 20) * self.units * self.layers
+        if weights > limits.NETWORK_WEIGHTS:
+            raise ValueError(
+                f"about {weights:,} weights are over the limit of {limits.NETWORK_WEIGHTS:,}; "
+                "lower hidden_units or layers"
+            )
+        if cells > limits.NETWORK_BATCH_CELLS:
+            raise ValueError(
+                f"batch_size x chunk_size x hidden_units x layers is {cells:,}, over the limit of "
+                f"{limits.NETWORK_BATCH_CELLS:,}; lower one of them"
+            )
+        return self
+
+
+class Recurrent(BuiltIn):
+    pass
 
 
 class Lstm(Recurrent):
     """A long short-term memory network in PyTorch."""
 
-    cell = "LSTM"
+    title = "LSTM"
 
 
 class Gru(Recurrent):
     """A gated recurrent network in PyTorch."""
 
-    cell = "GRU"
+    title = "GRU"
+
+
+class Mlp(BuiltIn):
+    """A feed-forward network on a window of values."""
+
+    layers: Annotated[Size, Field(le=16)] = 2
+
+    title = "MLP"
+    usual_units = (32, 128)
+
+
+class OwnNetwork(Neural):
+    """Your own torch module, with the scaling, training and intervals of the others."""
+
+    module: str = Field(description="file.py:Class; see docs/plugins.md")
+    options: dict[str, JsonValue] = Field(default={}, description="for its constructor")
+    plugin: Plugin
+
+    title = "network"
+    class_option = "module"
+
+    def settled(self) -> Self:
+        for size in ("steps", "features", "outputs"):
+            if not self.plugin.takes(size):
+                raise InputError(
+                    f"{self.plugin.class_name} must take steps, features and outputs, and map "
+                    "(batch, steps, features) to (batch, outputs); see docs/plugins.md"
+                )
+        self.plugin.build({"steps": 20, "features": 1, "outputs": 1} | self.options, ("forward",))
+        return self

@@ -1,24 +1,25 @@
-"""The training loop of both recipes."""
+"""The training loop of both recipes, for a network of one series."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from armabench.core.contract import Array
-from armabench.core.windows import windows_before
-from armabench.models.neural.network import Network, scarcity
+from armabench.models.neural.constants import tuned_for
+from armabench.models.neural.one_step import OneStep, next_values
 from armabench.models.neural.optimisers import Adam, Soap
-from armabench.models.neural.options import Recurrent
+from armabench.models.neural.options import Neural, Recurrent
 
-TUNED_STEPS, TEXTBOOK_STEPS, FEWEST_STEPS = 400, 1000, 100
-TUNED_RATE, TEXTBOOK_RATE, HEAD_RATE_FACTOR = 0.105, 0.001, 0.17
+TEXTBOOK_STEPS, TEXTBOOK_RATE = 1000, 0.001
+HEAD_RATE_FACTOR, WINDOWED_RATE, WINDOWED_PRIOR = 0.22, 0.02, 8.0
 WARM_UP_SHARE = 0.085
 TARGETS_PER_WINDOW = 21  # a longer window gives many errors for little more than the cost of one
-CHECKS = 16
-# Later weights are less noisy than the validation loss is, so they win anything this close.
-NEAR_TIE = 1.005
+CHECKS = 10
+# Later weights are less noisy than the validation loss is, so they win anything this close,
+# over the root of the validation points.
+NEAR_TIE = 0.55
 
 
 @dataclass(frozen=True)
@@ -27,71 +28,106 @@ class Recipe:
     targets: int
     rate: Callable[[float], float]  # of the share of steps done
     optimisers: list[Adam] | list[Soap]
-    summed_loss: bool
-    restores_best: bool
+    priors: list[float]  # for each parameter; none in the textbook
+
+    @property
+    def parameters(self) -> list[Tensor]:
+        return [p for optimiser in self.optimisers for p in optimiser.parameters]
 
 
-def _recipe(options: Recurrent, network: Network, points: int, chunk: int) -> Recipe:
+def _recipe(options: Neural, network: OneStep, points: int) -> Recipe:
+    groups = network.matrices()
     if options.recipe == "textbook":
-        adam = Adam([p for layer in network.matrices() for p in layer])
+        adam = Adam([p for group in groups for p in group])
         constant = options.learning_rate or TEXTBOOK_RATE
-        steps = options.max_steps or TEXTBOOK_STEPS
-        return Recipe(steps, 1, lambda _: constant, [adam], summed_loss=True, restores_best=False)
+        return Recipe(options.max_steps or TEXTBOOK_STEPS, 1, lambda _: constant, [adam], [])
 
-    width = max(options.hidden_units / 10, 1.0)
-    scarce = scarcity(points)
-    peak = options.learning_rate or TUNED_RATE * 0.5**scarce / (width * options.layers) ** 0.5
+    tuned = tuned_for(points)
+    steps = tuned.steps
+    targets = min(TARGETS_PER_WINDOW, max((points - network.chunk) // 20, 1))
+    if isinstance(options, Recurrent):
+        width = max(options.units / 10, 1.0)
+        peak = tuned.rate / (width * options.layers) ** 0.5
+        steps, targets = (
+            steps / width**0.4,
+            min(targets, network.chunk + 1),
+        )  # wide nets learn sooner
+        head = HEAD_RATE_FACTOR / width**0.5
+        prior, head_prior = tuned.prior, tuned.head_prior
+    else:
+        peak, head, targets = WINDOWED_RATE, 1.0, min(targets, 8)
+        prior = head_prior = WINDOWED_PRIOR
 
     def rate(done: float) -> float:
-        return peak * min(done / WARM_UP_SHARE, ((1 - done) / (1 - WARM_UP_SHARE)) ** 2)
+        shape = min(done / WARM_UP_SHARE, ((1 - done) / (1 - WARM_UP_SHARE)) ** tuned.decay_power)
+        return (options.learning_rate or peak) * shape
 
-    *layers, head = network.matrices()
-    optimisers = [*map(Soap, layers), Soap(head, HEAD_RATE_FACTOR * 2.3**scarce / width**0.5)]
-    steps = options.max_steps or min(max(points // 4, FEWEST_STEPS), TUNED_STEPS)
-    targets = min(TARGETS_PER_WINDOW, max((points - chunk) // 20, 1))
-    return Recipe(steps, targets, rate, optimisers, summed_loss=False, restores_best=True)
+    priors = [
+        (head_prior if group is groups[-1] else prior) / points if p.dim() > 1 else 0.0
+        for group in groups
+        for p in group
+    ]
+    optimisers = [*map(Soap, groups[:-1]), Soap(groups[-1], head)]
+    return Recipe(options.max_steps or round(steps), targets, rate, optimisers, priors)
 
 
 def train(
-    network: Network, options: Recurrent, z: Array, held_out: int, chunk: int
+    network: OneStep, options: Neural, inputs: Tensor, counts: Tensor, held_out: int
 ) -> list[dict[str, float]]:
-    """Train on all but the last `held_out` of the standardised `z`. Returns the loss curve."""
-    points = len(z) - held_out
-    recipe = _recipe(options, network, points, chunk)
-    parameters = [p for optimiser in recipe.optimisers for p in optimiser.parameters]
-    device = parameters[0].device
-    training = torch.tensor(z[:points], dtype=torch.float32, device=device)
-    windows = training.unfold(0, chunk + recipe.targets, 1)
-    validation = windows_before(z, np.arange(points, len(z)), chunk)
+    """Train on all but the last `held_out` rows of `inputs`. Returns the loss curve.
+
+    The first feature is the standardised series. `counts` is 0 where that is a gap, and else 1.
+    """
+    points, chunk, device = len(inputs) - held_out, network.chunk, inputs.device
+    recipe = _recipe(options, network, points)
+    parameters, span = (
+        recipe.parameters,
+        torch.arange(chunk + recipe.targets, device=device)[:, None],
+    )
+    checked, complete = points + counts[points:].nonzero()[:, 0], bool(counts.all())
 
     def validate() -> float:
-        return float(np.mean((network.eval().next_value(validation) - z[points:]) ** 2))
+        errors = next_values(network.eval(), inputs, checked) - inputs[checked, 0]
+        return float(errors.square().mean())
 
-    lowest, best = validate(), [p.detach().clone() for p in parameters]
+    lowest, best, kept = validate(), [p.detach().clone() for p in parameters], 0
     curve, done = [], 0
     for until in np.unique(np.linspace(0, recipe.steps, CHECKS + 1).round().astype(int))[1:]:
         network.train()
         total = torch.zeros((), device=device)
         for step in range(done, until):
-            batch = windows[torch.randint(len(windows), (options.batch_size,)).to(device)].T
-            loss = torch.nn.functional.mse_loss(network(batch[:-1], recipe.targets), batch[chunk:])
-            objective = loss * options.batch_size if recipe.summed_loss else loss
-            gradients = iter(torch.autograd.grad(objective, parameters))
-            rate = recipe.rate((step + 0.5) / recipe.steps)
+            rows = span + torch.randint(points - len(span) + 1, (options.batch,)).to(device)
+            batch = inputs[rows]
+            forecasts, actual = network(batch[:-1], recipe.targets), batch[chunk:, :, 0]
+            if complete:
+                loss = torch.nn.functional.mse_loss(forecasts, actual)
+            else:
+                weights = counts[rows[chunk:]]
+                loss = ((forecasts - actual).square() * weights).sum() / weights.sum().clamp(min=1)
+            objective = loss if recipe.priors else loss * options.batch  # the textbook sums
+            gradients = torch.autograd.grad(objective, parameters, materialize_grads=True)
             with torch.no_grad():
                 total += loss
+                noise = float(loss) if recipe.priors else 0.0
+                for gradient, parameter, prior in zip(
+                    gradients, parameters, recipe.priors, strict=False
+                ):
+                    if prior:
+                        gradient.add_(parameter, alpha=prior * noise)
+                rate, given = recipe.rate((step + 0.5) / recipe.steps), iter(gradients)
                 for optimiser in recipe.optimisers:
-                    optimiser.step([next(gradients) for _ in optimiser.parameters], rate)
+                    optimiser.step([next(given) for _ in optimiser.parameters], rate)
         score = validate()
         if not np.isfinite(score):
             raise FloatingPointError("training diverged; lower learning_rate")
         curve.append(
             {"step": int(until), "train": float(total) / (until - done), "validation": score}
         )
-        if score <= lowest * NEAR_TIE or not recipe.restores_best:
-            best = [p.detach().clone() for p in parameters]
+        if score <= lowest * (1 + NEAR_TIE / len(checked) ** 0.5) or not recipe.priors:
+            best, kept = [p.detach().clone() for p in parameters], until
         lowest, done = min(lowest, score), until
     with torch.no_grad():
-        for parameter, kept in zip(parameters, best, strict=True):
-            parameter.copy_(kept)
-    return curve
+        for parameter, value in zip(parameters, best, strict=True):
+            parameter.copy_(value)
+    network.eval()
+    return [row | {"kept": int(kept)} for row in curve]

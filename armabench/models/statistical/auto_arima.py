@@ -2,67 +2,91 @@
 
 import math
 import warnings
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from armabench.core.contract import FitContext, FitSummary, Series
+from armabench import kernels
+from armabench.core import limits
+from armabench.core.contract import FitContext, FitSummary
 from armabench.core.errors import SkipTask
-from armabench.core.options import Count, Period, Probability, Size
+from armabench.core.options import Count, Order, Period, Size
+from armabench.core.series import Array, Series
+from armabench.core.settings import Settings
 from armabench.evaluation.frozen_arima import FrozenArima, coefficient_rows
-from armabench.kernels.sarima import ENGINE
-from armabench.models.base import Model
+from armabench.models.base import RandomModel, require_points
+from armabench.models.gaps import up_to_last_value
+from armabench.models.regressors import Regressors
+from armabench.models.seasons import interpolated
+
+if TYPE_CHECKING:
+    from armabench.kernels.sarima.model import Sarima
+    from armabench.kernels.sarima.result import ArimaFit
 
 MIN_LENGTH = 8
+SEASON_TEST_SPARE = 7  # pmdarima's test for D needs this many points beyond two seasons
 # A seasonal fit peaks near this many bytes times n * (2m + 1)^2. The limit is fixed, and not
 # the machine's memory, so that a run gives the same rows everywhere.
 BYTES_PER_CELL, MEMORY_LIMIT = 20, 4e9
 
 
-class AutoArima(Model):
+class AutoArima(RandomModel):
     """pmdarima's auto_arima, with its own search arguments."""
 
-    start_p: Count = 2
-    d: Count | None = None
-    start_q: Count = 2
-    max_p: Count = 5
+    start_p: Order = 2
+    d: Annotated[Count, Field(le=3)] | None = None
+    start_q: Order = 2
+    max_p: Order = 5
     max_d: Count = 2
-    max_q: Count = 5
-    start_P: Count = 1
-    D: Count | None = None
-    start_Q: Count = 1
-    max_P: Count = 2
+    max_q: Order = 5
+    start_P: Order = 1
+    D: Annotated[Count, Field(le=3)] | None = None
+    start_Q: Order = 1
+    max_P: Order = 2
     max_D: Count = 1
-    max_Q: Count = 2
+    max_Q: Order = 2
     max_order: Count | None = Field(default=5, description="pmdarima ignores it when stepwise")
     m: Period | None = Field(default=None, description="the data's period")
     seasonal: bool = True
     stationary: bool = False
     information_criterion: Literal["aic", "aicc", "bic", "hqic"] = "aic"
-    alpha: Probability = 0.05
+    alpha: float = Field(default=0.05, ge=0.01, le=0.1, description="its tables end at 0.01, 0.1")
     test: Literal["kpss", "adf", "pp"] = "kpss"
     seasonal_test: Literal["ocsb", "ch"] = "ocsb"
     stepwise: bool = True
     method: Literal["lbfgs", "bfgs", "newton", "nm", "cg", "ncg", "powell"] = "lbfgs"
-    maxiter: Size = 50
+    maxiter: Annotated[Size, Field(le=limits.TRAINING_STEPS)] = 50
     with_intercept: Literal["auto", True, False] = "auto"
     random_search: bool = Field(
         default=False, alias="random", description="try n_fits random orders"
     )
     n_fits: Size = 10
-    offset_test_args: dict[str, Any] | None = None
-    seasonal_test_args: dict[str, Any] | None = None
+    offset_test_args: Settings | None = None
+    seasonal_test_args: Settings | None = None
 
-    needs = ("pmdarima", ENGINE)
+    needs = ("pmdarima", kernels.SARIMA)
     cost = 3
+    revision = 2
+
+    @model_validator(mode="after")
+    def _each_option_has_an_effect(self) -> Self:
+        if self.stepwise and self.random_search:
+            raise ValueError("pmdarima ignores random when stepwise; add stepwise: false")
+        if not self.random_search and self.n_fits != type(self).model_fields["n_fits"].default:
+            raise ValueError("n_fits counts random orders; add random: true and stepwise: false")
+        return self
+
+    @property
+    def uses_regressors(self) -> bool:
+        return True
 
     @property
     def random(self) -> bool:
         return self.random_search
 
-    def _arguments(self, period: int, seed: int) -> dict[str, Any]:
-        arguments = self.model_dump(exclude=set(Model.model_fields))
+    def _arguments(self, period: int, seed: int) -> Settings:
+        arguments = self.model_dump(exclude=set(RandomModel.model_fields))
         for part in "pqPQ":  # pmdarima raises where a start lies above its maximum
             arguments[f"start_{part}"] = min(arguments[f"start_{part}"], arguments[f"max_{part}"])
         return arguments | {
@@ -81,8 +105,9 @@ class AutoArima(Model):
 
         from armabench.kernels.sarima.stationarity import holds_two_seasons, rounding_noise
 
-        self.require(history, MIN_LENGTH)
-        y, notes = history.values, []
+        require_points(history, MIN_LENGTH)
+        values, notes = up_to_last_value(history, 0).values, []
+        y = interpolated(values)  # pmdarima takes no gaps
         period = (self.m or history.period) if self.seasonal else 1
         if period > 1 and not holds_two_seasons(len(y), period):
             notes.append(f"no seasonal terms: {len(y)} points hold at most two seasons of {period}")
@@ -98,18 +123,27 @@ class AutoArima(Model):
             raise SkipTask("pmdarima forecasts 0 for a constant series; use fast_arima")
         # Values near 1e-8 or 1e9 change pmdarima's choice, so it gets standardised ones.
         centre, scale = (0.0 if self.with_intercept is False else y.mean()), y.std()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        regressors = Regressors.of(history, context.horizon)
+        table = regressors.table(history, len(y))
+        # pmdarima fails on columns that are made up of each other.
+        kept = np.abs(np.diag(np.linalg.qr(table.T, "r"))) > 1e-6 * math.sqrt(len(y))
+        chosen = [c for c, keep in zip(regressors.columns, kept, strict=False) if keep]
+        regressors = Regressors(chosen, regressors.constant)
+        table = regressors.table(history, len(y))
+        arguments = self._arguments(period, context.seed)
+        if period > 1 and self.D is None and len(y) < 2 * period + SEASON_TEST_SPARE:
+            arguments["D"] = 0
+            notes.append(f"D = 0: {len(y)} points are too few for pmdarima's test; set D to choose")
+        with warnings.catch_warnings(action="ignore"):
             fits = pmdarima.auto_arima(
-                (y - centre) / scale, **self._arguments(period, context.seed)
+                (y - centre) / scale, table.T if len(table) else None, **arguments
             )
-        return self._freeze(
-            fits if isinstance(fits, tuple | list) else [fits], centre, scale, notes
-        )
-
-    def _freeze(self, fits: Any, centre: float, scale: float, notes: list[str]) -> FrozenArima:
+        fits = fits if isinstance(fits, tuple | list) else [fits]
         model, result = _as_sarima(fits[0], centre, scale), fits[0].arima_res_
         units = result.nobs_effective * math.log(scale)
+        loglik, aicc = result.llf - units, fits[0].aicc() + 2 * units
+        first = int("intercept" in result.param_names)
+        slopes = scale * np.asarray(result.params)[first : first + len(table)]
         trace = [
             {
                 "model": _as_sarima(fit, 0.0, scale).name,
@@ -120,18 +154,34 @@ class AutoArima(Model):
         ]
         if not trace[0]["converged"]:
             notes.append(f"pmdarima's chosen fit did not converge in maxiter = {self.maxiter}")
-        tables = {
-            "coefficients": coefficient_rows(model.coefficients(), model.sigma),
-            "trace": trace,
-        }
+        if np.isnan(values).any():
+            exact = _estimated_again(model, values - slopes @ table)
+            model, loglik, aicc = exact.model, exact.loglik, exact.aicc
+            notes.append("pmdarima chose the order on filled gaps; it was then fitted without them")
+        terms = {c.title: s / c.scale for c, s in zip(regressors.columns, slopes, strict=True)}
+        rows = coefficient_rows(model.coefficients() | terms, model.sigma)
         summary = FitSummary(
-            str(trace[0]["model"]), result.llf - units, fits[0].aicc() + 2 * units, notes,
-            model.warm_up, model.arma_terms, lambda: tables,
+            str(trace[0]["model"]), loglik, aicc, notes, model.warm_up, model.arma_terms,
+            lambda: {"coefficients": rows, "trace": trace},
         )  # fmt: skip
-        return FrozenArima(model.forecast, summary)
+        return FrozenArima(
+            model.forecast, summary, lambda series, n: slopes @ regressors.table(series, n)
+        )
 
 
-def _as_sarima(fit: Any, centre: float, scale: float) -> Any:
+def _estimated_again(model: "Sarima", values: Array) -> "ArimaFit":
+    from armabench.kernels.sarima.fitting import fit_arima
+    from armabench.kernels.sarima.options import ArimaOptions
+
+    options = ArimaOptions(
+        order=[len(model.phi), model.d, len(model.theta)],
+        seasonal_order=[len(model.seasonal_phi), model.seasonal_d, len(model.seasonal_theta)],
+        constant=model.mean is not None,
+    )
+    return fit_arima(values, model.period, options)
+
+
+def _as_sarima(fit: Any, centre: float, scale: float) -> "Sarima":
     from armabench.kernels.sarima.model import Sarima
 
     result = fit.arima_res_

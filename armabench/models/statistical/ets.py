@@ -1,120 +1,97 @@
-"""Exponential smoothing by statsmodels, in additive form so that intervals are exact."""
+"""Exponential smoothing: the ETS family of Hyndman, Koehler, Ord and Snyder (2008)."""
 
 import itertools
-import math
-import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from pydantic import Field
 
-from armabench.core.contract import (
-    Array,
-    FitContext,
-    FitSummary,
-    Forecast,
-    OnePassFitted,
-    Positions,
-    Series,
-)
+from armabench.core.contract import FitContext, FitSummary, Row
 from armabench.core.errors import SkipTask
+from armabench.core.series import Array, Positions, Series
 from armabench.evaluation.frozen_arima import coefficient_rows
-from armabench.models.base import Model
+from armabench.models.base import require_points
+from armabench.models.statistical.smoothing import (
+    FittedSmoother,
+    Moments,
+    Smoothing,
+    can_multiply,
+    sample_of,
+    trace_rows,
+    training_values,
+)
 
-LONGEST_PERIOD = 24  # each season is a parameter; R's ets stops here too
-TRENDS = {"none": "N", "add": "A", "damped": "Ad"}
+if TYPE_CHECKING:
+    from armabench.kernels.smoothing.fitting import Form, Smoother
+
+MIN_LENGTH = 5
+PARTS = {"none": 0, "add": 1, "mul": 2}
+TRENDS = {"none": (0, 0), "add": (1, 0), "damped": (1, 1), "mul": (2, 0), "mul_damped": (2, 1)}
+SMALLEST_WEIGHT = 0.01
 
 
-def _model(y: Array, trend: str, period: int) -> Any:
-    from statsmodels.tsa.exponential_smoothing.ets import ETSModel
+def _mixture(fits: "list[Smoother]", weights: Array) -> Moments:
+    def moments(y: Array, origins: Positions, horizon: int) -> tuple[Array, Array]:
+        means, variances = np.swapaxes([fit.forecast(y, origins, horizon) for fit in fits], 0, 1)
+        mean = np.tensordot(weights, means, 1)
+        return mean, np.tensordot(weights, variances + (means - mean) ** 2, 1)
 
-    return ETSModel(
-        y,
-        trend=None if trend == "none" else "add",
-        damped_trend=trend == "damped",
-        seasonal="add" if period > 1 else None,
-        seasonal_periods=period,
+    return moments if len(fits) > 1 else fits[0].forecast
+
+
+def _coefficients(fit: "Smoother") -> list[Row]:
+    has = (True, fit.form.trend, fit.form.season, fit.form.damped)
+    named = zip(("alpha", "beta", "gamma", "phi"), fit.p.tolist(), has, strict=True)
+    sigma = fit.sigma2**0.5 * (fit.scale if fit.form.error == PARTS["add"] else 1.0)
+    return coefficient_rows({name: value for name, value, used in named if used}, sigma)
+
+
+class Ets(Smoothing):
+    """Exponential smoothing, its form chosen by AICc. On positive data it may be multiplicative."""
+
+    error: Literal["auto", "add", "mul"] = "auto"
+    trend: Literal["auto", "none", "add", "damped", "mul", "mul_damped"] = Field(
+        default="auto", description="none, add or damped; mul and mul_damped only by name"
     )
+    seasonal: Literal["auto", "none", "add", "mul"] = "auto"
+    average: bool = Field(default=True, description="weigh the forms' forecasts by their AICc")
 
+    def _forms(self, y: Array, period: int, used: int, notes: list[str]) -> "list[Form]":
+        from armabench.kernels.smoothing.fitting import Form
 
-@dataclass(frozen=True)
-class _FittedEts(OnePassFitted):
-    result: Any
-    history: Array  # standardised
-    trend: str
-    period: int
-    centre: float
-    scale: float
-    summary: FitSummary
+        positive, two_seasons = can_multiply(y), period > 1 and len(y) >= 2 * period
+        if not positive and "mul" in (self.error, self.trend[:3], self.seasonal):
+            raise SkipTask("a multiplicative form needs values that vary, and are all above 0")
+        if self.seasonal in ("add", "mul") and not two_seasons:
+            raise SkipTask("a season needs a period above 1, and two whole seasons")
+        if self.seasonal == "auto" and period > 1 and not two_seasons:
+            notes.append(f"no seasonal terms: {len(y)} points hold under two seasons of {period}")
+        kinds = ["add", "mul"] if positive else ["add"]
+        errors = kinds if self.error == "auto" else [self.error]
+        trends = ["none", "add", "damped"] if self.trend == "auto" else [self.trend]
+        seasons = ["none", *(kinds if two_seasons else [])]
+        seasons = seasons if self.seasonal == "auto" else [self.seasonal]
+        forms = [
+            Form(0, PARTS[error], *TRENDS[trend], PARTS[season], 1 if season == "none" else period)
+            for error, trend, season in itertools.product(errors, trends, seasons)
+            # Additive errors on a multiplicative season can have an infinite variance.
+            if (error, season) != ("add", "mul") or (self.error, self.seasonal) == ("add", "mul")
+        ]
+        return [form for form in forms if form.parameters + 1 < used] or forms[:1]
 
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Sequence[float]
-    ) -> Forecast:
-        y = (series.values - self.centre) / self.scale
-        # The smoother wants at least the length it was fitted on. Its states are causal.
-        y = np.append(y, self.history[len(y) :])
-        smoothed = _model(y, self.trend, self.period).smooth(self.result.params)
-        last, steps = origins[:, None] - 1, np.arange(horizon)
-        mean, response = smoothed.level[last] + 0.0 * steps, np.full(horizon, smoothed.alpha)
-        if self.trend != "none":
-            reach = np.cumsum(getattr(smoothed, "phi", 1.0) ** (steps + 1.0))
-            mean, response = mean + smoothed.slope[last] * reach, response + smoothed.beta * reach
-        if self.period > 1:
-            mean += smoothed.season[last + 1 - self.period + steps % self.period]
-            response += smoothed.gamma * (steps % self.period == self.period - 1)
-        # Hyndman, Koehler, Ord and Snyder (2008), table 6.2.
-        variance = self.result.mse * np.cumsum(np.append(1.0, response[:-1] ** 2))
-        return Forecast.gaussian(
-            self.centre + self.scale * mean, self.scale * variance**0.5, levels
-        )
-
-
-class Ets(Model):
-    """Additive exponential smoothing, chosen by AICc. With transform: log it is multiplicative."""
-
-    trend: Literal["auto", "none", "add", "damped"] = "auto"
-    seasonal: Literal["auto", "none", "add"] = Field(default="auto", description="periods up to 24")
-
-    needs = ("statsmodels.tsa.exponential_smoothing.ets",)
-    cost = 2
-
-    def _periods(self, history: Series, notes: list[str]) -> list[int]:
-        period = history.period
-        possible = 1 < period <= LONGEST_PERIOD and len(history) >= max(2 * period, period + 10)
-        reason = f"a season needs a period from 2 to {LONGEST_PERIOD}, and two whole seasons"
-        if self.seasonal == "add" and not possible:
-            raise SkipTask(reason)
-        if self.seasonal == "auto" and period > 1 and not possible:
-            notes.append(f"no seasonal terms: {reason}")
-        return {"none": [1], "add": [period], "auto": [1, period][: 1 + possible]}[self.seasonal]
-
-    def fit(self, history: Series, context: FitContext) -> _FittedEts:
-        self.require(history, 10)
-        centre, scale = history.values.mean(), history.values.std() or 1.0
-        y, notes = (history.values - centre) / scale, list[str]()
-        trends = list(TRENDS) if self.trend == "auto" else [self.trend]
-        forms = list(itertools.product(trends, self._periods(history, notes)))
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            results = [_model(y, *form).fit(disp=False) for form in forms]
-            units = len(y) * math.log(scale)
-            trace: list[dict[str, Any]] = [
-                {
-                    "model": f"ETS(A,{TRENDS[trend]},{'A' if period > 1 else 'N'})",
-                    "criterion": result.aicc + 2 * units,
-                    "converged": bool(result.mle_retvals["converged"]),
-                }
-                for (trend, period), result in zip(forms, results, strict=True)
-            ]
-        best = int(np.argmin(np.nan_to_num([row["criterion"] for row in trace], nan=np.inf)))
-        result, (trend, period) = results[best], forms[best]
-        named = zip(result.param_names, result.params.tolist(), strict=True)
-        terms = {name: value for name, value in named if not name.startswith("initial")}
-        tables = {"coefficients": coefficient_rows(terms, scale * result.mse**0.5), "trace": trace}
+    def fit(self, history: Series, context: FitContext) -> FittedSmoother:
+        require_points(history, MIN_LENGTH)
+        y, notes = training_values(history), list[str]()
+        sample = sample_of(y)
+        fits = sample.search(self._forms(y, history.period, sample.used, notes))
+        if not fits:
+            raise SkipTask("no form of exponential smoothing could be fitted")
+        best = fits[0]
+        weights = np.exp(0.5 * (best.aicc - np.array([fit.aicc for fit in fits])))
+        kept = max(np.count_nonzero(weights >= SMALLEST_WEIGHT), 1) if self.average else 1
         summary = FitSummary(
-            trace[best]["model"], result.llf - units, trace[best]["criterion"], notes,
-            warm_up=period, tables=lambda: tables,
+            best.form.name + (f", averaged with {kept - 1} more" if kept > 1 else ""),
+            best.loglik, best.aicc, notes, warm_up=best.form.period,
+            tables=lambda: {"coefficients": _coefficients(best), "trace": trace_rows(fits)},
         )  # fmt: skip
-        return _FittedEts(result, y, trend, period, centre, scale, summary)
+        return FittedSmoother(_mixture(fits[:kept], weights[:kept] / weights[:kept].sum()), summary)

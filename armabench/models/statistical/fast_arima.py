@@ -1,30 +1,50 @@
 """The built-in ARIMA engine as a model."""
 
-from armabench.core.contract import FitContext, FitSummary, Series
-from armabench.evaluation.frozen_arima import FrozenArima, coefficient_rows
-from armabench.kernels.sarima import ENGINE
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from armabench import kernels
+from armabench.core.contract import FitContext, FitSummary, Fitted
+from armabench.core.series import Series
+from armabench.evaluation.frozen_arima import FrozenArima
 from armabench.kernels.sarima.options import ArimaOptions
 from armabench.models.base import Model
+from armabench.models.seasons import WithSpecialDates
+
+if TYPE_CHECKING:
+    from armabench.models.statistical.arima_regression import ArimaRegression
+
+
+def frozen(fit: "ArimaRegression") -> FrozenArima:
+    errors, model = fit.errors, fit.errors.model
+    summary = FitSummary(
+        fit.name, errors.loglik, errors.aicc, fit.notes, model.warm_up, model.arma_terms,
+        lambda: {"coefficients": fit.rows(), "trace": errors.trace()},
+    )  # fmt: skip
+    return FrozenArima(errors.forecast, summary, fit.effect if fit.has_terms else None)
+
+
+@dataclass(frozen=True)
+class _Search:
+    options: ArimaOptions
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        from armabench.models.statistical.arima_regression import ArimaRegression
+
+        return frozen(ArimaRegression.of(history, self.options, context.horizon))
 
 
 class FastArimaModel(Model, ArimaOptions):
     """Automatic seasonal ARIMA by exact maximum likelihood. What is left out is searched."""
 
-    needs = (ENGINE,)
+    needs = (kernels.SARIMA, "armabench.models.statistical.arima_regression")
     cost = 1
-    handles_gaps = True
+    revision = 2
 
-    def fit(self, history: Series, context: FitContext) -> FrozenArima:
-        from armabench.kernels.sarima.fitting import fit_arima
+    @property
+    def uses_regressors(self) -> bool:
+        return True
 
-        fit = fit_arima(history.values, history.period, self)
-        model = fit.model
-
-        def tables() -> dict[str, list[dict[str, object]]]:
-            rows = coefficient_rows(model.coefficients(), model.sigma, fit.standard_errors())
-            return {"coefficients": rows, "trace": fit.trace()}
-
-        summary = FitSummary(
-            fit.name, fit.loglik, fit.aicc, fit.notes, model.warm_up, model.arma_terms, tables
-        )
-        return FrozenArima(fit.forecast, summary)
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        search = _Search(self)
+        return (search if self.order else WithSpecialDates(search)).fit(history, context)

@@ -1,50 +1,54 @@
 """An autoregression on only the lags whose partial autocorrelation is significant."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import NormalDist
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from armabench.core.contract import (
-    Array,
-    FitContext,
-    FitSummary,
-    Forecast,
-    OnePassFitted,
-    Positions,
-    Series,
-)
+from armabench import kernels
+from armabench.core.contract import FitContext, FitSummary, normal_score
+from armabench.core.errors import SkipTask
+from armabench.core.gaps import observed
 from armabench.core.options import Probability, Size
-from armabench.core.windows import roll_forward, windows_before
-from armabench.evaluation.frozen_arima import coefficient_rows
-from armabench.models.base import Model
+from armabench.core.series import Array, Series
+from armabench.evaluation.frozen_arima import FrozenArima, coefficient_rows
+from armabench.models.base import Model, require_points
+from armabench.models.gaps import up_to_last_value
+from armabench.models.seasons import interpolated
+
+# Least squares on a trend gives a root just past 1, which is pulled back to this.
+LARGEST_ROOT = 0.9999
+# One further out comes from a few wild values, and Yule and Walker's estimate is taken.
+WILD_ROOT = 1.02
 
 
-@dataclass(frozen=True)
-class _FittedAr(OnePassFitted):
-    centre: float
-    intercept: float
-    weights: Array  # oldest lag first
-    deviation: float
-    summary: FitSummary
+def _largest_root(phi: Array) -> float:
+    if np.abs(phi).sum() < LARGEST_ROOT:
+        return 0.0
+    return float(np.abs(np.roots(np.append(1.0, -phi))).max())
 
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Sequence[float]
-    ) -> Forecast:
-        width = len(self.weights)
-        windows = windows_before(series.values - self.centre, origins, width)
-        mean = roll_forward(lambda past: self.intercept + past @ self.weights, windows, horizon)
-        impulse = np.eye(1, width, width - 1)
-        psi = np.append(1.0, roll_forward(lambda past: past @ self.weights, impulse, horizon - 1))
-        deviation = self.deviation * np.sqrt(np.cumsum(psi**2))
-        return Forecast.gaussian(self.centre + mean, deviation, levels)
+
+def _least_squares(y: Array, lags: np.ndarray) -> tuple[Array, float]:
+    """The coefficients by lag and the intercept, from the rows without a gap."""
+    rows = np.arange(lags.max(initial=0), len(y))
+    table = np.column_stack([y[rows], np.ones(len(rows)), y[rows[:, None] - lags]])
+    table = table[~np.isnan(table).any(axis=1)]
+    if len(table) < len(lags) + 3:
+        raise SkipTask("too few values have all their lags observed; use fast_arima")
+    solution, phi = np.linalg.lstsq(table[:, 1:], table[:, 0])[0], np.zeros(lags.max(initial=0))
+    phi[lags - 1] = solution[1:]
+    return phi, float(solution[0])
+
+
+def _yule_walker(y: Array, lags: np.ndarray) -> Array:
+    gamma = np.array([y[k:] @ y[: len(y) - k] for k in range(lags.max() + 1)])
+    phi = np.zeros(lags.max())
+    phi[lags - 1] = np.linalg.solve(gamma[np.abs(lags[:, None] - lags)], gamma[lags])
+    return phi
 
 
 class SubsetAr(Model):
-    """Least squares on the lags whose PACF is significant."""
+    """Least squares on the lags whose PACF is significant, kept stationary."""
 
     max_lag: Annotated[Size, Field(le=1000)] | None = Field(
         default=None,
@@ -52,31 +56,44 @@ class SubsetAr(Model):
     )
     alpha: Probability = Field(default=0.05, description="the level of each lag's test")
 
-    needs = ("armabench.core.correlation",)
+    needs = ("armabench.core.correlation", kernels.SARIMA)
+    revision = 2
 
-    def fit(self, history: Series, context: FitContext) -> _FittedAr:
+    def fit(self, history: Series, context: FitContext) -> FrozenArima:
         from armabench.core.correlation import partial_autocorrelations
+        from armabench.kernels.sarima.model import Sarima
 
-        self.require(history, 8)
-        n, centre, scale = len(history), history.values.mean(), history.values.std()
-        y = (history.values - centre) / (scale or 1.0)
-        most = min(self.max_lag or max(20, 2 * history.period), n // 3)
-        partial = partial_autocorrelations(y, most) if np.ptp(y) else np.zeros(most)
-        band = NormalDist().inv_cdf(1 - self.alpha / 2) / np.sqrt(n)
+        require_points(history, 8)
+        values = up_to_last_value(history, 0).values
+        seen = observed(values)
+        centre, scale = seen[0] + (seen - seen[0]).mean(), seen.std() or 1.0
+        y, none = (values - centre) / scale, np.zeros(0)
+        most = min(self.max_lag or min(max(20, 2 * history.period), 1000), len(seen) // 3)
+        filled = interpolated(y)
+        partial = partial_autocorrelations(filled, most) if np.ptp(seen) else np.zeros(most)
+        band = normal_score(100 - 100 * self.alpha) / np.sqrt(len(seen))
         lags = np.flatnonzero(np.abs(partial) > band) + 1
-        width = int(lags.max(initial=1))
-        rows = np.arange(lags.max(initial=0), n)
-        design = np.column_stack([np.ones(len(rows)), y[rows[:, None] - lags]])
-        solution = np.linalg.lstsq(design, y[rows])[0]
-        errors = y[rows] - design @ solution
-        deviation = scale * np.sqrt(errors @ errors / (len(rows) - len(solution)))
-        weights = np.zeros(width)
-        weights[width - lags] = solution[1:]
-        terms = {f"ar{lag}": float(c) for lag, c in zip(lags, solution[1:], strict=True)}
+        phi, intercept = _least_squares(y, lags)
+        root, notes = _largest_root(phi), []
+        if root > WILD_ROOT:
+            phi, intercept = _yule_walker(filled, lags), 0.0
+            root = _largest_root(phi)
+            notes.append("least squares was explosive, so these are Yule-Walker estimates")
+        if root > LARGEST_ROOT:
+            drift = intercept + (phi.sum() - 1) * y[-1]  # the step that it takes from here
+            phi *= (LARGEST_ROOT / root) ** np.arange(1, len(phi) + 1)
+            intercept = drift - (phi.sum() - 1) * y[-1]
+        mean = centre + scale * intercept / (1 - phi.sum())
+        origins = np.arange(len(phi), len(y))
+        expected, variance = Sarima(phi, none, none, none, mean=mean).forecast(values, origins, 1)
+        errors = observed((values[origins] - expected[:, 0]) / np.sqrt(variance[:, 0]))
+        sigma = float(np.sqrt(errors @ errors / (len(errors) - len(lags) - 1)))
+        terms = {f"ar{lag}": float(phi[lag - 1]) for lag in lags}
         summary = FitSummary(
             f"AR({','.join(map(str, lags)) or 0})",
-            warm_up=width,
+            notes=notes,
+            warm_up=max(len(phi), 1),
             arma_terms=len(lags),
-            tables=lambda: {"coefficients": coefficient_rows(terms, deviation)},
+            tables=lambda: {"coefficients": coefficient_rows(terms, sigma)},
         )
-        return _FittedAr(centre, scale * solution[0], weights, deviation, summary)
+        return FrozenArima(Sarima(phi, none, none, none, mean=mean, sigma=sigma).forecast, summary)

@@ -1,77 +1,79 @@
-"""The Theta method, estimated by statsmodels (Assimakopoulos and Nikolopoulos 2000)."""
-
-import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+"""The Theta method (Assimakopoulos and Nikolopoulos 2000), and its dynamic optimised form."""
 
 import numpy as np
+from pydantic import Field
 
-from armabench.core.contract import (
-    Array,
-    FitContext,
-    FitSummary,
-    Forecast,
-    OnePassFitted,
-    Positions,
-    Series,
-)
+from armabench.core.contract import FitContext, FitSummary, normal_score
+from armabench.core.series import Array, Positions, Series
 from armabench.evaluation.frozen_arima import coefficient_rows
-from armabench.models.base import Model
+from armabench.models.base import require_points
+from armabench.models.seasons import interpolated
+from armabench.models.statistical.smoothing import (
+    FittedSmoother,
+    Smoothing,
+    can_multiply,
+    sample_of,
+    training_values,
+)
+
+MIN_LENGTH = 4
+SMALLEST_FIGURE = 0.01
 
 
-def _smooth(y: Array, alpha: float) -> Array:
-    """Simple exponential smoothing's level after each value, starting from the first."""
-    from scipy.signal import lfilter
-
-    return np.asarray(y[0] + lfilter([alpha], [1.0, alpha - 1.0], y - y[0]))
-
-
-@dataclass(frozen=True)
-class _FittedTheta(OnePassFitted):
-    alpha: float
-    slope: float
-    season: Array
-    deviation: float
-    summary: FitSummary
-
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Sequence[float]
-    ) -> Forecast:
-        # Smoothing with half the trend as drift (Hyndman and Billah 2003).
-        season = np.resize(self.season, len(series) + horizon)
-        level = _smooth(series.values - season[: len(series)], self.alpha)
-        seen, steps = origins[:, None], np.arange(horizon)
-        drift = self.slope / 2 * (steps + (1 - (1 - self.alpha) ** seen) / self.alpha)
-        deviation = self.deviation * np.sqrt(1 + steps * self.alpha**2)
-        return Forecast.gaussian(level[seen - 1] + drift + season[seen + steps], deviation, levels)
+def is_seasonal(y: Array, period: int) -> bool:
+    """The 90% test of the autocorrelation at the period, as R's `thetaf` has it."""
+    centred = y - y.mean()
+    if period == 1 or len(y) <= 2 * period or not centred.any():
+        return False
+    acf = np.correlate(np.append(centred, np.zeros(period)), centred)
+    acf = acf[1:] / acf[0]
+    return bool(abs(acf[-1]) > normal_score(90) * np.sqrt((1 + 2 * acf[:-1] @ acf[:-1]) / len(y)))
 
 
-class Theta(Model):
-    """The Theta method with an additive season. With transform: log it is multiplicative."""
+class Theta(Smoothing):
+    """The Theta method. Its season is multiplicative on positive data."""
 
-    needs = ("statsmodels.tsa.forecasting.theta", "scipy.signal")
-    cost = 1
+    optimised: bool = Field(
+        default=False, description="estimate theta, and keep the trend line up to date"
+    )
 
-    def fit(self, history: Series, context: FitContext) -> _FittedTheta:
-        from statsmodels.tsa.forecasting.theta import ThetaModel
-        from statsmodels.tsa.seasonal import seasonal_decompose
+    def fit(self, history: Series, context: FitContext) -> FittedSmoother:
+        from armabench.kernels.smoothing.fitting import Form, seasonal_figures
+        from armabench.kernels.smoothing.recursions import THETA
 
-        self.require(history, 6)
-        y, period, scale = history.values, history.period, history.values.std() or 1.0
-        centred = y - y.mean()
-        seasonal = 1 < period <= len(y) // 2 and bool(np.ptp(y))
-        model = ThetaModel(centred / scale, period=period, deseasonalize=seasonal, method="add")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            result = model.fit()
-        season = np.zeros(1)
-        if result.model.deseasonalize and model._has_seasonality:  # its test has no public result
-            season = seasonal_decompose(centred, period=period).seasonal[:period]
-        alpha, slope = max(float(result.params["alpha"]), 1e-8), scale * float(result.params["b0"])
-        bare = _FittedTheta(alpha, slope, season, 0.0, FitSummary())
-        errors = y[1:] - bare.forecast_many(history, np.arange(1, len(y)), 1, ()).mean[:, 0]
-        deviation = float(np.sqrt(errors @ errors / (len(errors) - 2)))
-        rows = coefficient_rows({"alpha": alpha, "slope": slope}, deviation)
-        name = f"Theta[{period}]" if len(season) > 1 else "Theta"
-        summary = FitSummary(name, warm_up=1, tables=lambda: {"coefficients": rows})
-        return _FittedTheta(alpha, slope, season, deviation, summary)
+        require_points(history, MIN_LENGTH)
+        y, period = training_values(history), history.period
+        filled, factors, shifts = interpolated(y), np.ones(1), np.zeros(1)
+        if seasonal := is_seasonal(filled, period):
+            if can_multiply(y):
+                factors = seasonal_figures(filled, period, multiplicative=True)
+            if len(factors) == 1 or factors.min() < SMALLEST_FIGURE:
+                factors, shifts = np.ones(1), seasonal_figures(filled, period, multiplicative=False)
+
+        def adjusted(values: Array) -> Array:
+            time = np.arange(len(values))
+            return (values - shifts[time % len(shifts)]) / factors[time % len(factors)]
+
+        plain = adjusted(y)
+        smoother = sample_of(plain).fit(Form(THETA) if self.optimised else Form())
+        alpha, time = float(smoother.p[0]), np.flatnonzero(y == y)
+        centred = time - time.mean()
+        slope = float(centred @ (plain[time] - plain[0]) / (centred @ centred))
+        terms = {"theta": 1 / (1 - smoother.p[1])} if self.optimised else {"slope": slope}
+
+        def moments(values: Array, origins: Positions, horizon: int) -> tuple[Array, Array]:
+            mean, variance = smoother.forecast(adjusted(values), origins, horizon)
+            seen, steps = origins[:, None], np.arange(horizon)
+            if not self.optimised:  # smoothing with half the trend (Hyndman and Billah 2003)
+                mean += slope / 2 * (steps + (1 - (1 - alpha) ** seen) / alpha)
+            factor = factors[(seen + steps) % len(factors)]
+            return mean * factor + shifts[(seen + steps) % len(shifts)], variance * factor**2
+
+        sigma = smoother.scale * smoother.sigma2**0.5
+        summary = FitSummary(
+            ("Optimised Theta" if self.optimised else "Theta")
+            + (f"[{period}]" if seasonal else ""),
+            warm_up=2,
+            tables=lambda: {"coefficients": coefficient_rows({"alpha": alpha} | terms, sigma)},
+        )
+        return FittedSmoother(moments, summary)

@@ -5,24 +5,35 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armabench.core.contract import (
-    Array,
-    FitContext,
-    FitSummary,
-    Forecast,
-    OnePassFitted,
-    Positions,
-    Series,
-)
+from armabench.core.contract import FitContext, FitSummary, Forecast, OnePassFitted
 from armabench.core.errors import SkipTask
 from armabench.core.gaps import carry_forward
-from armabench.models.base import Model
+from armabench.core.series import Array, Dates, Positions, Series
+from armabench.models.base import Model, Role
+from armabench.models.seasons import YEAR_IN_DAYS
+
+
+def _changes(values: Array, slope: float = 0.0) -> Array:
+    """Between observed values, each scaled to the spread of one step."""
+    time = np.flatnonzero(values == values)
+    steps = np.diff(time)
+    return np.asarray((np.diff(values[time]) - slope * steps) / np.sqrt(steps))
 
 
 def _deviation(errors: Array, parameters: int) -> float:
     errors = errors[~np.isnan(errors)]
     spare = len(errors) - parameters
     return float(np.sqrt(errors @ errors / spare)) if spare > 0 else np.nan
+
+
+def _same_date_before(days: Dates, origins: Positions, horizon: int) -> Positions:
+    """For each step, the latest position before the origin with its month and day."""
+    targets = days[origins[:, None] + np.arange(horizon)].astype("M8[D]")
+    months = targets.astype("M8[M]")
+    years = np.arange(horizon) // 365 + 1
+    earlier = (months - 12 * years).astype("M8[D]") + (targets - months)
+    positions = (earlier - days[0].astype("M8[D]")).astype(np.int64)
+    return np.asarray(positions.clip(0, origins[:, None] - 1))
 
 
 @dataclass(frozen=True)
@@ -53,9 +64,10 @@ class _Walk(OnePassFitted):
     ) -> Forecast:
         values, steps = series.values, np.arange(horizon)
         observed_at = np.where(np.isnan(values), np.nan, np.arange(len(values)))
-        source = carry_forward(observed_at, self.lag)[
-            origins[:, None] - self.lag + steps % self.lag
-        ]
+        season_ago = origins[:, None] - self.lag + steps % self.lag
+        if self.lag > 1 and series.periods[0] == YEAR_IN_DAYS and series.clock is not None:
+            season_ago = _same_date_before(series.clock, origins, horizon)
+        source = carry_forward(observed_at, self.lag)[season_ago]
         if np.isnan(source).any():  # a season never yet observed takes the latest value
             latest = carry_forward(observed_at)[origins[:, None] - 1]
             source = np.where(np.isnan(source), latest, source)
@@ -64,10 +76,12 @@ class _Walk(OnePassFitted):
         return Forecast.gaussian(values[source.astype(int)] + self.slope * lags, deviation, levels)
 
 
-class Mean(Model):
-    """The mean of the training part."""
+class Yardstick(Model):
+    role = Role.YARDSTICK
 
-    handles_gaps = True
+
+class Mean(Yardstick):
+    """The mean of the training part."""
 
     def fit(self, history: Series, context: FitContext) -> _Level:
         known = history.values[~np.isnan(history.values)]
@@ -76,31 +90,26 @@ class Mean(Model):
         return _Level(level, deviation, FitSummary("mean", warm_up=1))
 
 
-class Naive(Model):
+class Naive(Yardstick):
     """The last value."""
 
-    handles_gaps = True
-
     def fit(self, history: Series, context: FitContext) -> _Walk:
-        return _Walk(1, _deviation(np.diff(history.values), 0), FitSummary("naive", warm_up=1))
+        return _Walk(1, _deviation(_changes(history.values), 0), FitSummary("naive", warm_up=1))
 
 
-class SeasonalNaive(Model):
+class SeasonalNaive(Yardstick):
     """The last value from the same season."""
-
-    handles_gaps = True
 
     def fit(self, history: Series, context: FitContext) -> _Walk:
         values, lag = history.values, history.period
-        self.require(history, lag)
+        if len(history) < lag:
+            raise SkipTask(f"needs at least {lag} points to fit on, and has {len(history)}")
         deviation = _deviation(values[lag:] - values[:-lag], 0)
         return _Walk(lag, deviation, FitSummary(f"seasonal naive[{lag}]", warm_up=lag))
 
 
-class Drift(Model):
+class Drift(Yardstick):
     """The last value, plus the training part's average change."""
-
-    handles_gaps = True
 
     def fit(self, history: Series, context: FitContext) -> _Walk:
         values = history.values
@@ -108,5 +117,5 @@ class Drift(Model):
         if span == 0:
             raise SkipTask("needs at least 2 points to fit on, and has 1")
         slope = (values[span] - values[0]) / span
-        deviation = _deviation(np.diff(values) - slope, 1)
+        deviation = _deviation(_changes(values, slope), 1)
         return _Walk(1, deviation, FitSummary("drift", warm_up=1), slope, 1 / span)

@@ -1,0 +1,115 @@
+"""The ranked table, from digests alone, so that printing a finished run imports nothing heavy."""
+
+from collections.abc import Callable
+
+from armabench.analysis.digest import Digest
+from armabench.core.formats import TextTable, interval, number
+from armabench.core.settings import Settings
+from armabench.core.text import printable
+
+_OWN_TITLES = ("run", "model", "rank", "n", "failed", "skipped")
+# What stands beside the metric that ranks.
+_BESIDE = {
+    "excess_pct": ["excess_crps_pct", "rmse"],
+    "rmse": ["mape", "mase"],
+    "mase": ["smape"],
+    "rmsse": ["mase", "wape", "bias"],
+}
+
+
+def short_keys(keys: list[str]) -> list[str]:
+    """Each swept key by its last name, unless two would then look alike."""
+    names = [key.rpartition(".")[2] for key in keys]
+    return [
+        name if names.count(name) == 1 and name not in _OWN_TITLES else key
+        for key, name in zip(keys, names, strict=True)
+    ]
+
+
+def _text(value: object) -> str:
+    return "" if value is None else printable(value).replace("\n", " ")
+
+
+def ranked_table(digests: list[Digest], most: int | None = None) -> TextTable:
+    """The columns that matter for these runs; summary.csv has them all. `most` rows of each."""
+    rows, winners = list[Settings](), set[int]()
+    for digest in digests:
+        own = digest["summary"][:most]
+        winners |= {len(rows) + row for row in digest["winners"] if row < len(own)}
+        rows += [row | {"run": digest.get("label"), "one_draw": digest["one_draw"]} for row in own]
+    swept = list({key: None for digest in digests for key in digest["swept"]})
+    ranked_by = list({metric: None for digest in digests for metric in digest["ranked_by"]})
+    shown = {name: column for digest in digests for name, column in digest["columns"].items()}
+    columns: dict[str, list[str]] = {}
+
+    def add(title: str, cell: Callable[[Settings], object]) -> None:
+        if any(texts := [_text(cell(row)) for row in rows]):
+            columns[title] = texts
+
+    for title, key in zip(
+        ["run", *short_keys(swept), "model"], ["run", *swept, "model"], strict=True
+    ):
+        add(title, lambda row: row.get(key))  # noqa: B023
+    labels = len(columns)
+    for metric in dict.fromkeys(
+        [*ranked_by, *([] if swept else _BESIDE.get(ranked_by[0], ["rmse"]))]
+    ):
+        title, digits = shown[metric]["title"], shown[metric]["digits"]
+        add(title, lambda row: number(row.get(metric), digits))  # noqa: B023
+        if metric in ranked_by:
+            ends = (f"{metric}_low", f"{metric}_high")
+            add(
+                "95% interval" if len(ranked_by) == 1 else f"{title} interval",
+                lambda row: "" if row["one_draw"] else interval(*map(row.get, ends)),  # noqa: B023
+            )
+        if metric == "excess_pct" and any(row["n"] > 2 for row in rows):
+            add("median", lambda row: number(row["excess_pct_median"]))
+    if ranked_by in (["mase"], ["rmsse"]) and not swept:
+        add("rank", lambda row: number(row["mean_rank"]))
+    levels = [level for digest in digests for e in digest["evaluation"] for level in e["levels"]]
+    if levels and not swept:
+        key = f"coverage_{max(levels):g}"
+        add(f"cover {max(levels):g}", lambda row: "" if row.get(key) is None else f"{row[key]:.1%}")
+    add("fit s", lambda row: "" if row["fit_seconds"] is None else f"{row['fit_seconds']:.3f}")
+    for name, usual in (("n", 1), ("failed", 0), ("skipped", 0)):
+        if any(row[name] != usual for row in rows):
+            add(name, lambda row: row[name])  # noqa: B023
+    table = [list(row) for row in zip(*columns.values(), strict=True)]
+    total = sum(len(digest["summary"]) for digest in digests)
+    return TextTable(list(columns), table, labels, {(row, labels - 1) for row in winners}, total)
+
+
+def pivot_table(digests: list[Digest]) -> TextTable:
+    """A row a cell and a column a model, with each cell's winner marked."""
+    swept = list({key: None for digest in digests for key in digest["swept"]})
+    models = list(
+        {
+            row["model"]: None
+            for digest in digests
+            for row in digest["summary"]
+            if row["model"] != "oracle"
+        }
+    )
+    keys = ["run"] * (len(digests) > 1) + short_keys(swept)
+    cells: dict[tuple[str, ...], list[str]] = {}
+    winners = {}
+    for digest in digests:
+        metric, best = digest["ranked_by"][0], set(digest["winners"])
+        for index, row in enumerate(digest["summary"]):
+            cell = (
+                *[digest.get("label", "")] * (len(digests) > 1),
+                *(_text(row.get(key)) for key in swept),
+            )
+            if row["model"] in models:
+                column = models.index(row["model"])
+                cells.setdefault(cell, [""] * len(models))[column] = number(
+                    row[metric], digest["columns"][metric]["digits"]
+                )
+                winners |= {cell: column} if index in best else {}
+    marked = {(row, len(keys) + winners[cell]) for row, cell in enumerate(cells) if cell in winners}
+    return TextTable(
+        [*keys, *map(_text, models)],
+        [[*cell, *found] for cell, found in cells.items()],
+        len(keys),
+        marked,
+    )

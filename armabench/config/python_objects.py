@@ -1,0 +1,67 @@
+"""A config given from Python, as the plain values that YAML would give."""
+
+import dataclasses
+import inspect
+import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, TypeGuard
+
+from armabench.core import limits
+from armabench.core.errors import InputError
+from armabench.core.plugins import give
+from armabench.data.sources import FRAME
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def is_frame(value: object) -> "TypeGuard[pd.DataFrame | pd.Series]":
+    pandas = sys.modules.get("pandas")  # whoever has a frame has imported it
+    return pandas is not None and isinstance(value, pandas.DataFrame | pandas.Series)
+
+
+@dataclasses.dataclass
+class Plain:
+    """DataFrames are set aside, with a token for their path. Classes become references."""
+
+    frames: "dict[str, pd.DataFrame | pd.Series]" = dataclasses.field(default_factory=dict)
+
+    def _token(self, frame: "pd.DataFrame | pd.Series") -> str:
+        token = next(
+            (t for t, known in self.frames.items() if known is frame),
+            f"{FRAME}{len(self.frames) + 1}>",
+        )
+        self.frames[token] = frame
+        return token
+
+    def of(self, value: object, key: str = "", depth: int = 0) -> object:
+        if depth > limits.YAML_DEPTH:
+            raise InputError(
+                f"config: nesting is deeper than the limit of {limits.YAML_DEPTH}; flatten it"
+            )
+        if is_frame(value) and key in ("data", "path", "frame"):
+            return (
+                {"type": "csv", "path": self._token(value)} if key == "data" else self._token(value)
+            )
+        if inspect.isclass(value):
+            return give(value) if key in ("type", "module", "estimator") else {"type": give(value)}
+        if isinstance(value, Mapping):
+            block = {str(k): self.of(item, str(k), depth + 1) for k, item in value.items()}
+            if is_frame(value.get("frame")):
+                block["path"] = block.pop("frame")
+            return {"type": "csv"} | block if str(block.get("path")).startswith(FRAME) else block
+        if key == "models" and isinstance(value, list | tuple) and any(map(inspect.isclass, value)):
+            return {
+                getattr(m, "__name__", str(m)): self.of(m) if inspect.isclass(m) else None
+                for m in value
+            }
+        if hasattr(value, "tolist"):  # NumPy's values
+            value = value.tolist()
+        if isinstance(value, list | tuple | range):
+            return [self.of(item, key, depth + 1) for item in value]
+        if hasattr(value, "fit") or hasattr(value, "simulate"):
+            name = type(value).__name__
+            raise InputError(
+                f'config: {key} is an instance; give its class, as {{"type": {name}, "option": 1}}'
+            )
+        return value if value is None or isinstance(value, str | int | float) else str(value)

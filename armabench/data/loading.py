@@ -1,0 +1,82 @@
+"""Real data, from its keys to its series."""
+
+import dataclasses
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from armabench.core.errors import InputError
+from armabench.data.calendar import MINUTE, Calendar, to_times
+from armabench.data.holidays import with_holidays
+from armabench.data.layout import seasons_of
+from armabench.data.observed import Loaded, Observed
+from armabench.data.sources import DATASETS, DataFile, Dataset, Source
+from armabench.data.timeline import Timeline, in_range
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _dataset(options: Dataset) -> Loaded:
+    from pmdarima import datasets
+
+    values = np.array(getattr(datasets, f"load_{options.name}")(), dtype=float)
+    values = values[: np.flatnonzero(~np.isnan(values))[-1] + 1]
+    months, minutes, first = DATASETS[options.name]
+    calendar = Calendar("month", months) if months else Calendar("time", minutes * MINUTE)
+    calendar = calendar if months or minutes else Calendar()
+    times = calendar.advance(int(to_times(np.datetime64(first))), np.arange(len(values)))
+    keep = in_range(times, options.start, options.end, dated=calendar.dated)
+    periods = seasons_of(calendar, int(keep.sum()), options.period)
+    series = Observed(options.name, values[keep], periods, Timeline(calendar, times[keep]))
+    return Loaded([series], "pmdarima's data sets")
+
+
+def _table(
+    options: DataFile,
+    given: "pd.DataFrame | pd.Series | None",
+    future: "Path | pd.DataFrame | None",
+    ask: bool,
+) -> Loaded:
+    from armabench.data.files.opening import open_table
+    from armabench.data.tables.kinds import naming
+    from armabench.data.tables.points import to_points
+    from armabench.data.tables.series import to_series
+
+    name = options.path if given is None else "the DataFrame"
+    with naming(name, rows=given is not None):
+        points = to_points(
+            open_table(Path(options.path) if given is None else given, options), options
+        )
+    later = None
+    if future is not None:
+        is_file = isinstance(future, Path)
+        with naming(str(future) if is_file else "future", rows=not is_file):
+            later = points.read_future(open_table(future, points.future_options(options)), options)
+    with naming(name, rows=given is not None):
+        return to_series(points, later, options, Path(name).name, ask=ask)
+
+
+def load(
+    options: Source,
+    given: "pd.DataFrame | pd.Series | None" = None,
+    future: "Path | pd.DataFrame | None" = None,
+    *,
+    ask: bool = True,
+) -> Loaded:
+    """`given` stands in for the file. `future` holds the known columns past the data's end.
+
+    Without `ask`, absent dates are gaps even where they might be zeros.
+    """
+    if isinstance(options, DataFile):
+        loaded = _table(options, given, future, ask)
+    elif future is not None:
+        raise InputError("future: this data has no known columns; leave it out")
+    else:
+        assert isinstance(options, Dataset)
+        loaded = _dataset(options)
+    periods = {series.periods for series in loaded.series}
+    settled = loaded.settled | ({"period": list(periods.pop()) or [1]} if len(periods) == 1 else {})
+    series = [with_holidays(series, options.holidays) for series in loaded.series]
+    return dataclasses.replace(loaded, series=series, settled=settled)

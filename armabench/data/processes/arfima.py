@@ -1,0 +1,71 @@
+"""Long memory: an ARMA of fractionally differenced values (Granger and Joyeux 1980)."""
+
+import math
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from armabench import kernels
+from armabench.core import limits
+from armabench.core.contract import FitSummary, OnePassFitted
+from armabench.core.options import Size
+from armabench.core.series import Array, Positions
+from armabench.data.processes.base import persistence
+from armabench.data.processes.linear import Linear, Terms
+from armabench.evaluation.frozen_arima import coefficient_rows
+
+LONGEST_RESPONSE = 1_000_000
+
+
+class Arfima(Linear):
+    """A long-memory process. Its optimal forecast weighs every value that it has seen."""
+
+    T: Annotated[Size, Field(le=limits.LONG_MEMORY_LENGTH)] = 2000
+    d: float = Field(default=0.3, gt=-0.5, lt=0.5, description="the fractional difference")
+    phi: Terms = Field(default_factory=list)
+    theta: Terms = Field(default_factory=list)
+
+    needs = (kernels.PROCESSES,)
+
+    @model_validator(mode="after")
+    def _response_dies_out(self) -> Self:
+        if persistence(self.terms("phi")) > 0.9999:
+            raise ValueError("phi is too near a unit root for an exact optimum; make it smaller")
+        return self
+
+    def autocovariances(self, length: int) -> Array:
+        """Those of fractional noise (Hosking 1981), passed through the ARMA's."""
+        phi, theta, d = self.terms("phi"), self.terms("theta"), self.d
+        decay = max(persistence(phi), 0.1)
+        reach = min(len(phi) + len(theta) + math.ceil(-60 / math.log(decay)), LONGEST_RESPONSE)
+        lags = np.arange(1, length + reach)
+        noise = np.cumprod(np.append(1.0, (lags - 1 + d) / (lags - d)))
+        noise *= math.gamma(1 - 2 * d) / math.gamma(1 - d) ** 2
+        size = 1 << (length + 4 * reach).bit_length()
+        ma, ar = (np.fft.rfft([1.0, *terms], size) for terms in (theta, [-c for c in phi]))
+        both_sides = np.fft.rfft(np.concatenate([noise[reach:0:-1], noise]), size)
+        return np.fft.irfft(both_sides * np.abs(ma / ar) ** 2, size)[reach : reach + length].copy()
+
+    def simulate(self, rng: np.random.Generator) -> Array:
+        from armabench.kernels.processes.long_memory import colour_by_covariance
+
+        x = colour_by_covariance(self.draw(rng, self.T), self.autocovariances(self.T + 1))
+        return self.mu + self.sigma * x
+
+    def _moments(self, y: Array, origins: Positions, horizon: int) -> tuple[Array, Array]:
+        from armabench.kernels.processes.long_memory import predict_by_covariance
+
+        gamma = self.autocovariances(max(self.T, int(origins[-1])) + horizon + 1)
+        mean, variance = predict_by_covariance((y - self.mu) / self.sigma, gamma, origins, horizon)
+        return self.mu + self.sigma * mean, self.sigma**2 * variance
+
+    def optimum(self) -> OnePassFitted:
+        phi, theta = self.terms("phi"), self.terms("theta")
+        named = {f"ar{lag}": c for lag, c in enumerate(phi, 1)}
+        named |= {f"ma{lag}": c for lag, c in enumerate(theta, 1)} | {"d": self.d, "mean": self.mu}
+        rows = coefficient_rows(named, self.sigma)
+        name = f"ARFIMA({len(phi)},{self.d:g},{len(theta)})"
+        return self.optimum_from(
+            self._moments, FitSummary(name, warm_up=1, tables=lambda: {"coefficients": rows})
+        )

@@ -1,0 +1,1 @@
+"""From a table, whatever it came from, to series."""

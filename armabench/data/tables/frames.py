@@ -1,0 +1,79 @@
+"""A DataFrame or Series as a table. Its numbers and dates stay what they are."""
+
+import datetime
+
+import pandas as pd
+from pandas.api import types
+
+from armabench.core.errors import InputError
+from armabench.data.sources import DataFile
+from armabench.data.tables.kinds import TEXT, Kind, check_size, kind_of, usual_kind
+from armabench.data.tables.table import SAMPLE_ROWS, Table
+from armabench.data.tables.wide import times_across
+
+
+def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
+    """An index that only numbers the rows says nothing; any other is a column."""
+    index = frame.index
+    if index.nlevels == 1 and index.name is None and types.is_integer_dtype(index):
+        is_own = len(index) > 1 and index[0] != 0 and len(frame.columns) == 1
+        if not (is_own and isinstance(index, pd.RangeIndex)):
+            return frame
+    unnamed = "time" if index.nlevels == 1 and "time" not in frame else None
+    names = [name or unnamed or f"index {i + 1}" for i, name in enumerate(index.names)]
+    repeated = [i for i, name in enumerate(names) if name in frame.columns]  # set_index(drop=False)
+    if len(repeated) == len(names):
+        return frame
+    return frame.rename_axis(names).droplevel(repeated).reset_index()
+
+
+def _typed(column: pd.Series) -> tuple[pd.Series, Kind] | None:
+    """None for a column of lists, bytes or the like, which can have no role."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        kind = _typed(pd.Series(column.cat.categories))
+        return kind and (
+            column if kind[1] is Kind.TEXT else column.astype(object).infer_objects(),
+            kind[1],
+        )
+    held = types.infer_dtype(column.iloc[:SAMPLE_ROWS] if column.dtype != object else column)
+    if held in ("period", "datetime64") or types.is_datetime64_any_dtype(column):
+        return column, Kind.DATE
+    if held in ("date", "datetime"):
+        return pd.to_datetime(
+            column, utc=getattr(column.iloc[0], "tzinfo", None) is not None
+        ), Kind.DATE
+    if held == "boolean":
+        return column.astype(TEXT).fillna(""), Kind.TEXT
+    if types.is_numeric_dtype(column) and held != "complex":
+        return column, Kind.NUMBER
+    if held in ("integer", "floating", "decimal", "mixed-integer-float", "empty"):
+        return pd.to_numeric(column), Kind.NUMBER
+    if held == "bytes" or not all(map(types.is_scalar, column.iloc[:SAMPLE_ROWS])):
+        return None
+    text = column.astype(TEXT).fillna("")
+    return text, usual_kind([kind_of(cell.strip()) for cell in text.iloc[:SAMPLE_ROWS]])
+
+
+def _title(name: object) -> str:
+    if isinstance(name, datetime.datetime):
+        return name.isoformat(" ").removesuffix(" 00:00:00")
+    return " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
+
+
+def frame_table(source: pd.DataFrame | pd.Series, options: DataFile) -> Table:
+    if isinstance(source, pd.Series):
+        source = source.to_frame("value" if source.name is None else source.name)
+    frame = _with_index(source)
+    if frame.empty:
+        raise InputError("it has no rows or no columns")
+    check_size(*frame.shape)
+    header, lines = list(map(_title, frame.columns)), pd.RangeIndex(len(frame))
+    found = {i: typed for i, (_, column) in enumerate(frame.items()) if (typed := _typed(column))}
+    body = pd.DataFrame({i: column.set_axis(lines) for i, (column, _) in found.items()}, copy=False)
+    first_rows = [[_title(cell) for cell in row] for row in frame.head(5).itertuples(index=False)]
+    across = times_across(header, first_rows, options)
+    kinds = {i: kind for i, (_, kind) in found.items() if across is None or i not in across.index}
+    days = frozenset(i for i in kinds if type(frame.iat[0, i]) is datetime.date)
+    return Table(
+        body, {i: header[i] for i in kinds}, kinds, across=across, is_typed=True, held_dates=days
+    )

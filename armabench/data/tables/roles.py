@@ -1,0 +1,168 @@
+"""Which columns name the series, and which hold its values. Contents decide, and names break ties."""
+
+import numpy as np
+import pandas as pd
+
+from armabench.core.errors import InputError, listing
+from armabench.core.series import Positions
+from armabench.data.calendar import to_dates
+from armabench.data.sources import DataFile
+from armabench.data.tables.codes import combine
+from armabench.data.tables.dates import Times
+from armabench.data.tables.kinds import Kind
+from armabench.data.tables.table import ID_NAME, SAMPLE_ROWS, Table
+
+REGULAR = 0.8  # of the file's dates between a series' first and last, the share that it has
+NUMERIC = (Kind.NUMBER, Kind.MISSING)
+
+
+def _split_quality(series: Positions, rank: Positions) -> tuple[int, float]:
+    """How many rows are distinct by series and date, and how regular the series then are."""
+    count, dates = int(series.max()) + 1, int(rank.max()) + 1
+    keys = series * dates + rank
+    if (keys[1:] > keys[:-1]).all():  # sorted, as large files mostly are
+        ends = np.searchsorted(series, np.arange(count + 1))
+        return len(keys), len(keys) / float((rank[ends[1:] - 1] - rank[ends[:-1]] + 1).sum())
+    first, last = np.full(count, dates), np.zeros(count, np.int64)
+    np.minimum.at(first, series, rank)
+    np.maximum.at(last, series, rank)
+    if count * dates < 8 * len(keys):
+        seen = np.zeros(count * dates, bool)
+        seen[keys] = True
+        distinct = int(np.count_nonzero(seen))
+    else:
+        distinct = len(pd.unique(keys))
+    return distinct, distinct / float((last - first + 1).sum())
+
+
+def _undated_ids(codes: dict[int, Positions], named: list[int]) -> list[int]:
+    """Labels in long runs name series, each in one run; others, such as month names, do not."""
+    rows = len(next(iter(codes.values())))
+    runs = {i: np.count_nonzero(np.diff(code)) + 1 for i, code in codes.items()}
+    long = [i for i in codes if runs[i] > 1 and 3 * runs[i] <= rows]
+    for size in (1, 2, 3):
+        for chosen in (
+            [[i] for i in sorted(long, key=lambda i: -runs[i])] if size == 1 else [long[:size]]
+        ):
+            joined = combine([codes[i] for i in chosen]) if chosen else np.zeros(1, int)
+            finest = all(runs[i] <= joined.max() + 1 for i in long if i in named)
+            if chosen and np.count_nonzero(np.diff(joined)) == joined.max() and finest:
+                return chosen
+    return [i for i in named if i in codes and runs[i] > 1 and 3 * codes[i].max() < rows]
+
+
+def guess_ids(table: Table, free: list[int], times: Times | None, options: DataFile) -> list[int]:
+    """The fewest columns that make the dates distinct, if the series are then regular."""
+    rows, texts = len(table.body), [i for i in free if table.kinds[i] is Kind.TEXT]
+    named = [i for i in free if ID_NAME.fullmatch(table.names[i])]
+    whole = [
+        i for i in free if table.kinds[i] is Kind.NUMBER and all(map(str.isdigit, table.sample(i)))
+    ]
+    if not options.value and len([i for i in free if table.kinds[i] in NUMERIC]) < 2:
+        whole = []  # the only numbers are the values
+    named = [i for i in named if i in (*texts, *whole)]
+    repeats = times is not None and times.count < rows
+    candidates = dict.fromkeys([*named, *texts, *(whole if repeats else [])])
+    codes = {i: table.codes(i)[0] for i in candidates if not table.has_blank(i) or i in named}
+    constant = [i for i in named if i in texts and not codes[i].any()][
+        :1
+    ]  # it names the one series
+    codes = {i: code for i, code in codes.items() if code.any()}
+    if not codes:
+        return constant
+    if times is None:
+        return _undated_ids(codes, named) or constant
+    rank, chosen, distinct = times.ranks(), list[int](), times.count
+    if not repeats:  # only a column that is named as an id splits dates that follow each other
+        split = [
+            i
+            for i in named
+            if i in codes
+            and 3 * codes[i].max() < rows
+            and _split_quality(codes[i], rank)[1] >= REGULAR
+        ]
+        return split[:1] or constant
+    many_repeats = rows > 1.2 * distinct
+    while distinct < rows:
+        gains = {}
+        for i in (i for i in codes if i not in chosen):
+            joined = combine([codes[k] for k in (*chosen, i)])
+            found, regular = _split_quality(joined, rank)
+            # Sales exports leave most dates out, so there it is enough that the rows are distinct.
+            sparse = (
+                many_repeats
+                and i in (*named, *texts)
+                and (i in named or not options.repeats or options.gaps == "zero")
+            )
+            if (
+                found > distinct
+                and found >= 2 * (joined.max() + 1) - 1
+                and (regular >= REGULAR or sparse)
+            ):
+                gains[i] = (
+                    regular >= REGULAR or i in named,
+                    i in (*named, *texts),
+                    found,
+                    i in named,
+                    -joined.max(),
+                )
+                if found == rows and gains[i][:2] == (True, True):
+                    break
+        if not gains:
+            break
+        chosen.append(best := max(gains, key=lambda i: gains[i]))
+        distinct = gains[best][2]
+    return sorted(chosen) or constant
+
+
+def _only_numbers_rows(table: Table, column: int) -> bool:
+    """As pandas and R write their index."""
+    sample = table.sample(column)
+    counts = any(sample == [str(i + first) for i in range(len(sample))] for first in (0, 1))
+    return counts and column == min(table.names)
+
+
+def _repeats_the_date(table: Table, column: int, times: Times | None) -> bool:
+    """A year, month, week or weekday beside the date that it was taken from."""
+    texts = table.sample(column)
+    if times is None or not times.dated or len(texts) < 8 or not all(map(str.isdigit, texts)):
+        return False
+    dates = pd.DatetimeIndex(to_dates(times.distinct[times.codes[:SAMPLE_ROWS]]))
+    weekday = dates.weekday
+    parts = [
+        dates.year,
+        dates.quarter,
+        dates.month,
+        dates.day,
+        dates.dayofyear,
+        dates.hour,
+        weekday,
+    ]
+    parts += [weekday + 1, (weekday + 1) % 7, (weekday + 1) % 7 + 1, dates.isocalendar()["week"]]
+    return any(np.array_equal(np.array(texts, dtype=float), part) for part in parts)
+
+
+def guess_values(table: Table, free: list[int], times: Times | None) -> list[int]:
+    numeric = [i for i in free if table.kinds[i] in NUMERIC]
+    by_name = {table.names[i]: i for i in numeric}
+    if "y" in by_name and {"ds", "unique_id"} <= set(table.names.values()):
+        return [by_name["y"]]  # the long format of statsforecast and its kin
+    measured = numeric
+    if len(numeric) > 1:
+        measured = [
+            i
+            for i in numeric
+            if not _only_numbers_rows(table, i)
+            and not _repeats_the_date(table, i, times)
+            and not (table.names[i] == "replicate" and not table.codes(i)[0].any())  # `simulate`'s
+        ]
+    choices = measured or numeric or [i for i in free if table.kinds[i] is not Kind.EMPTY]
+    if not choices:
+        raise InputError("no column is left for the values; set time and value")
+    if len(choices) > 1:
+        names = listing((table.names[i] for i in choices), 20)
+        raise InputError(
+            f"several columns hold values: {names}. Set value to one, or to a list; "
+            "regressors go under known or past"
+        )
+    return choices

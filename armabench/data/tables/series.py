@@ -1,0 +1,213 @@
+"""From points to series: where each ends, what an absent date means, and which calendar it has."""
+
+import dataclasses
+from typing import Literal
+
+import numpy as np
+
+from armabench.core.errors import InputError, count, listing
+from armabench.core.gaps import first_observed
+from armabench.core.series import Array, Positions
+from armabench.data.calendar import Calendar
+from armabench.data.inference import filled_share
+from armabench.data.layout import IrregularTime, Layout, Layouts, seasons_of, usual_calendar
+from armabench.data.observed import Loaded, Observed
+from armabench.data.sources import DataFile
+from armabench.data.tables.kinds import LineError
+from armabench.data.tables.labels import merge_spellings
+from armabench.data.tables.points import Points
+from armabench.data.tables.rows import Rows, in_order, local_times, point_time, read_rows, zone_for
+from armabench.data.timeline import Timeline, in_range
+
+# Counts that are never 0 get a question if this share of their dates is absent. Small counts
+# would be 0 by chance now and then, so a few absent dates are enough for them.
+MANY_ABSENT, SOME_ABSENT, SMALL_COUNT = 0.15, 0.02, 2
+
+
+def _refuse_stray(points: Positions, times: Positions) -> None:
+    """A far-off first or last date, in the midst of rows that are otherwise in order, is a typo."""
+    steps = np.diff(times)
+    for end, others in ((len(points) - 1, points[:-1]), (0, points[1:])):
+        in_sequence = abs(np.sign(np.diff(others)).sum()) == len(others) - 1
+        amid = len(others) > 8 and others.min() < points[end] < others.max()
+        if in_sequence and amid and steps[min(end, len(steps) - 1)] > 3 * np.median(steps):
+            raise IrregularTime(end, "is out of order, and far from all other dates. Correct it")
+
+
+def _ask_about_zeros(values: Array, absent: int) -> None:
+    if absent < 5 or absent < SOME_ABSENT * (absent + len(values)):
+        return
+    seen, share = values[values == values], absent / (absent + len(values))
+    counts = (seen == np.rint(seen)).all() and not (seen == 0).any() and np.mean(seen < 0) < 0.05
+    if counts and (share > MANY_ABSENT or np.abs(seen).min() <= SMALL_COUNT):
+        raise InputError(
+            f"{absent:,} dates ({share:.0%}) are absent, and the counts are never 0. Are absent "
+            "dates zeros, or unknown? Set gaps to zero or missing"
+        )
+
+
+def _alignment(options: DataFile, ends: Positions, *, dated: bool) -> Literal["dates", "ends"]:
+    if options.align:
+        return options.align
+    together = options.gaps == "zero" or np.mean(ends == ends.max()) >= 0.5
+    return "dates" if dated and together else "ends"
+
+
+class _Cutter:
+    """Makes each series from its rows."""
+
+    def __init__(self, rows: Rows, options: DataFile, layouts: Layouts) -> None:
+        self._rows, self._options, self._layouts = rows, options, layouts
+        self._timelines: dict[tuple[int, int], Timeline] = {}
+        self._periods: dict[tuple[int, int], tuple[float, ...]] = {}
+        self.absent = 0
+
+    def _timeline(self, layout: Layout, start: int) -> Timeline:
+        key, whole = (id(layout), start), layout.timeline
+        if key not in self._timelines:
+            assert whole.times is not None
+            self._timelines[key] = Timeline(whole.calendar, whole.times[start:])
+        return self._timelines[key]
+
+    def series(self, name: str, own: slice, end: int) -> Observed:
+        """`end` is the last time that counts as past."""
+        rows, zeros = self._rows, self._options.gaps == "zero"
+        layout = self._layouts.of(rows.times[own], end)
+        if layout.positions[-1] >= len(layout.positions):
+            _refuse_stray(rows.points[own], rows.times[own])
+            self.absent += int(layout.positions[-1]) + 1 - len(layout.positions)
+        values = layout.spread(rows.values[own], 0.0 if zeros else np.nan)
+        assert layout.timeline.times is not None
+        # What precedes the first value is no gap. The last step may hold `end` a little early.
+        start, stop = first_observed(values), int(layout.timeline.times.searchsorted(end, "right"))
+        if layout.positions[-1] + 1 < len(layout):
+            stop = len(layout)
+        key = (id(layout), stop - start)
+        if key not in self._periods:
+            self._periods[key] = seasons_of(
+                layout.timeline.calendar, stop - start, self._options.period
+            )
+
+        def column(cells: Array) -> Array:
+            # On a day without a row nothing was flagged; other columns keep their last value.
+            is_flag = zeros and bool(((cells == 0) | (cells == 1)).all()) and not cells.all()
+            return layout.spread(cells, 0.0 if is_flag else np.nan)[start:]
+
+        return Observed(
+            name,
+            values[start:stop],
+            self._periods[key],
+            self._timeline(layout, start),
+            {key: column(cells[own])[: stop - start] for key, cells in rows.past.items()},
+            {key: column(cells[own]) for key, cells in rows.known.items()},
+        )
+
+
+def _calendar(
+    points: Points, rows: Rows, edges: Positions, options: DataFile, zone: str | None
+) -> tuple[Calendar, bool]:
+    """The file's usual calendar, and whether its dates, taken together, fill that."""
+    longest = int(np.diff(edges).argmax())
+    own, times = slice(edges[longest], edges[longest + 1]), points.times
+    dates = rows.times[own]
+    if times and len(edges) > 2:
+        dates = np.unique(local_times(times, zone))
+        dates = dates[in_range(dates, options.start, options.end, dated=times.dated)]
+    usual = usual_calendar(
+        dates, rows.times[own], rows.values[own], dated=bool(times and times.dated)
+    )
+    usual = dataclasses.replace(usual, zone=zone, season=times.season if times else 0)
+    if options.gaps in ("zero", "missing"):
+        usual = dataclasses.replace(usual, consecutive=False)
+    return usual, len(edges) > 2 and filled_share(dates, usual) > 0.5
+
+
+def to_series(
+    points: Points, later: Points | None, options: DataFile, source: str, *, ask: bool
+) -> Loaded:
+    table, times = points.table, points.times
+    account, dated = table.account, bool(times and times.dated)
+    if options.timezone and not dated:
+        raise InputError("timezone needs dates, and the table has none; set time, or remove it")
+    merge_spellings(points)
+    zone = zone_for(times, options) if times else None
+    if (
+        times
+        and times.offsets is not None
+        and zone
+        and not (options.timezone or times.zone)
+        and np.ptp(times.offsets)
+    ):
+        account.notes.append("the offset changes; set timezone, and seasons follow the local clock")
+    rows, decimal = read_rows(points, later, options, zone)
+    rows = in_order(rows, points, options, zone)
+    edges = np.searchsorted(rows.series, np.arange(len(points.names) + 1))
+    valued = np.flatnonzero(rows.values == rows.values) if np.isnan(rows.values).any() else None
+    last = (
+        edges[1:] - 1
+        if valued is None
+        else valued[np.maximum(valued.searchsorted(edges[1:]) - 1, 0)]
+    )
+    has_values = (edges[:-1] <= last) & (last < edges[1:])
+    ends = rows.times[last]
+    align = _alignment(options, ends[has_values], dated=dated)
+    latest = int(ends[has_values].max())
+
+    usual, sparse = _calendar(points, rows, edges, options, zone)
+    cutter, series = _Cutter(rows, options, Layouts(usual, options.gaps, sparse=sparse)), []
+    ids = list(zip(*(points.ids[name].tolist() for name in points.ids), strict=True)) or [()] * len(
+        points.names
+    )
+    for index, name in enumerate(points.names):
+        own = slice(edges[index], last[index] + 1 if points.padded else edges[index + 1])
+        end = latest if align == "dates" or options.gaps == "zero" else int(ends[index])
+        try:
+            found = (
+                cutter.series(name, own, end) if has_values[index] else Observed(name, np.zeros(0))
+            )
+        except IrregularTime as error:
+            if (point := rows.points[own.start + error.row]) < 0:
+                raise InputError(f"a date of the future values {error}") from None
+            raise LineError(points.line(point), f"{point_time(points, point)} {error}") from None
+        series.append(
+            dataclasses.replace(
+                found, ids=tuple(x if isinstance(x, int | float) else str(x) for x in ids[index])
+            )
+            if ids[index]
+            else found
+        )
+    if ask and options.gaps == "keep":
+        _ask_about_zeros(rows.values, cutter.absent)
+    if options.gaps == "zero":
+        added = sum(len(s.values) for s in series) - int(np.count_nonzero(rows.times <= latest))
+        account.notes.append(f"took {count(max(added, 0), 'absent date')} as zeros")
+    if not points.padded and (future := int(np.count_nonzero(rows.times > latest))):
+        account.notes.append(f"{count(future, 'row')} after the last value taken as the future")
+    early = [points.names[i] for i in np.flatnonzero(has_values & (ends < latest))]
+    if early and dated and options.gaps != "zero":
+        if align == "dates":
+            account.notes.append(
+                f"{count(len(early), 'series')} ended earlier ({listing(early, 3)}), and all are cut at the same dates"
+            )
+        elif not options.align:
+            account.notes.append(
+                "most series end before the last date, so each is cut from its own end; a fit "
+                "across them sees only what precedes the earliest cut, unless you set align: ends"
+            )
+
+    roles = {role: points.titles(role) for role in ("time", "value", "id", "known", "past")}
+    settled = table.settled | ({} if table.is_typed else {"decimal": decimal})
+    settled |= {
+        role: roles[role] or None for role in ("time", "id", "value") if role not in points.shown
+    }
+    if times and len(times.formats) == 1:
+        settled["date_format"] = times.formats[0]
+    if table.settled.get("encoding", "utf-8") != "utf-8" and not options.encoding:
+        account.notes.append(f"took the text as {table.settled['encoding']}")
+    time_columns = points.roles.get("time", [])
+    typed = table.is_typed and len(time_columns) == 1
+    time_type = str(table.body[time_columns[0]].dtype) if typed else None
+    if typed and time_columns[0] in table.held_dates:
+        time_type = "date"
+    shared_cut = options.align == "dates" or (dated and not options.align)
+    return Loaded(series, source, settled, account, roles, align, shared_cut, time_type, points.ids)

@@ -1,0 +1,91 @@
+"""The spelling of one date: tidying it, and the strptime formats that it could have."""
+
+import datetime
+import re
+
+_MONTHS = {
+    "Jan": "january januar jän janvier janv enero ene gennaio gen janeiro januari",
+    "Feb": "february februar février févr fév febrero febbraio fevereiro fev februari",
+    "Mar": "march märz mär mrz mars marzo março maart mrt",
+    "Apr": "april avril avr abril abr aprile",
+    "May": "mai mayo maggio mag maio mei",
+    "Jun": "june juni juin junio giugno giu junho",
+    "Jul": "july juli juillet juil julio luglio lug julho",
+    "Aug": "august août agosto ago augustus",
+    "Sep": "september sept septembre septiembre settembre set setembro",
+    "Oct": "october oktober okt octobre octubre ottobre ott outubro out",
+    "Nov": "november novembre noviembre novembro",
+    "Dec": "december dezember dez décembre déc diciembre dic dicembre dezembro",
+}
+MONTHS = {word: name for name, words in _MONTHS.items() for word in [name.lower(), *words.split()]}
+OFFSET = r"(?:Z| ?UTC| ?GMT| ?[+-]\d\d(?::?\d\d)?)$"
+_CLOCK = re.compile(r"([ T,]+)\d{1,2}:\d\d(:\d\d)?(\.\d+)?( ?[AaPp][Mm])?$")
+_DATE = re.compile(r"(\d+|[A-Z][a-z]{2})([-/., ']*)")
+READINGS = ("dmy", "mdy", "ymd")
+
+
+def _week(match: re.Match[str]) -> str:
+    try:
+        return datetime.date.fromisocalendar(int(match[1]), int(match[2]), 1).isoformat()
+    except ValueError:  # week 53 in a year whose ISO weeks end at 52: still a date of some kind
+        return f"{match[1]}-12-31" if match[2] in ("53", "0", "00") else match[0]
+
+
+def _quarter(year: str, quarter: str) -> str:
+    return f"{year}-{3 * int(quarter) - 2:02}"
+
+
+def tidy(text: str) -> str:
+    """The same date with English month names, and quarters and weeks as their first day."""
+    text = re.sub(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +", "", " ".join(text.split()))
+    text = re.sub(r"(?i)(?<=\d)(st|nd|rd|th)\b| \[YR\d{4}\]|^'|(?<=\d)\.$|日$|月$", "", text)
+    text = re.sub(r"[年月]", "-", text)
+    text = re.sub(r"(?i)^(\d{4})[-/ :.]?[qk]([1-4])$", lambda m: _quarter(m[1], m[2]), text)
+    text = re.sub(r"(?i)^q?([1-4])q?(?<=q.|.q)[-/ ]?(\d{4})$", lambda m: _quarter(m[2], m[1]), text)
+    text = re.sub(r"(?i)^(\d{4})[- ]?m(\d\d?)$", r"\1-\2", text)
+    text = re.sub(r"(?i)^(\d{4})[- ]?w(\d\d?)$", _week, text)
+    return re.sub(r"([^\W\d_]{3,})\.?", lambda m: MONTHS.get(m[1].lower(), m[0]), text)
+
+
+def _roles(fields: list[str], reading: str) -> str | None:
+    """Which of year, month and day each field is."""
+    named = next((i for i, field in enumerate(fields) if not field.isdigit()), None)
+    long = next((i for i, field in enumerate(fields) if len(field) == 4), None)
+    if len(fields) == 2:
+        return "ym" if long == 0 or named == 1 else "my" if long == 1 or named == 0 else "??"
+    if len(fields) != 3:
+        return None
+    return "ymd" if long == 0 else "mdy" if named == 0 else "dmy" if named == 1 else reading
+
+
+def format_of(text: str, reading: str) -> str | None:
+    """The format of a tidy date without offset, if its fields are in the order `reading`."""
+    clock = _CLOCK.search(text)
+    date = text[: clock.start()] if clock else text
+    parts = _DATE.findall(date)
+    fields = [field for field, _ in parts]
+    roles = _roles(fields, reading)
+    if not roles or "".join(map("".join, parts)) != date or parts[-1][1]:
+        return None
+    spec = ""
+    for (field, gap), role in zip(parts, roles, strict=True):
+        if not field.isdigit():
+            code = "%b" if role == "m" and field in _MONTHS else ""
+        elif role == "y" and len(field) == 4:
+            code = "%Y"
+        else:
+            code = f"%{role}" if len(field) <= 2 else ""
+        if not code:
+            return None
+        spec += code + gap
+    if clock:
+        spec += clock[1] + ("%I:%M" if clock[4] else "%H:%M") + (":%S" if clock[2] else "")
+        spec += (".%f" if clock[3] else "") + re.sub("[AaPp][Mm]", "%p", clock[4] or "")
+    return spec
+
+
+def looks_like_date(text: str) -> bool:
+    """True of dates that are not also numbers, whether or not the day exists."""
+    if len(text) > 60 or re.fullmatch(r"\d+([., ']\d+)?|\d+([, ']\d+)+([.,]\d+)?", text):
+        return False
+    return format_of(tidy(re.sub(rf"(?<=:\d\d)(\.\d+)?{OFFSET}", "", text)), "dmy") is not None

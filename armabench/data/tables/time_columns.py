@@ -1,0 +1,268 @@
+"""Which columns hold the time, and reading them: dates, their parts, or a DataFrame's own."""
+
+import dataclasses
+import re
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from armabench.core.series import Mask, Positions
+from armabench.data.calendar import DAY, HOUR, MINUTE, SECOND, to_times
+from armabench.data.sources import DataFile
+from armabench.data.tables.codes import combine, encode, first_rows
+from armabench.data.tables.dates import DIGIT_FORMATS, Times, read_times, week_reading
+from armabench.data.tables.kinds import TEXT, Kind, LineError, kind_of
+from armabench.data.tables.spelling import MONTHS
+from armabench.data.tables.table import TIME_NAME, Table, plain_name
+
+# The parts of a date, with the names that their columns have and the numbers that they can hold.
+PARTS = {
+    "year": (r"(epi |iso )?(years?|yr|yyyy|yy|jahr|año|ano|année|annee)", 1000, 2200),
+    "quarter": (r"quarter|qtr|quartal", 1, 4),
+    "month": (r"months?|mo|mon|mm|monat|mes|mois", 1, 12),
+    "week": (r"(epi |iso |mmwr )?(week|wk|woche|kw|semana|semaine)( (no|num|number))?", 0, 53),
+    "day": (r"days?|dy|dd|tag|dia|día|jour", 1, 31),
+    "hour": (r"hours?|hr|hh|stunde|hora|heure|hour ending|he", 0, 24),
+    "minute": (r"minutes?|min|mn", 0, 59),
+    "second": (r"seconds?|sec", 0, 59),
+}
+IN_ORDER = ("year", "month", "day", "hour", "minute", "second")
+LENGTHS = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND}
+CLOCK = r"\d\d?:\d\d(:\d\d)?( ?[AP]M)?"
+LONGEST_FOOTER = 30
+
+
+def _part_named(name: str) -> str | None:
+    return next(
+        (p for p, (words, *_) in PARTS.items() if re.fullmatch(words, plain_name(name))), None
+    )
+
+
+def _mostly(pattern: str, texts: list[str]) -> bool:
+    """A total at the end, or a typo, does not change what a column is."""
+    return sum(bool(re.fullmatch(pattern, text)) for text in texts) >= 0.75 * len(texts)
+
+
+def _holds_part(table: Table, column: int, part: str) -> bool:
+    _, low, high = PARTS[part]
+    texts = table.sample(column)
+    return sum(text.isdigit() and low <= int(text) <= high for text in texts) >= 0.9 * len(texts)
+
+
+def _parts_by_content(table: Table, free: list[int]) -> list[int]:
+    """Without a header: a year, and as many parts after it as make the rows distinct."""
+    first = next((i for i in free if _holds_part(table, i, "year")), None)
+    if first is None:
+        return []
+    parts = [first]
+    for part, i in zip(IN_ORDER[1:], free[free.index(first) + 1 : -1], strict=False):
+        keys = list(zip(*map(table.sample, [*free[: free.index(first)], *parts]), strict=True))
+        if len(set(keys)) == len(keys) or not _holds_part(table, i, part):
+            break
+        parts.append(i)
+    return parts if len(parts) > 1 else []
+
+
+def guess_time(table: Table, free: list[int]) -> list[int]:
+    body, kinds = table.body, table.kinds
+    named = {_part_named(table.names[i]): i for i in reversed(free)}
+    if dated := [i for i in free if kinds[i] is Kind.DATE]:
+        # The finest of several: a time beside its date, or a date beside the day it was exported.
+        distinct = {
+            i: len(set(table.sample(i))) + (body[i].iloc[0] != body[i].iloc[-1]) for i in dated
+        }
+        best = max(dated, key=lambda i: (distinct[i], bool(TIME_NAME.fullmatch(table.names[i]))))
+        if distinct[best] > len(table.sample(best)) and len(body) > 1:
+            return [
+                best,
+                *(
+                    i
+                    for i in free
+                    if _mostly(CLOCK, table.sample(i)) and ":" not in table.sample(best)[0]
+                ),
+            ][:2]
+        clocks = [i for i in free if _mostly(CLOCK, table.sample(i))]
+        hours = [
+            named[p] for p in ("hour", "minute") if p in named and _holds_part(table, named[p], p)
+        ]
+        has_clock = any(re.search(r"[1-9]:|:[1-9]|:0[1-9]", text) for text in table.sample(best))
+        return [best] if has_clock else [best, *(clocks[:1] or (hours if "hour" in named else []))]
+    if "year" in named:
+        ordered = [
+            named[part]
+            for part in IN_ORDER[: next((k for k, p in enumerate(IN_ORDER) if p not in named), 6)]
+        ]
+        if "week" in named and len(ordered) < 3:
+            return [named["year"], named["week"]]
+        if len(ordered) > 1 or "quarter" in named:
+            return ordered if len(ordered) > 1 else [named["year"], named["quarter"]]
+    if not table.has_header and (parts := _parts_by_content(table, free)):
+        return parts
+    if len([i for i in table.names if kinds[i] in (Kind.NUMBER, Kind.MISSING)]) < 2:
+        return []
+    numeric = [i for i in free if kinds[i] is Kind.NUMBER]
+    by_name = [i for i in numeric if TIME_NAME.fullmatch(table.names[i]) and _keeps_time(table, i)]
+    by_form = [
+        i
+        for i in numeric[:1]
+        if any(_mostly(pattern, table.sample(i)) for pattern in DIGIT_FORMATS)
+        and _keeps_time(table, i)
+    ]
+    return (by_name or by_form)[:1]
+
+
+def _keeps_time(table: Table, column: int) -> bool:
+    """Whether numbers advance in even steps, as `price_index` and `response_time` do not."""
+    texts = [text for text in table.sample(column) if re.fullmatch(r"-?\d+(\.\d+)?", text)]
+    steps = np.diff(np.unique(np.array(texts, dtype=float)))
+    moves = np.diff(np.array(texts, dtype=float))
+    if len(steps) < 2:
+        return bool(texts)
+    in_order = max(np.mean(moves >= 0), np.mean(moves <= 0)) >= 0.65
+    even = (
+        np.mean(
+            np.isclose(steps, np.median(steps), rtol=0.05)
+            | np.isclose(steps, steps.min(), rtol=0.05)
+        )
+        >= 0.6
+    )
+    is_year = all(map(re.compile("|".join(DIGIT_FORMATS)).fullmatch, texts))
+    whole_name = " " not in plain_name(table.names[column]) and plain_name(
+        table.names[column]
+    ) not in ("data", "index")
+    return bool((even or (is_year and whole_name)) and (in_order or whole_name)) or (
+        whole_name and in_order and bool(TIME_NAME.fullmatch(table.names[column]))
+    )
+
+
+def undated_footer(table: Table, column: int) -> int:
+    """How many last rows have words, or nothing, in place of a date: totals and the like."""
+    if table.is_typed:
+        return 0
+    cells = table.body[column].array[-LONGEST_FOOTER:].tolist()
+    for length, text in enumerate(reversed(cells)):
+        is_word = re.search(r"[^\W\d]{3}", text) and kind_of(text) is Kind.TEXT
+        is_month = any(
+            word.lower() in MONTHS for word in re.findall(r"[^\W\d]+", text)
+        ) and re.search(r"\d", text)
+        if not (text == "" or (is_word and not is_month)):
+            return length
+    return 0
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    if isinstance(column.dtype, pd.StringDtype):
+        return column
+    if types.is_float_dtype(column) and (column.dropna() % 1 == 0).all():
+        column = column.astype("Int64")
+    return column.astype(TEXT).fillna("")
+
+
+def _typed_dates(column: pd.Series) -> Times:
+    if column.hasnans:
+        raise LineError(
+            column.index[column.isna().argmax()], "the date is empty. Fill it in, or drop the row"
+        )
+    codes, distinct = encode(column)
+    if isinstance(distinct.dtype, pd.PeriodDtype):
+        distinct = distinct.dt.to_timestamp()
+    local = to_times(distinct.dt.tz_localize(None).to_numpy("M8[us]"))
+    if (zone := distinct.dt.tz) is None:
+        return Times(local, codes)
+    offsets = local - to_times(distinct.dt.tz_convert(None).to_numpy("M8[us]"))
+    name = getattr(zone, "key", None) or getattr(zone, "zone", None)
+    return Times(local, codes, offsets=offsets, zone=name)
+
+
+def _part_numbers(cells: pd.Series, part: str, title: str) -> Positions:
+    codes, distinct = encode(cells)
+    words = {
+        word: list(dict.fromkeys(MONTHS.values())).index(name) + 1 for word, name in MONTHS.items()
+    }
+    texts = [text.lower().rstrip(".") for text in as_text(distinct).tolist()]
+    digits = [re.fullmatch(r"[a-z]{0,2} ?(\d{1,4})(\.0)?", text) for text in texts]
+    numbers = np.array(
+        [int(d[1]) if d else words.get(t, -1) for d, t in zip(digits, texts, strict=True)]
+    )
+    if (wrong := (numbers < PARTS[part][1]) | (numbers > PARTS[part][2])).any():
+        row = int((codes == wrong.argmax()).argmax())
+        raise LineError(
+            cells.index[row],
+            f'{title} "{cells.iloc[row]}" is not a {part}. Correct it, or set time',
+        )
+    return np.asarray(numbers[codes])
+
+
+def _from_parts(table: Table, columns: list[int], options: DataFile) -> Times:
+    """The first column is a year, or a date that the others give a time of day."""
+    codes = combine([encode(table.body[i])[0] for i in columns])
+    body, is_date = table.body.iloc[first_rows(codes)], table.kinds[columns[0]] is Kind.DATE
+    roles = [_part_named(table.names[i]) for i in columns[is_date:]]
+    if None in roles or len(set(roles)) < len(roles):
+        roles = list(IN_ORDER[3 * is_date :][: len(roles)])
+    parts = {
+        part: _part_numbers(body[i], part, table.names[i])
+        for part, i in zip(roles, columns[is_date:], strict=False)
+        if part
+    }
+    if is_date:
+        dates = read_column(body[columns[0]], "", options)
+        times = dates.distinct[dates.codes]
+    elif "week" in parts and "day" not in parts:
+        return dataclasses.replace(week_reading(parts["year"], parts["week"]), codes=codes)
+    else:
+        month = parts.get("month", 3 * parts.get("quarter", np.ones(1, int)) - 2)
+        months = ((parts["year"] - 1970) * 12 + month - 1).astype("M8[M]")
+        times = to_times(months) + (parts.get("day", 1) - 1) * DAY
+        if (wrong := times >= to_times(months + 1)).any():
+            raise LineError(body.index[wrong.argmax()], "that month has no such day. Correct it")
+    if "hour" in parts and parts["hour"].min() == 1 and parts["hour"].max() == 24:
+        parts["hour"] -= 1  # hours that are named after their end
+    for part in ("hour", "minute", "second"):
+        times = times + parts.get(part, 0) * LENGTHS[part]
+    return Times(times, codes)
+
+
+def read_column(column: pd.Series, name: str, options: DataFile, day_shift: int = 0) -> Times:
+    if isinstance(column.dtype, pd.PeriodDtype) or types.is_datetime64_any_dtype(column):
+        return _typed_dates(column)
+    codes, distinct = encode(column)
+    return read_times(as_text(distinct), codes, column.index, name, options.date_format, day_shift)
+
+
+def read_columns(table: Table, columns: list[int], options: DataFile) -> Times:
+    first, name = table.body[columns[0]], table.names[columns[0]]
+    has_clock = any(":" in table.sample(i)[0] for i in columns[1:])
+    if len(columns) > 1 and not options.date_format and not has_clock:
+        return _from_parts(table, columns, options)
+    for i in columns[1:]:
+        part = as_text(table.body[i])
+        first = as_text(first) + (" " if ":" in part.iloc[0] else "-") + part
+    return read_column(first, name, options, table.day_shift)
+
+
+def finest_grain(table: Table, column: int) -> Mask | None:
+    """Where years, quarters and months share a column, the rows of the finest. Else None."""
+    texts = [*table.sample(column)[:1], str(table.body[column].iloc[-1])]
+
+    def grain(text: str) -> int:
+        return (
+            0 if re.fullmatch(r"\d{4}", text) else 1 if re.search(r"(?i)q[1-4]|[1-4]q", text) else 2
+        )
+
+    if (
+        table.kinds[column] is not Kind.DATE
+        or (len(table.body) > 100_000 and len(set(map(grain, texts))) == 1)
+        or table.is_typed
+    ):
+        return None
+    codes, distinct = encode(table.body[column])
+    if len(distinct) > 5000:
+        return None
+    grains = np.array([grain(text) for text in distinct.tolist()])
+    # Each coarser grain must be a series of its own: a lone year among months is a typo.
+    sizes = np.bincount(grains)
+    if np.count_nonzero(sizes) < 2 or sizes[sizes > 0].min() < 2 or sizes.argmax() < grains.max():
+        return None
+    return np.asarray(grains[codes] == grains.max())

@@ -1,0 +1,94 @@
+"""The metrics of one backtest. A missing actual is not scored, and an undefined metric is NaN."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from armabench.core.contract import Levels
+from armabench.core.series import Array
+from armabench.evaluation.metrics import Metric, Trial, metric_table
+from armabench.evaluation.significance import MIN_ORIGINS, diebold_mariano
+
+BATCHES = 20
+WITH_OWN_INTERVAL = ("excess_pct", "rmse")
+ACTUAL_TOTAL, ORACLE_Z = "actual_total", "oracle_z"
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A metric that is a share of the actuals' total is held as a sum, beside that total."""
+
+    overall: dict[str, float]
+    by_step: dict[str, Array]
+    by_origin: Array  # the ranking metric's loss, which a test within one series needs
+
+
+def score(trial: Trial, levels: Levels, ranking: str, overlap: int = 1) -> Scores:
+    """`overlap` is how many origins one forecast spans."""
+    known = trial.optimal is not None
+    metrics = [metric for metric in metric_table(levels).values() if known or not metric.simulated]
+    scored = ~np.isnan(trial.actual)
+    complete = scored.all()
+
+    def totals(loss: Array) -> Array:
+        """By step, after their sum."""
+        sums = np.add.reduce(loss if complete else np.where(scored, loss, 0.0))
+        return np.concatenate([[np.add.reduce(sums)], sums])
+
+    counts = totals(scored.astype(float))
+    rows, overall = {ACTUAL_TOTAL: totals(trial.size)}, {}
+    with np.errstate(invalid="ignore", divide="ignore"):
+        for metric in metrics:
+            loss, base = metric.loss(trial), metric.base(trial) if metric.base else 1.0
+            row = totals(loss)
+            if not metric.of_total:
+                row /= totals(base) if isinstance(base, np.ndarray) else counts * base
+            rows[metric.name] = np.sqrt(row) if metric.root else row
+            if metric.name in WITH_OWN_INTERVAL:
+                overall |= _own_interval(metric, loss, base, scored)
+            if metric.name == ranking:
+                usual = np.nanmean(trial.size if metric.of_total else base)
+                by_origin = np.where(scored, loss, 0.0).sum(axis=1) / scored.sum(axis=1) / usual
+    overall |= {name: float(row[0]) for name, row in rows.items()}
+    if trial.optimal is not None:
+        gaps = (trial.squared - (trial.actual - trial.optimal.mean) ** 2).mean(axis=1)
+        test = diebold_mariano(gaps, overlap)
+        overall[ORACLE_Z] = math.copysign(special.ndtri(test.p_value / 2 + 1e-300), test.difference)
+    return Scores(overall, {name: row[1:] for name, row in rows.items()}, by_origin)
+
+
+def _own_interval(
+    metric: Metric, loss: Array, base: Array | float, scored: np.ndarray
+) -> dict[str, float]:
+    if len(loss) < MIN_ORIGINS:
+        return {}
+    ends = ratio_interval(np.where(scored, loss, 0.0), np.where(scored, base, 0.0))
+    low, high = (end**0.5 if metric.root else end for end in ends)
+    return {f"{metric.name}_low": low, f"{metric.name}_high": high}
+
+
+def ratio_interval(top: Array, bottom: Array) -> tuple[float, float]:
+    """A 95% interval for sum(top) / sum(bottom), from the noise of the test sample alone.
+
+    Sums over long batches of origins are nearly independent, which allows for autocorrelation.
+    The delta method works on the log scale, so the interval is never negative.
+    """
+    origins, horizon = top.shape
+    batches = min(BATCHES, origins // max(horizon, 2))
+    if origins < MIN_ORIGINS or batches < 3 or not bottom.sum() > 0:
+        return np.nan, np.nan
+    if not top.any():
+        return 0.0, 0.0
+    edges = np.arange(batches) * origins // batches
+    tops, bottoms = (np.add.reduceat(part.sum(axis=1), edges) for part in (top, bottom))
+    error = np.std(tops / tops.mean() - bottoms / bottoms.mean(), ddof=1) / np.sqrt(batches)
+    ratio, factor = tops.sum() / bottoms.sum(), np.exp(special.stdtrit(batches - 1, 0.975) * error)
+    return float(ratio / factor), float(ratio * factor)
+
+
+def stored_names(levels: Levels) -> list[str]:
+    """The keys that `Scores.overall` can have."""
+    ends = [f"{name}_{end}" for name in WITH_OWN_INTERVAL for end in ("low", "high")]
+    return [*metric_table(levels), *ends, ACTUAL_TOTAL, ORACLE_Z]

@@ -1,0 +1,1 @@
+"""Exponential smoothing: ETS, its complex form, and the dynamic Theta model."""

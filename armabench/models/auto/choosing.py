@@ -1,0 +1,298 @@
+"""Which groups of models suit the data, and their weights and intervals, by a rehearsal."""
+
+import contextlib
+import dataclasses
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from armabench.core.contract import (
+    FitContext,
+    FitSummary,
+    Fitted,
+    Forecast,
+    Forecaster,
+    Levels,
+    summary_of,
+)
+from armabench.core.errors import SkipTask, listing
+from armabench.core.formats import percent
+from armabench.core.gaps import observed
+from armabench.core.series import Positions, Series
+from armabench.evaluation.asking import from_origins
+from armabench.evaluation.metrics import Trial
+from armabench.models.auto.classical import FEWEST_POINTS, Classical, TooShort
+from armabench.models.auto.shocks import WithoutShocks
+from armabench.models.boosting.options import Boosting
+from armabench.models.calibration import BASE_LEVEL, FEWEST_SERIES, Widths
+from armabench.models.ensemble import Combined, Member, blend
+from armabench.models.neural.options import Mlp
+from armabench.models.regressors import varies
+from armabench.models.rehearsal import rehearse, rehearse_panel
+from armabench.models.seasons import WithSpecialDates
+from armabench.models.statistical.intermittent import Intermittent, is_sparse
+from armabench.models.statistical.yardsticks import Naive, SeasonalNaive
+from armabench.models.wrapping import anticipate, fitted_from, with_summary
+
+OWN, NETWORK, TREES = "own", "a pooled network", "boosted trees"
+NETWORK_SERIES, TREE_POINTS = 40, 400  # the fewest that each is worth its time on
+REHEARSED_SERIES, REHEARSED_POINTS = 250, 60_000
+REHEARSAL_EFFORT = 0.3  # of the final fit's training
+AMPLE_POINTS, LARGE_TREES = 30_000, Boosting(trees=400, leaves=63, learning_rate=0.07)
+WEIGHT_STEPS, SMALLEST_WEIGHT = 20, 0.1
+
+
+class _Own:
+    """What suits one series by itself."""
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        return (Intermittent() if is_sparse(history.values) else Classical()).fit(history, context)
+
+
+class _Yardstick:
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        return (SeasonalNaive() if len(history) >= history.period else Naive()).fit(
+            history, context
+        )
+
+
+def _is_rich(series: Series) -> bool:
+    """Whether it has more than one season, or a regressor, for trees to combine."""
+    columns = (*series.known.values(), *series.past.values())
+    seasons = sum(len(series) >= 2 * period for period in series.periods)
+    return seasons > 1 or any(varies(column[: len(series)]) for column in columns)
+
+
+def _groups(panel: Sequence[Series], effort: float) -> dict[str, Forecaster]:
+    groups: dict[str, Forecaster] = {OWN: _Own()}
+    if (
+        len(panel) >= NETWORK_SERIES
+        and sum(not is_sparse(s.values) for s in panel) >= NETWORK_SERIES
+    ):
+        groups[NETWORK] = _Network(effort)
+    if any(map(_is_rich, panel)) and sum(map(len, panel)) >= TREE_POINTS:
+        from armabench.models.boosting.direct import Direct
+
+        pooled = len(panel) >= FEWEST_SERIES
+        ample = not pooled and effort == 1 and len(panel[0]) >= AMPLE_POINTS
+        if pooled or min(map(len, panel)) >= TREE_POINTS:
+            groups[TREES] = Direct(LARGE_TREES if ample else Boosting(pooled=pooled), effort)
+    return groups
+
+
+@dataclass(frozen=True)
+class _Network:
+    effort: float
+
+    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
+        from armabench.models.neural.pooled import train_pooled
+
+        smooth = [series for series in panel if not is_sparse(series.values)]
+        return train_pooled(Mlp(pooled=True), smooth, context, self.effort)
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        raise NotImplementedError
+
+
+Case = dict[str, Trial]  # one series' rehearsal, by group
+
+
+def _weights(cases: list[Case], names: list[str], trust: float) -> dict[str, float]:
+    """Equal ones, moved by `trust` towards those with the least scaled error in the rehearsal."""
+    weights, usable = (
+        np.full(len(names), 1 / len(names)),
+        [c for c in cases if c.keys() >= set(names)],
+    )
+    if len(names) > 1 and usable and trust:
+        shares = itertools.product(range(WEIGHT_STEPS + 1), repeat=len(names))
+        grid, losses = np.array([w for w in shares if sum(w) == WEIGHT_STEPS]) / WEIGHT_STEPS, []
+        for case in usable:
+            errors = np.nan_to_num([case[name].error.ravel() for name in names])
+            squares = np.einsum("gi,ij,gj->g", grid, errors @ errors.T, grid)
+            losses.append(
+                np.sqrt(
+                    np.maximum(squares, 0) / case[OWN].naive_error(case[OWN].training.period, 2)
+                )
+            )
+        best = grid[np.nansum(losses, axis=0).argmin()]
+        weights += trust * (best - weights)
+    return {name: float(w) for name, w in zip(names, weights, strict=True) if w >= SMALLEST_WEIGHT}
+
+
+def _blended(case: Case, weights: dict[str, float]) -> Trial:
+    present = {name: weight for name, weight in weights.items() if name in case} or {OWN: 1.0}
+    forecast = blend([case[name].forecast for name in present], np.array(list(present.values())))
+    return dataclasses.replace(case[OWN], forecast=forecast)
+
+
+def _against_naive(trials: list[Trial], yardsticks: list[Trial], period: int) -> str:
+    scales = [trial.naive_error(1, 2) if len(trials) > 1 else 1.0 for trial in trials]
+    ours, theirs = (
+        np.nansum(
+            [np.sqrt(np.nanmean(t.squared) / scale) for t, scale in zip(side, scales, strict=True)]
+        )
+        for side in (trials, yardsticks)
+    )
+    if not theirs > 0:
+        return ""
+    name, gain = "seasonal naive" if period > 1 else "naive", 1 - ours / theirs
+    return f", whose error on the end of the training part was {percent(gain)} {'below' if gain > 0 else 'above'} {name}'s"
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """By whether a series is sparse: the groups' weights. Without `widths`, each has its own."""
+
+    groups: dict[str, Forecaster]
+    weights: dict[bool, dict[str, float]]
+    widths: Widths | None
+    evidence: str
+    notes: Sequence[str] = ()
+
+    def anticipate(self, histories: Sequence[Series], horizon: int) -> None:
+        for forecaster in self.groups.values():
+            anticipate(forecaster, histories, horizon)
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        if len(observed(history.values)) < FEWEST_POINTS:
+            return TooShort.of(history)
+        sparse = is_sparse(history.values)
+        weights = {k: w for k, w in self.weights[sparse].items() if k in self.groups} or {OWN: 1.0}
+        fitted = _adjusted(
+            Combined(
+                [Member(k, self.groups[k], w) for k, w in weights.items()],
+                forgiving=True,
+                notes=self.notes,
+            ),
+            sparse,
+        ).fit(history, context)
+        summary = summary_of(fitted)
+        rows = _member_rows(summary.tables()["members"], sparse)
+        line = (
+            f"combined {listing(row['member'] for row in rows)}"
+            if len(rows) > 1
+            else f"chose {rows[0]['member']}"
+        )
+        summary = dataclasses.replace(
+            summary, name=f"auto: {', '.join(str(row['member']) for row in rows)}",
+            notes=[line + self.evidence, *summary.notes], tables=lambda: {"members": rows},
+        )  # fmt: skip
+        if sparse:
+            return _as_counts(fitted, history, context, summary)
+        fitted = with_summary(fitted, summary)
+        return self.widths.apply(fitted, history) if self.widths else fitted
+
+
+def _adjusted(forecaster: Forecaster, sparse: bool) -> Forecaster:
+    return forecaster if sparse else WithSpecialDates(WithoutShocks(forecaster))
+
+
+def _member_rows(rows: Sequence[dict[str, object]], sparse: bool) -> list[dict[str, object]]:
+    """With the series' own group opened into its members."""
+    found: list[dict[str, object]] = []
+    for row in rows:
+        inner = row.get("members") or [
+            row
+            | {"member": "intermittent" if row["member"] == OWN else row["member"], "weight": 1.0}
+        ]
+        found += [
+            {"member": r["member"], "fitted": r["fitted"], "weight": r["weight"] * row["weight"]}
+            for r in inner
+        ]  # type: ignore[attr-defined, operator]
+    return found
+
+
+def _as_counts(fitted: Fitted, history: Series, context: FitContext, summary: FitSummary) -> Fitted:
+    counts = Intermittent().fit(history, context)
+
+    def forecasts(series: Series, origins: Positions, horizon: int, levels: Levels) -> Forecast:
+        rate = from_origins(fitted, series, origins, horizon, ()).mean
+        return counts.around(np.maximum(rate, 0), levels)
+
+    return fitted_from(forecasts, summary, fitted)
+
+
+def _from_cases(
+    cases: list[Case], names: list[str], trust: float
+) -> tuple[dict[bool, dict[str, float]], dict[bool, list[Trial]], str]:
+    """The weights, the rehearsal's trials under them, and how those did."""
+    weights, trials = {}, {}
+    for sparse in (False, True):
+        own = [case for case in cases if is_sparse(case[OWN].training.values) == sparse]
+        weights[sparse] = _weights(own, [n for n in names if not (sparse and n == NETWORK)], trust)
+        trials[sparse] = [(_blended(case, weights[sparse]), case["naive"]) for case in own]
+    pairs = [*trials[False], *trials[True]]
+    evidence = (
+        _against_naive(*map(list, zip(*pairs, strict=True)), pairs[0][0].training.period)
+        if pairs
+        else ""
+    )
+    return (
+        weights,
+        {sparse: [trial for trial, _ in found] for sparse, found in trials.items()},
+        evidence,
+    )
+
+
+def _trust(series: Series, names: Sequence[str]) -> float:
+    """Where seasons are long or regressors matter, groups differ by far more than chance."""
+    return 0.8 if TREES in names else 0.5 if series.period >= 24 else 0.0
+
+
+class _EachAlone:
+    """Too few series to learn across: each is rehearsed on its own end."""
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        groups, n, case = _groups([history], REHEARSAL_EFFORT), len(history), Case()
+        held_out = min(
+            max(n // 8, context.horizon), n // 3, max(60 * history.period, context.horizon, 400)
+        )
+        sparse = is_sparse(history.values)
+        for name, group in (groups | {"naive": _Yardstick()}).items():
+            with contextlib.suppress(SkipTask):
+                if n - held_out >= FEWEST_POINTS:
+                    case[name] = rehearse(
+                        _adjusted(group, sparse or name == "naive"),
+                        history,
+                        held_out,
+                        context,
+                        [BASE_LEVEL],
+                    )
+        cases = [case] if case.keys() >= {OWN, "naive"} else []
+        weights, trials, evidence = _from_cases(cases, list(groups), _trust(history, list(groups)))
+        widths = Widths.of_one(trials[False], n, context.horizon)
+        return Chosen(_groups([history], 1.0), weights, widths, evidence).fit(history, context)
+
+
+def choose(panel: Sequence[Series], context: FitContext) -> Forecaster:
+    usable = [series for series in panel if len(observed(series.values)) >= FEWEST_POINTS]
+    if len(usable) < FEWEST_SERIES:
+        return _EachAlone()
+    most = int(
+        np.clip(REHEARSED_POINTS * len(usable) / sum(map(len, usable)), 60, REHEARSED_SERIES)
+    )
+    rehearsed: dict[str, dict[int, Trial]] = {}
+    for name, group in (_groups(usable, REHEARSAL_EFFORT) | {"naive": _Yardstick()}).items():
+        with contextlib.suppress(Exception):  # it fails again below, and is dropped with a note
+            rehearsed[name] = rehearse_panel(group, usable, context, [BASE_LEVEL], most)
+    cases = [
+        {name: trials[index] for name, trials in rehearsed.items() if index in trials}
+        for index in rehearsed.get(OWN, {}).keys() & rehearsed.get("naive", {}).keys()
+    ]
+    groups = _groups(usable, 1.0)
+    learnt = Combined(
+        [Member(name, group) for name, group in groups.items()], forgiving=True
+    ).fit_panel(usable, context)
+    names = [member.name for member in learnt.members]
+    weights, trials, evidence = _from_cases(cases, names, _trust(usable[0], names))
+    enough = len(trials[False]) >= FEWEST_SERIES
+    widths = (
+        Widths.of(trials[False])
+        if enough
+        else Widths.of_one([], int(np.median(list(map(len, usable)))), context.horizon)
+    )
+    return Chosen(
+        {m.name: m.forecaster for m in learnt.members}, weights, widths, evidence, learnt.notes
+    )

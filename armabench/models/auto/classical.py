@@ -1,0 +1,168 @@
+"""The models that `auto` fits to each series by itself."""
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from armabench.core.contract import (
+    FitContext,
+    FitSummary,
+    Fitted,
+    Forecast,
+    Levels,
+    OnePassFitted,
+    summary_of,
+)
+from armabench.core.errors import count
+from armabench.core.gaps import observed
+from armabench.core.series import Array, Positions, Series
+from armabench.evaluation.asking import from_origins
+from armabench.evaluation.backtest import training_start
+from armabench.kernels.sarima.options import ArimaOptions
+from armabench.models.ensemble import Combined, Member
+from armabench.models.statistical.arima_regression import ArimaRegression
+from armabench.models.statistical.ces import Ces
+from armabench.models.statistical.ets import Ets
+from armabench.models.statistical.fast_arima import frozen
+from armabench.models.statistical.theta import Theta
+from armabench.models.wrapping import Wrapper, fitted_from
+
+FEWEST_POINTS = 6
+SMOOTHED_POINTS, SMOOTHED_SEASONS = 300, 12  # smoothing forgets the rest, so it is not fitted on it
+ARIMA_POINTS, LONGEST_KEPT_SEASON = 5000, 2016  # or three seasons, up to a week of 5 minutes
+AVERAGED = ArimaOptions(average=True)
+SMOOTHERS = (("ETS", Ets(), 0.75), ("CES", Ces(), 1.25), ("Theta", Theta(optimised=True), 1.0))
+AMPLE_POINTS, CLEARLY_WORSE = 500, 1.1  # a one-step error this many times the best's, on so many
+
+
+@dataclass(frozen=True)
+class _Ready:
+    fitted: Fitted
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        return self.fitted
+
+
+@dataclass(frozen=True)
+class _Latest(Wrapper):
+    """A model of the latest values only."""
+
+    points: int
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        last = int(np.flatnonzero(history.values == history.values)[-1]) + 1
+        if not (start := training_start(history.values, last, self.points)):
+            return self.inner.fit(history, context)
+        fitted = self.inner.fit(history.between(start, len(history)), context)
+
+        def forecasts(series: Series, origins: Positions, horizon: int, levels: Levels) -> Forecast:
+            return from_origins(
+                fitted, series.between(start, len(series)), origins - start, horizon, levels
+            )
+
+        summary = summary_of(fitted)
+        warm_up = None if summary.warm_up is None else start + summary.warm_up
+        return fitted_from(forecasts, dataclasses.replace(summary, warm_up=warm_up), fitted)
+
+
+@dataclass(frozen=True)
+class _OnTheRest(Wrapper):
+    """A model of what the ARIMA's regressors and waves leave unexplained."""
+
+    regression: ArimaRegression
+
+    def _parts(self, series: Series, horizon: int) -> tuple[Series, Array]:
+        effect = self.regression.effect(series, len(series) + horizon)
+        return Series(
+            series.values - effect[: len(series)], self.regression.errors.model.period
+        ), effect
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        fitted = self.inner.fit(self._parts(history, 0)[0], context)
+
+        def forecasts(series: Series, origins: Positions, horizon: int, levels: Levels) -> Forecast:
+            rest, effect = self._parts(series, horizon)
+            found = from_origins(fitted, rest, origins, horizon, levels)
+            return found.map(lambda array: array + effect[origins[:, None] + np.arange(horizon)])
+
+        return fitted_from(forecasts, summary_of(fitted), fitted)
+
+
+class Classical:
+    """The mean of an ARIMA and three smoothers."""
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        weekly = max((p for p in history.periods if p <= LONGEST_KEPT_SEASON), default=1)
+        return _Latest(_Mean(), max(ARIMA_POINTS, round(3 * weekly))).fit(history, context)
+
+
+class _Mean:
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        members, notes, regression = [], [], None
+        try:
+            regression = ArimaRegression.of(history, AVERAGED, context.horizon)
+            members.append(Member("ARIMA", _Ready(frozen(regression))))
+        except Exception as error:
+            notes.append(f"ARIMA was dropped: {error}")
+        period = regression.errors.model.period if regression else history.period
+        points = max(SMOOTHED_POINTS, SMOOTHED_SEASONS * period)
+        smoothers = [Member(name, _Latest(model, points), w) for name, model, w in SMOOTHERS]
+        if regression and regression.has_terms:
+            smoothers = [
+                m._replace(forecaster=_OnTheRest(m.forecaster, regression)) for m in smoothers
+            ]
+        if members and len(history) >= AMPLE_POINTS:
+            smoothers = _that_fit(members[0], smoothers, history, context)
+        return Combined([*members, *smoothers], forgiving=True, notes=notes).fit(history, context)
+
+
+def _that_fit(
+    arima: Member, smoothers: list[Member], history: Series, context: FitContext
+) -> list[Member]:
+    """A long series can show that smoothing does not suit it, as with one that reverts to its mean."""
+    horizon = min(context.horizon, 12)
+    origins = np.arange(len(history) - SMOOTHED_POINTS // 2 - horizon, len(history) - horizon)
+    actual = history.values[origins[:, None] + np.arange(horizon)]
+
+    def error(fitted: Fitted) -> float:
+        return float(
+            np.nanmean((from_origins(fitted, history, origins, horizon, ()).mean - actual) ** 2)
+        )
+
+    kept, allowed = [], CLEARLY_WORSE * error(arima.forecaster.fit(history, context))
+    for member in smoothers:
+        try:
+            if not error(fitted := member.forecaster.fit(history, context)) > allowed:
+                kept.append(member._replace(forecaster=_Ready(fitted)))
+        except Exception:
+            kept.append(member)  # it fails again in the ensemble, which says so
+    return kept
+
+
+@dataclass(frozen=True)
+class TooShort(OnePassFitted):
+    """The mean of the last three values, with intervals that say how little that is."""
+
+    summary: FitSummary
+
+    @classmethod
+    def of(cls, history: Series) -> "TooShort":
+        points = count(len(observed(history.values)), "point")
+        note = f"too short for any model ({points}), so this is only the mean of its last values"
+        return cls(FitSummary("mean of the last values", notes=[note]))
+
+    def forecast_many(
+        self, series: Series, origins: Positions, horizon: int, levels: Levels
+    ) -> Forecast:
+        recent = [observed(series.values[:origin])[-FEWEST_POINTS:] for origin in origins]
+        mean = np.array([[values[-3:].mean()] * horizon for values in recent])
+        # With no more to go on, a change of a quarter of the level counts as one more observation.
+        steps = [np.append(np.diff(values), values.mean() / 4) for values in recent]
+        deviation = np.outer(
+            [np.sqrt(np.mean(s**2)) for s in steps], np.sqrt(np.arange(horizon) + 1)
+        )
+        freedom = np.array([[len(s) + 2] for s in steps])
+        widths = {x: special.stdtrit(freedom, 0.5 + x / 200) * deviation for x in levels}
+        return Forecast.symmetric(mean, widths)

@@ -1,0 +1,1 @@
+"""Regression on lags, the calendar and regressors: boosted trees, or any other estimator."""

@@ -1,0 +1,190 @@
+"""Amazon's pretrained Chronos models (Ansari et al. 2024, 2025), through their own package."""
+
+import functools
+import importlib.util
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+
+from armabench.core.contract import FitContext, FitSummary, Forecast, Levels, OnePassFitted
+from armabench.core.errors import InputError, describe
+from armabench.core.gaps import observed
+from armabench.core.options import Size
+from armabench.core.seeds import fingerprint
+from armabench.core.series import Array, Positions, Series
+from armabench.models.base import Device, Model, Role
+from armabench.models.quantiles import from_grid
+from armabench.models.regressors import to_length, varies
+
+_anticipated: dict[bytes, Array] = {}  # quantiles by request, for the batch of series in hand
+
+
+class _Request(NamedTuple):
+    """Standardised in float64, so that an offset costs the float32 network no digits."""
+
+    target: Array
+    past: dict[str, Array]
+    future: dict[str, Array]
+    centre: float
+    scale: float
+
+    @property
+    def key(self) -> bytes:
+        return b"".join(
+            a.tobytes() for a in (self.target, *self.past.values(), *self.future.values())
+        )
+
+
+@functools.lru_cache(maxsize=2)
+def _pipeline(model: str, revision: str | None, device: str) -> Any:
+    import torch
+    import transformers
+    from chronos import BaseChronosPipeline
+
+    from armabench.models.neural.bodies import device_of
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    pinned = {} if Path(model).is_dir() else {"revision": revision}
+    pipeline = BaseChronosPipeline.from_pretrained(model, torch_dtype=torch.float32, **pinned)
+    if not hasattr(pipeline, "quantiles"):
+        raise InputError(f"{model} samples its forecasts; use a Chronos-2 or Chronos-Bolt model")
+    pipeline.inner_model.to(device_of(device))
+    return pipeline
+
+
+@dataclass(frozen=True)
+class _Pretrained(OnePassFitted):
+    options: "Chronos"
+    columns: list[str]
+    summary: FitSummary
+
+    def _request(self, series: Series, origin: int, horizon: int) -> _Request:
+        last = int(np.flatnonzero(series.values[:origin] == series.values[:origin])[-1])
+        start = max(min(origin - self.options.context, last), 0)
+        target = series.values[start:origin]
+        seen = observed(target)
+        centre, scale = float(seen[0] + (seen - seen[0]).mean()), float((seen - seen[0]).std())
+        past = {n: (series.known | series.past)[n][start:origin] for n in self.columns}  # type: ignore[operator]
+        future = {
+            name: to_length(series.known[name][: origin + horizon], origin + horizon)[origin:]
+            for name in self.columns
+            if name in series.known
+        }
+        return _Request((target - centre) / (scale or 1.0), past, future, centre, scale)
+
+    def quantiles(self, requests: Sequence[_Request], horizon: int) -> list[Array]:
+        """For each request, (horizon, quantiles) in standard units."""
+        import torch
+
+        pipeline, size = self.options.pipeline(), self.options.batch_size
+        order, found = np.argsort([len(r.target) for r in requests], kind="stable"), {}
+        for first in range(0, len(order), size):  # like lengths together, which saves padding
+            batch = [requests[i] for i in order[first : first + size]]
+            inputs: list[object] = [torch.tensor(r.target, dtype=torch.float32) for r in batch]
+            if self.columns:
+                inputs = [
+                    {"target": r.target, "past_covariates": r.past, "future_covariates": r.future}
+                    for r in batch
+                ]
+            with warnings.catch_warnings(action="ignore"):
+                grids = pipeline.predict(inputs, prediction_length=horizon)
+            for index, grid in zip(order[first:], grids, strict=False):
+                found[index] = np.sort(grid.double().cpu().numpy().reshape(-1, horizon).T)
+        return [found[index] for index in range(len(requests))]
+
+    def forecast_many(
+        self, series: Series, origins: Positions, horizon: int, levels: Levels
+    ) -> Forecast:
+        grids, size = [], self.options.batch_size
+        for first in range(0, len(origins), size):
+            requests = [self._request(series, o, horizon) for o in origins[first : first + size]]
+            ready = (
+                _anticipated.get(self.options.key(horizon) + requests[0].key)
+                if len(origins) == 1
+                else None
+            )
+            found = self.quantiles(requests, horizon) if ready is None else [ready]
+            grids += [r.centre + r.scale * grid for r, grid in zip(requests, found, strict=True)]
+        grid, have = np.array(grids), tuple(self.options.pipeline().quantiles)
+        return from_grid(grid[..., have.index(0.5)], grid, have, levels, extrapolate=False)
+
+
+class Chronos(Model):
+    """A pretrained Chronos-2 or Chronos-Bolt model. Needs armabench[pretrained]."""
+
+    model: str = Field(default="amazon/chronos-2", description="a hub name, or a folder")
+    weights: str | None = Field(
+        default=None, alias="revision", description="a commit or branch; by default the latest"
+    )
+    context: Annotated[Size, Field(le=100_000)] = Field(default=2048, description="points it reads")
+    batch_size: Annotated[Size, Field(le=4096)] = 64
+    device: Device = "cpu"
+
+    role = Role.PRETRAINED
+    needs = ("chronos",)
+    cost = 1
+
+    @property
+    def uses_regressors(self) -> bool:
+        return "bolt" not in self.model.lower()
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.device != "cpu"
+
+    @property
+    def gains_from_batches(self) -> bool:
+        return True
+
+    def settled(self) -> Self:
+        """With the revision that the name has now, so that a run's record says which it was."""
+        if importlib.util.find_spec("chronos") is None:
+            raise InputError('chronos needs an extra: run pip install ".[pretrained]" in armabench')
+        if (folder := Path(self.model)).is_dir():
+            files = sorted(folder.glob("*.safetensors"))
+            return self.with_options(
+                {"revision": fingerprint(b"".join(map(Path.read_bytes, files)))[:40]}
+            )
+        from huggingface_hub import hf_hub_download
+
+        try:
+            path = hf_hub_download(self.model, "config.json", revision=self.weights)
+        except Exception as error:
+            raise InputError(
+                f"{self.model} is no folder here, and could not be downloaded from huggingface.co "
+                f"({describe(error)[:160]}). Check the name and the connection, or give a folder"
+            ) from None
+        return self.with_options({"revision": Path(path).parent.name})
+
+    def key(self, horizon: int) -> bytes:
+        return f"{self.model}{self.weights}{horizon}".encode()
+
+    def pipeline(self) -> Any:
+        return _pipeline(self.model, self.weights, self.device)
+
+    def anticipate(self, histories: Sequence[Series], horizon: int) -> None:
+        _anticipated.clear()
+        groups: dict[tuple[str, ...], list[_Request]] = {}
+        for history in histories:
+            fitted = self.fit(history, FitContext())
+            groups.setdefault(tuple(fitted.columns), []).append(
+                fitted._request(history, len(history), horizon)
+            )
+        for columns, requests in groups.items():
+            found = _Pretrained(self, list(columns), FitSummary()).quantiles(requests, horizon)
+            _anticipated.update(
+                zip((self.key(horizon) + r.key for r in requests), found, strict=True)
+            )
+
+    def fit(self, history: Series, context: FitContext) -> _Pretrained:
+        reads = type(self.pipeline()).__name__ == "Chronos2Pipeline"
+        given = {**history.known, **history.past} if reads else {}
+        columns = [name for name, column in given.items() if varies(column[: len(history)])]
+        name = f"{Path(self.model).name} at {(self.weights or 'main')[:12]}"
+        return _Pretrained(self, columns, FitSummary(name))

@@ -1,0 +1,98 @@
+"""What a network of one series is given: its changes, standardised, and its regressors."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from armabench.core.errors import SkipTask
+from armabench.core.gaps import observed
+from armabench.core.series import Array, Positions, Series
+from armabench.kernels.sarima.model import Sarima, difference
+from armabench.kernels.sarima.options import ArimaOptions
+from armabench.kernels.sarima.stationarity import choose_differences, rounding_noise
+from armabench.models.neural.options import Neural
+from armabench.models.regressors import Regressors
+from armabench.models.seasons import interpolated
+from armabench.models.statistical.arima_regression import ArimaRegression
+
+# A plain difference leaves a moving average, which a network needs about this many points to undo.
+SMOOTHED_BELOW = 1000
+
+
+@dataclass(frozen=True)
+class Differencing:
+    """A change is the one-step error of a model with nothing but differences.
+
+    On a short series that model also has their moving-average terms: a change is then measured
+    from a smoothed level and season, and not from the last noisy value.
+    """
+
+    model: Sarima  # its sigma is the changes' scale
+    regressors: Regressors
+    regression: ArimaRegression | None = None
+
+    @classmethod
+    def of(cls, options: Neural, history: Series, horizon: int) -> Self:
+        y, period, none = history.values, history.period, np.zeros(0)
+        d, seasonal_d = choose_differences(y, period, options.d, options.D if period > 1 else 0)
+        regressors, regression = Regressors.of(history, horizon), None
+        chosen = options.recipe == "tuned" and options.d is None and options.D is None
+        smoothed = chosen and len(y) < SMOOTHED_BELOW
+        changes = difference(interpolated(y), d, seasonal_d, period)
+        if len(changes) < 4:
+            raise SkipTask(f"differencing leaves {len(changes)} values; set d and D")
+        varies = np.ptp(changes) > rounding_noise(y)
+        if varies and d + seasonal_d and (smoothed or regressors.columns):
+            # Differences would hide a regressor's level, so its linear effect comes out first.
+            terms = ArimaOptions(
+                order=[0, d, d * smoothed], seasonal_order=[0, seasonal_d, seasonal_d * smoothed]
+            )
+            regression = ArimaRegression.of(history, terms, horizon)
+            model = regression.errors.model
+        else:  # after two differences, a mean would be a quadratic trend
+            mean = changes[0] + (changes - changes[0]).mean() if d + seasonal_d < 2 else 0.0
+            model = Sarima(none, none, none, none, d, seasonal_d, period, float(mean))
+        unscaled = cls(dataclasses.replace(model, sigma=1.0), regressors, regression)
+        scale = float(np.sqrt(np.mean(observed(unscaled.changes(history)) ** 2)))
+        scale = scale if scale > rounding_noise(y) else 0.0
+        return cls(dataclasses.replace(model, sigma=scale), regressors, regression)
+
+    @property
+    def name(self) -> str:
+        model = self.model
+        parts = [f"{key}={n}" for key, n in (("d", model.d), ("D", model.seasonal_d)) if n]
+        return "".join(f", {part}" for part in parts) + (" smoothed" if model.arma_terms else "")
+
+    def baseline(self, series: Series, origins: Positions, horizon: int) -> Array:
+        """The forecasts if no change were to come."""
+        if not self.model.warm_up:
+            return np.full((len(origins), horizon), self.model.mean)
+        effect = np.zeros(len(series) + horizon)
+        if self.regression:
+            effect = self.regression.effect(series, len(effect))
+        mean = self.model.forecast(series.values - effect[: len(series)], origins, horizon)[0]
+        return mean + effect[origins[:, None] + np.arange(horizon)]
+
+    def changes(self, series: Series) -> Array:
+        """From position `model.warm_up` on. NaN at a gap."""
+        origins = np.arange(self.model.warm_up, len(series))
+        errors = series.values[origins] - self.baseline(series, origins, 1)[:, 0]
+        return errors / (self.model.sigma or 1.0)
+
+    def inputs(self, series: Series, ahead: int) -> tuple[Array, Array]:
+        """A row a change, with the next one's regressors, running on `ahead`; and the changes."""
+        changes = self.changes(series)
+        table = self.regressors.table(series, len(series) + ahead + 1)[:, self.model.warm_up + 1 :]
+        return np.column_stack(
+            [np.append(np.nan_to_num(changes), np.zeros(ahead)), table.T]
+        ), changes
+
+    def undo(self, changes: Array) -> Array:
+        """What changes add to the series. The first axis is the step."""
+        if not self.model.warm_up:
+            return self.model.sigma * changes
+        psi, size = self.model.impulse_response(len(changes)), 2 * len(changes)
+        spectrum = np.fft.rfft(changes.T, size) * np.fft.rfft(psi, size)
+        return self.model.sigma * np.fft.irfft(spectrum, size).T[: len(changes)]

@@ -1,0 +1,198 @@
+"""A network for one series: fitting it, and forecasting along sampled paths."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import special
+from torch import Tensor
+
+from armabench.core.contract import (
+    FitContext,
+    FitSummary,
+    Forecast,
+    Levels,
+    OnePassFitted,
+    probabilities,
+    validation_size,
+)
+from armabench.core.errors import SkipTask
+from armabench.core.gaps import across_gaps
+from armabench.core.series import Array, Positions, Series
+from armabench.models.base import require_points
+from armabench.models.gaps import up_to_last_value
+from armabench.models.neural.bodies import device_of, name_of
+from armabench.models.neural.differencing import Differencing
+from armabench.models.neural.one_step import PREDICTION_CELLS, OneStep, next_values, one_step
+from armabench.models.neural.options import Neural
+from armabench.models.neural.training import train
+
+MIN_LENGTH, SEASONS_SEEN = 12, 3
+DEFAULT_CHUNK, LONGEST_DEFAULT_CHUNK = 20, 104
+MOST_ERRORS, AMPLE_ERRORS = 4000, 300  # with fewer, their tails are taken to be Student's
+FEWEST_PATHS, MOST_PATHS = 8, 512
+PATH_NOISE = 0.001  # the share of the error variance that sampling may add to a forecast
+PROBES, PROBE_PATHS = 16, 128  # origins inside the training part, whose paths give the intervals
+
+
+@dataclass(frozen=True)
+class _Paths:
+    network: OneStep
+    errors: Array  # standardised one-step errors, sorted, around a mean of 0
+
+    def shocks(self, steps: int, paths: int, seed: int = 0) -> Array:
+        """Every step has the errors' whole distribution, in an order of its own.
+
+        Their mean is then exactly 0, so a network that is linear has no sampling noise at all.
+        """
+        spread = np.quantile(self.errors, (np.arange(paths) + 0.5) / paths)
+        spread = (spread - spread.mean()) * self.errors.std() / (spread.std() or 1.0)
+        return np.random.default_rng(seed).permuted(np.tile(spread, (steps, 1)), axis=1)
+
+    @torch.no_grad()
+    def run(self, inputs: Tensor, origins: Tensor, shocks: Array, *, mean: bool) -> Array:
+        """Each step's expected change, as (steps + 1, origins, paths), or its mean over paths."""
+        back = torch.arange(-self.network.chunk, len(shocks), device=inputs.device)[:, None]
+        rows = max(PREDICTION_CELLS // (self.network.path_cost * shocks.shape[1]), 1)
+        noise, parts = torch.tensor(shocks).to(inputs), []
+        for part in torch.split(origins, rows):
+            windows, later = torch.split(inputs[part + back], [self.network.chunk, len(shocks)])
+            paths = self.network.continue_paths(windows, later[..., 1:], noise)
+            parts.append(paths.mean(dim=2) if mean else paths)
+        return np.asarray(torch.cat(parts, dim=1).cpu(), dtype=float)
+
+
+class FittedNetwork(OnePassFitted):
+    def __init__(
+        self, paths: _Paths, differencing: Differencing, history: Series, horizon: int
+    ) -> None:
+        self.paths, self.differencing, self._history = paths, differencing, history
+        self._offsets = functools.cache(self._sampled_errors)
+        self._count = self._paths_needed(horizon)
+
+    def _inputs(self, series: Series, ahead: int) -> Tensor:
+        table = self.differencing.inputs(series, ahead)[0]
+        return torch.tensor(table).to(next(self.paths.network.parameters()).detach())
+
+    def _probes(self, horizon: int) -> tuple[Tensor, Tensor]:
+        inputs = self._inputs(self._history, horizon)
+        end = len(inputs) - horizon
+        origins = np.linspace(max(self.paths.network.chunk, end - MOST_ERRORS), end, PROBES)
+        return inputs, torch.tensor(origins.astype(np.int64), device=inputs.device)
+
+    def _paths_needed(self, horizon: int) -> int:
+        """More where the network is nonlinear: there, two sets of paths disagree."""
+        steps = min(max(horizon, 2), 10) - 1
+        if horizon == 1:
+            return 4 * FEWEST_PATHS  # only a gap can ask for more steps
+        first, second = (
+            self.paths.run(*self._probes(steps), self.paths.shocks(steps, 32, seed), mean=True)
+            for seed in (1, 2)
+        )
+        noise = np.mean((first - second) ** 2) / 2 / (self.paths.errors.var() or 1.0)
+        return int(np.clip(32 * noise / PATH_NOISE, FEWEST_PATHS, MOST_PATHS))
+
+    def _sampled_errors(self, horizon: int) -> Array:
+        """Sorted, as (steps, draws): how far sampled futures fall from their forecast."""
+        sigma, errors = self.differencing.model.sigma, self.paths.errors
+        draws = PROBES * PROBE_PATHS
+        first = sigma * np.quantile(errors, (np.arange(draws) + 0.5) / draws)
+        if horizon == 1:
+            return first[None]
+        (inputs, origins), parts = self._probes(horizon), []
+        shocks = self.paths.shocks(horizon, draws)
+        for origin, own in zip(origins, np.split(shocks, PROBES, axis=1), strict=True):
+            expected = self.paths.run(inputs, origin[None], own[:-1], mean=False)[:, 0]
+            parts.append(expected - expected.mean(axis=1, keepdims=True) + own)
+        return np.vstack([first, np.sort(self.differencing.undo(np.hstack(parts)))[1:]])
+
+    def forecast_many(
+        self, series: Series, origins: Positions, horizon: int, levels: Levels
+    ) -> Forecast:
+        network, warm_up = self.paths.network, self.differencing.model.warm_up
+
+        def forecast(starts: Positions, steps: int) -> Forecast:
+            inputs = self._inputs(series, steps)
+            at = torch.tensor(starts - warm_up, device=inputs.device)
+            if steps == 1:
+                changes = np.asarray(next_values(network, inputs, at).cpu(), dtype=float)[None]
+            else:  # feeding a nonlinear network its own mean would not give the mean
+                changes = self.paths.run(
+                    inputs, at, self.paths.shocks(steps - 1, self._count), mean=True
+                )
+            mean = (
+                self.differencing.baseline(series, starts, steps)
+                + self.differencing.undo(changes).T
+            )
+            if not levels:
+                return Forecast(mean)
+            offsets = np.quantile(self._offsets(steps), probabilities(levels), axis=1)
+            return Forecast.from_quantiles(mean, mean + offsets[:, None], levels)
+
+        return across_gaps(forecast, series.values, origins, horizon, warm_up + network.chunk)
+
+
+def _chunk_size(given: int | None, points: int, period: int) -> int:
+    if given is None:
+        wanted = max(DEFAULT_CHUNK, period * min(SEASONS_SEEN, LONGEST_DEFAULT_CHUNK // period))
+        given = max(min(wanted, points // 3), 1)
+    if points < given + 4:
+        raise SkipTask(
+            f"chunk_size {given} needs at least {given + 4} points after differencing and "
+            f"validation, and there are {max(points, 0)}; lower chunk_size"
+        )
+    return given
+
+
+def _error_pool(network: OneStep, inputs: Tensor, counts: Tensor, held_out: int) -> Array:
+    """One-step errors, widened to the size of those that training did not see."""
+    first = max(network.chunk, len(inputs) - MOST_ERRORS)
+    origins = first + counts[first:].nonzero()[:, 0]
+    errors = np.asarray((inputs[origins, 0] - next_values(network, inputs, origins)).cpu(), float)
+    unseen = errors[np.asarray(origins.cpu()) >= len(inputs) - held_out]
+    overall = np.mean(errors**2)
+    size = np.sqrt(max(overall, (overall + np.mean(unseen**2)) / 2))
+    if len(errors) < AMPLE_ERRORS:
+        return np.asarray(
+            size * special.stdtrit(max(len(errors) - 2, 3), (np.arange(999) + 0.5) / 999)
+        )
+    return np.asarray(np.sort(errors - errors.mean()) * size / (errors.std() or 1.0))
+
+
+def training_notes(options: Neural, curve: list[dict[str, float]], held_out: int) -> list[str]:
+    notes, scores = [], [row["validation"] for row in curve]
+    earlier = scores[len(scores) * 3 // 4 - 1]
+    if scores[-1] == min(scores) and scores[-1] < (0.99 - 2 / held_out) * earlier:
+        notes.append("training stopped while still improving; raise max_steps")
+    if getattr(options, "dropout", 0) and getattr(options, "layers", 0) == 1:
+        notes.append("dropout acts between layers, so it does nothing with one layer")
+    return notes
+
+
+def fit_network(options: Neural, history: Series, context: FitContext) -> FittedNetwork:
+    require_points(history, MIN_LENGTH)
+    device, history = device_of(options.device), up_to_last_value(history, context.horizon)
+    differencing, period = Differencing.of(options, history, context.horizon), history.period
+    table, changes = differencing.inputs(history, 0)
+    inputs = torch.tensor(table, dtype=torch.float32, device=device)
+    counts = torch.tensor(changes == changes).to(inputs)
+    held_out = validation_size(len(history))
+    points = len(changes) - held_out
+    chunk = _chunk_size(options.chunk_size, points, period)
+
+    torch.manual_seed(context.seed)
+    seasonal = options.recipe == "tuned" and period > 1
+    lags = list(range(period, chunk + 1, period))[:SEASONS_SEEN] if seasonal else []
+    network = one_step(options, chunk, table.shape[1], lags, points).to(device)
+    curve = train(network, options, inputs, counts, held_out)
+    paths = _Paths(network, _error_pool(network, inputs, counts, held_out))
+    fitted = FittedNetwork(paths, differencing, history, context.horizon)
+    units = differencing.model.sigma**2
+    fitted.summary = FitSummary(
+        f"{name_of(options)}chunk {chunk}{differencing.name})",
+        notes=training_notes(options, curve, held_out),
+        warm_up=differencing.model.warm_up + chunk,
+        loss=[row | {part: row[part] * units for part in ("train", "validation")} for row in curve],
+    )
+    return fitted

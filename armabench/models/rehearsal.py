@@ -1,0 +1,59 @@
+"""Backtests inside the training part, by which models are tuned, calibrated and described."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from armabench.core.contract import FitContext, Forecaster, Levels
+from armabench.core.errors import ContractError, SkipTask
+from armabench.core.series import Series
+from armabench.evaluation.backtest import backtest
+from armabench.evaluation.metrics import Trial
+from armabench.evaluation.scheme import Scheme
+from armabench.models.wrapping import anticipate, learn
+
+MOST_FORECASTS = 50_000  # from one series; past this, origins are thinned
+
+
+def rehearse(
+    forecaster: Forecaster, history: Series, held_out: int, context: FitContext, levels: Levels
+) -> Trial:
+    """Forecasts of the last `held_out` points by a fit that stops before them."""
+    horizon, start = context.horizon, len(history) - held_out
+    if start < 1 or np.isnan(history.values[start:]).all():
+        raise SkipTask("the training part is too short, or ends in gaps, to hold some of it out")
+    step = math.ceil(held_out * horizon / MOST_FORECASTS)
+    if (period := history.period) > 12 and held_out >= 10 * period and context.step % period == 0:
+        step, start = step + -step % period, start + held_out % period  # where real origins lie
+    origins = np.arange(start, max(len(history) - horizon, start) + 1, step)
+    scheme = Scheme.model_construct(horizon=horizon, step=step)
+    run = backtest(forecaster, history, origins, scheme, context.seed, levels)
+    padded = np.append(history.values, np.full(horizon, np.nan))
+    actual = padded[origins[:, None] + np.arange(horizon)]
+    return Trial(run.forecast, actual, history.until(start))
+
+
+def rehearse_panel(
+    forecaster: Forecaster, panel: Sequence[Series], context: FitContext, levels: Levels, most: int
+) -> dict[int, Trial]:
+    """The same with the last horizon of every series held out, tried on up to `most`; by position."""
+    horizon = context.horizon
+    # Short series keep two thirds of their points, and are judged on fewer steps.
+    cases = [
+        (i, min(horizon, len(series) // 3)) for i, series in enumerate(panel) if len(series) >= 6
+    ]
+    if not cases:
+        raise SkipTask("the training parts are too short to hold some of them out")
+    earlier = [panel[i].until(len(panel[i]) - held, horizon) for i, held in cases]
+    learnt, trials = learn(forecaster, earlier, context), {}
+    stride = math.ceil(len(cases) / most)
+    anticipate(learnt, earlier[::stride], horizon)
+    for i, held in cases[::stride]:
+        try:
+            trials[i] = rehearse(learnt, panel[i], held, context, levels)
+        except (SkipTask, ContractError):  # the series' own task will say so
+            continue
+    if not trials:
+        raise SkipTask("no training part is long enough to hold some of it out")
+    return trials

@@ -1,0 +1,125 @@
+"""Sparse counts: a negative binomial around a smoothed rate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from armabench.core.contract import (
+    FitContext,
+    FitSummary,
+    Forecast,
+    Levels,
+    OnePassFitted,
+    probabilities,
+)
+from armabench.core.errors import SkipTask
+from armabench.core.gaps import observed
+from armabench.core.series import Array, Positions, Series
+from armabench.models.base import Model
+
+# The rate is the mean of smoothers with these memories. They are not fitted: a few sales cannot
+# tell them apart. In seasons, for data finer than monthly; else in steps.
+MEMORIES = (5.0, 12.0)
+PRIOR_SALES, PRIOR_DISPERSION = 4.0, 2.0  # until it has sold this often, variance is twice the mean
+FORGOTTEN = 20  # memories, after which a value's weight is nothing
+
+
+def is_sparse(values: Array) -> bool:
+    """Never negative, and at least a quarter zeros."""
+    seen = observed(values)
+    return bool(len(seen) and seen.min() == 0 and np.mean(seen == 0) >= 0.25)
+
+
+def _smoothed(values: Array, exposure: Array, origins: Positions, memory: float) -> Array:
+    """Sales over exposure, both discounted by age. A gap has neither."""
+    kernel = (1 - 1 / memory) ** np.arange(min(int(FORGOTTEN * memory), len(values)))
+    first = max(int(origins[0]) - len(kernel), 0)
+    sold, open_for = (
+        np.convolve(a[first:], kernel)[origins - 1 - first] for a in (values, exposure)
+    )
+    return np.asarray(sold / np.maximum(open_for, 1e-300))
+
+
+def count_quantiles(rate: Array, dispersion: Array | float, chances: Array) -> Array:
+    """Of negative binomials with this mean, and this variance over mean. One array a chance."""
+    size = np.maximum(rate, 1e-9) / (dispersion - 1)
+    chances = chances.reshape(-1, *[1] * rate.ndim)
+    spread = np.sqrt(rate * dispersion / (1 - chances))  # Cantelli's bound on the answer
+    low, high = np.full(spread.shape, -1.0), np.ceil(rate + spread)
+    while (high - low > 1).any():
+        middle = np.maximum(np.floor((low + high) / 2), 0)
+        enough = special.betainc(size, middle + 1, 1 / dispersion) >= chances
+        low, high = np.where(enough, low, middle), np.where(enough, middle, high)
+    return np.asarray(high)
+
+
+@dataclass(frozen=True)
+class _FittedRate(OnePassFitted):
+    season: Array  # factors, from the first value on
+    memories: list[float]
+    dispersion: float
+    unit: float  # of a count: 1, unless the values are not whole
+    summary: FitSummary
+
+    def rates(self, values: Array, origins: Positions, horizon: int) -> Array:
+        season = np.resize(self.season, len(values) + horizon)
+        # Before its first sale, an item may not have been on offer.
+        on_offer = np.maximum.accumulate(values > 0) & (values == values)
+        sold, exposure = np.where(on_offer, values, 0.0), season[: len(values)] * on_offer
+        first = int(on_offer.argmax())  # that sale ended a wait, which counts for something
+        exposure[first] += min(first, self.memories[0]) * on_offer[first]
+        level = np.mean([_smoothed(sold, exposure, origins, m) for m in self.memories], axis=0)
+        return np.asarray(level[:, None] * season[origins[:, None] + np.arange(horizon)])
+
+    def forecast_many(
+        self, series: Series, origins: Positions, horizon: int, levels: Levels
+    ) -> Forecast:
+        return self.around(self.rates(np.maximum(series.values, 0), origins, horizon), levels)
+
+    def around(self, rate: Array, levels: Levels) -> Forecast:
+        if not levels:
+            return Forecast(rate)
+        distinct, places = np.unique(rate / self.unit, return_inverse=True)
+        counts = count_quantiles(distinct, self.dispersion, probabilities(levels))
+        return Forecast.from_quantiles(
+            rate, self.unit * counts[:, places.reshape(rate.shape)], levels
+        )
+
+
+def _season(values: Array, period: int, dispersion: float) -> Array:
+    """Each slot's share of sales, shrunk towards an even one by how much chance could explain."""
+    seen = values == values
+    slots = np.flatnonzero(seen) % period
+    sold, expected = np.bincount(slots, values[seen], period), np.bincount(slots, minlength=period)
+    expected = expected * sold.sum() / expected.sum()
+    if len(values) < 3 * period or not expected.all():
+        return np.ones(1)
+    chi_square = np.sum((sold - expected) ** 2 / expected) / dispersion
+    trust = max(1 - 2 * (period - 1) / max(chi_square, 1e-9), 0.0)
+    return np.asarray(1 + trust * (sold / expected - 1))
+
+
+class Intermittent(Model):
+    """Sparse counts. The forecast is the expected count, and the intervals' ends are counts."""
+
+    def fit(self, history: Series, context: FitContext) -> _FittedRate:
+        seen = observed(history.values)
+        if seen.min() < 0:
+            raise SkipTask("intermittent needs values of 0 or more, and the series has others")
+        sales = seen[seen > 0]
+        unit = 1.0 if (sales == np.rint(sales)).all() else float(sales.mean()) / 4
+        counts = seen[int((seen > 0).argmax()) :] / unit
+        # From changes, so that a drifting rate does not count as noise.
+        own = (
+            np.mean(np.diff(counts) ** 2) / (2 * counts.mean()) if len(sales) > 1 else counts.max()
+        )
+        weight = len(sales) / (len(sales) + PRIOR_SALES)
+        dispersion = max(float(weight * own + (1 - weight) * PRIOR_DISPERSION), 1.05)
+        period = history.period
+        memories = [
+            memory * (1 if period in (1, 2, 4, 12) else min(period / 2, 24)) for memory in MEMORIES
+        ]
+        season = _season(history.values / unit, period, dispersion)
+        name = f"negative binomial, variance {dispersion:.2g} times the mean"
+        return _FittedRate(season, memories, dispersion, unit, FitSummary(name, warm_up=1))

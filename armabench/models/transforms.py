@@ -1,0 +1,95 @@
+"""Fitting on the log or Box-Cox scale."""
+
+import contextlib
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from armabench.core.contract import FitContext, Fitted, Forecast, Levels, summary_of
+from armabench.core.errors import SkipTask
+from armabench.core.gaps import carry_forward
+from armabench.core.series import Array, Positions, Series
+from armabench.evaluation.asking import from_origins
+from armabench.models.wrapping import Wrapper, fitted_from
+
+LARGEST_LOG = 300.0
+
+
+@dataclass(frozen=True)
+class _Scale:
+    kind: str
+    power: float
+    unit: float  # keeps digits in tiny or huge units
+
+    @classmethod
+    def of(cls, kind: str, history: Series) -> Self:
+        cls(kind, 0.0, 1.0).into(history)
+        power = 0.0 if kind == "log" else _guerrero(history.values, history.period)
+        return cls(kind, power, float(np.nanmean(history.values)) if power else 1.0)
+
+    def into(self, series: Series) -> Series:
+        if (series.values <= 0).any():
+            raise SkipTask(
+                f"transform: {self.kind} needs values above 0, and the series has others"
+            )
+        logs = np.log(series.values / self.unit)
+        return series.with_values(np.expm1(self.power * logs) / self.power if self.power else logs)
+
+    def back(self, z: Array) -> Array:
+        if not self.power:
+            return np.exp(np.minimum(z, LARGEST_LOG))
+        return np.asarray(self.unit * np.maximum(1 + self.power * z, 0) ** (1 / self.power))
+
+
+@dataclass(frozen=True)
+class Transformed(Wrapper):
+    """Forecasts return to the data's units as medians, without a bias correction."""
+
+    kind: str
+
+    def _all_into(self, panel: Sequence[Series]) -> list[Series]:
+        suitable = []
+        for series in panel:
+            with contextlib.suppress(SkipTask):  # that series' own task will say so
+                suitable.append(_Scale.of(self.kind, series).into(series))
+        return suitable
+
+    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Self:
+        suitable = self._all_into(panel) or [_Scale.of(self.kind, panel[0]).into(panel[0])]
+        return super().fit_panel(suitable, context)
+
+    def anticipate(self, histories: Sequence[Series], horizon: int) -> None:
+        super().anticipate(self._all_into(histories), horizon)
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        scale = _Scale.of(self.kind, history)
+        fitted = self.inner.fit(scale.into(history), context)
+        name, inner = f"Box-Cox {scale.power:g}" if scale.power else "log", summary_of(fitted)
+        summary = dataclasses.replace(
+            inner,
+            name=f"{inner.name} on {name} scale".strip(),
+            loss=[{"scale": name, **row} for row in inner.loss],
+        )
+
+        def forecasts(series: Series, origins: Positions, horizon: int, levels: Levels) -> Forecast:
+            found = from_origins(fitted, scale.into(series), origins, horizon, levels)
+            return found.map(scale.back)
+
+        return fitted_from(forecasts, summary, fitted)
+
+
+def _guerrero(values: Array, period: int) -> float:
+    """The power in [0, 2] that best steadies the spread between seasons (Guerrero 1993)."""
+    from statsmodels.base.transform import BoxCox
+
+    known, window = (
+        carry_forward(values[: np.flatnonzero(values == values)[-1] + 1]),
+        max(period, 2),
+    )
+    if len(known) < 2 * window or not np.ptp(known):
+        return 1.0
+    options = {"method": "guerrero", "bounds": (0, 2), "window_length": window}
+    return round(float(BoxCox().transform_boxcox(known / known.mean(), **options)[1]), 3)

@@ -1,0 +1,147 @@
+"""A chart as plain data, and one look for each model."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from armabench.core.series import Array, Positions
+from armabench.core.text import printable
+from armabench.data.timeline import Timeline
+from armabench.models.base import Role
+
+INK, FAINT = "ink", "#8a8a8a"  # ink is dark on paper, and light on a dark page
+# Okabe and Ito's palette, then Tol's: distinct under the common kinds of colour blindness.
+PALETTE = [
+    "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#AA3377", "#999933",
+    "#7B68EE", "#44AA99", "#A0522D", "#EE6677",
+]  # fmt: skip
+GREYS = ["#8a8a8a", "#a39a8a", "#7d8a99", "#9a8a99"]
+DASHES = [(), (6, 3), (1, 3), (8, 3, 2, 3), (3, 3)]  # in points, on and off
+
+
+@dataclass(frozen=True)
+class Mark:
+    """| kind | draws |
+    |---|---|
+    | line, dots | (x, y); NaN breaks a line. Dots may have `texts` |
+    | band | from y to y2 along x |
+    | spans | segments from (x, y) to (x2, y2) |
+    | tiles | unit squares at (x, y), with `fills` and `texts` |
+    """
+
+    kind: Literal["line", "dots", "band", "spans", "tiles"]
+    x: ArrayLike
+    y: ArrayLike
+    colour: str = INK
+    label: str = ""  # in the legend, where it switches all marks of that label
+    y2: ArrayLike | None = None
+    x2: ArrayLike | None = None
+    dash: tuple[int, ...] = ()
+    width: float = 1.5
+    opacity: float = 1.0
+    texts: Sequence[str] = ()
+    fills: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str = ""
+    scale: Literal["linear", "log", "time", "whole"] = "linear"  # times are milliseconds
+    limits: tuple[float, float] | None = None
+    ticks: Sequence[tuple[float, str]] = ()
+    from_zero: bool = False
+
+
+@dataclass(frozen=True)
+class Panel:
+    marks: Sequence[Mark]
+    x: Axis = Axis()
+    y: Axis = Axis()
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str  # of its file
+    title: str
+    reading: str  # how to read it
+    panels: Sequence[Panel]
+    columns: int = 1
+    height: float = 3.0  # of a row of panels, in inches
+    legend: bool = True
+
+
+@dataclass(frozen=True)
+class Look:
+    colour: str
+    dash: tuple[int, ...] = ()
+
+    def line(self, x: ArrayLike, y: ArrayLike, label: str, width: float = 1.5) -> Mark:
+        return Mark("line", x, y, self.colour, label, dash=self.dash, width=width)
+
+
+class Looks(dict[str, Look]):
+    def __init__(self, roles: Mapping[str, Role]) -> None:
+        self.roles = roles
+        own = (Look(colour, dash) for dash in itertools.cycle(DASHES) for colour in PALETTE)
+        grey = itertools.cycle(map(Look, GREYS, [DASHES[2], DASHES[3], DASHES[4], DASHES[1]]))
+        for label, role in roles.items():
+            self[label] = (
+                Look(INK, DASHES[1])
+                if role is Role.ORACLE
+                else next(grey if role is Role.YARDSTICK else own)
+            )
+
+    def is_reference(self, model: str) -> bool:
+        return self.roles[model] in (Role.ORACLE, Role.YARDSTICK)
+
+
+def short(value: object, most: int = 40) -> str:
+    shown = " ".join(printable(value).split())
+    return shown if len(shown) <= most else f"{shown[: most - 1]}…"
+
+
+def wants_log(values: ArrayLike) -> bool:
+    return bool(np.nanmin(values) > 0 and np.nanmax(values) > 8 * np.nanmin(values))
+
+
+def time_axis(timeline: Timeline, limits: tuple[float, float] | None = None) -> Axis:
+    return Axis(scale="time" if timeline.calendar.dated else "whole", limits=limits)
+
+
+def times_at(timeline: Timeline, positions: Positions) -> Positions:
+    times = timeline.raw(positions)
+    return times // 1000 if timeline.calendar.dated else times
+
+
+def thinned(values: Array, most: int) -> Positions:
+    """The positions of each stretch's lowest and highest value: the same picture, in fewer points."""
+    if len(values) <= most:
+        return np.arange(len(values))
+    size = -(-2 * len(values) // most)
+    stretches = values[: len(values) // size * size].reshape(-1, size)
+    gaps = np.isnan(stretches)
+    lows, highs = (
+        np.where(gaps, np.inf, stretches).argmin(axis=1),
+        np.where(gaps, -np.inf, stretches).argmax(axis=1),
+    )
+    picked = np.column_stack([lows, highs]) + size * np.arange(len(stretches))[:, None]
+    return np.unique(np.append(picked, len(values) - 1))
+
+
+def correlogram(values: ArrayLike, band: ArrayLike, colour: str, title: str) -> Panel:
+    """`values` start at lag 1."""
+    lags = np.arange(1, np.size(values) + 1)
+    edges, band = (
+        np.repeat(lags, 2) + np.tile([-0.5, 0.5], len(lags)),
+        np.repeat(np.broadcast_to(band, len(lags)), 2),
+    )
+    marks = [
+        Mark("band", edges, -band, FAINT, y2=band, opacity=0.2),
+        Mark("spans", lags, 0 * lags, colour, x2=lags, y2=values, width=2 if len(lags) < 60 else 1),
+    ]
+    return Panel(marks, Axis("lag", "whole"), title=title)

@@ -1,0 +1,152 @@
+"""How the fitting went: loss curves, tuning trials, and what is left in the residuals."""
+
+import math
+
+import numpy as np
+
+from armabench.models import ORACLE
+from armabench.report.charts.chart import (
+    INK,
+    Axis,
+    Chart,
+    Looks,
+    Mark,
+    Panel,
+    correlogram,
+    short,
+    wants_log,
+)
+from armabench.store.rows import Details
+
+MOST_PANELS = 6
+
+
+def _loss_panel(
+    details: dict[str, Details], models: list[str], scale: str, looks: Looks
+) -> tuple[Panel, list[str]]:
+    """With the models that it draws as flat lines."""
+    marks, ends, last = [], [], 0
+    for model in models:
+        curve, colour = details[model]["loss"], looks[model].colour
+        steps, train, validation = (
+            np.array([row.get(key) for row in curve], float)
+            for key in ("step", "train", "validation")
+        )
+        marks.append(Mark("line", steps, train, colour, f"{model}, training", width=1, opacity=0.5))
+        if not np.isnan(validation).all():
+            marks.append(Mark("line", steps, validation, colour, f"{model}, validation", width=2))
+            kept = steps == curve[-1].get("kept")
+            marks.append(
+                Mark(
+                    "dots", steps[kept], validation[kept], colour, f"{model}, validation", width=3.5
+                )
+            )
+        ends, last = [*ends, *train[len(curve) // 8 :], *validation], max(last, steps[-1])
+    flat = [
+        model
+        for model, found in details.items()
+        if not scale
+        and "validation_mse" in found
+        and "loss" not in found
+        and (model == ORACLE or not looks.is_reference(model))
+    ]
+    for model in flat:
+        marks.append(
+            looks[model].line([0, last], [details[model]["validation_mse"]] * 2, model, 1.2)
+        )
+        ends.append(details[model]["validation_mse"])
+    low, high = np.nanmin(ends), np.nanmax(ends)
+    title = (
+        f"{scale} loss"
+        if "pinball" in scale
+        else "mean squared one-step error" + (f", {scale} scale" if scale else "")
+    )
+    limits = (low - 0.08 * (high - low), high + 0.15 * (high - low)) if high > low else None
+    y = Axis(title, "log") if high > 10 * low > 0 else Axis(title, limits=limits)
+    return Panel(marks, Axis("training step", from_zero=True), y), flat
+
+
+def loss_curves(details: dict[str, Details], looks: Looks, subject: str) -> Chart | None:
+    by_scale: dict[str, list[str]] = {}  # one axis holds one scale
+    for model, found in details.items():
+        if found.get("loss"):
+            by_scale.setdefault(found["loss"][0].get("scale", ""), []).append(model)
+    if not by_scale:
+        return None
+    drawn = [_loss_panel(details, models, scale, looks) for scale, models in by_scale.items()]
+    flat = [model for _, models in drawn for model in models]
+    reading = f"{subject}. A dot marks the weights that were kept. Training loss is taken on other points than validation loss, so its level differs."
+    if flat:
+        fitted_on = (
+            " (which all but the oracle were fitted on)"
+            if ORACLE in flat
+            else " (which they were fitted on)"
+        )
+        reading += f" Flat lines are other models on the same validation points{fitted_on if flat != [ORACLE] else ''}; a network that has learnt the series settles near them."
+    return Chart("loss", "Loss curves", reading, [panel for panel, _ in drawn], height=3.4)
+
+
+def _option_panel(
+    name: str, values: list[object], losses: np.ndarray, colour: str, y: Axis
+) -> Panel:
+    if all(type(value) in (int, float) for value in values):
+        x = np.array(values, dtype=float)
+        axis = Axis(
+            short(name),
+            "log"
+            if name != "trial" and wants_log(x)
+            else "whole"
+            if (x % 1 == 0).all()
+            else "linear",
+        )
+    else:
+        labels = list(dict.fromkeys(short(value, 12) for value in values))
+        x = np.array([labels.index(short(value, 12)) for value in values], dtype=float)
+        axis = Axis(short(name), limits=(-0.5, len(labels) - 0.5), ticks=list(enumerate(labels)))
+    best = [losses.argmin()]
+    marks = [
+        Mark("dots", x[best], losses[best], INK, width=5, opacity=0.4),
+        Mark("dots", x, losses, colour, width=2.2, opacity=0.8),
+    ]
+    if name == "trial":
+        marks.append(Mark("line", x, np.minimum.accumulate(losses), colour))
+    return Panel(marks, axis, y)
+
+
+def tuning(details: dict[str, Details], looks: Looks, subject: str) -> Chart | None:
+    panels = []
+    for model, found in details.items():
+        if done := [trial for trial in found.get("trials", []) if trial["loss"] is not None]:
+            losses, y = (
+                np.array([trial["loss"] for trial in done]),
+                Axis(f"{short(model, 16)}: held-out {done[0]['metric']}"),
+            )
+            settings = {"trial": [trial["trial"] for trial in done]}
+            settings |= {
+                name: [trial["options"][name] for trial in done]
+                for name in list(done[0]["options"])[:3]
+            }
+            panels += [
+                _option_panel(name, values, losses, looks[model].colour, y)
+                for name, values in settings.items()
+            ]
+    reading = (
+        f"{subject}. A dot is a trial, the line is the best so far, and the ring marks the choice."
+    )
+    return Chart("tuning", "Tuning", reading, panels, 2, 2.3) if panels else None
+
+
+def residual_correlations(details: dict[str, Details], looks: Looks, subject: str) -> Chart | None:
+    panels = [
+        correlogram(check["acf"], 1.96 / math.sqrt(check["n"]), looks[model].colour, short(model))
+        for model, found in details.items()
+        if (check := found.get("residuals")) and not looks.is_reference(model)
+    ][:MOST_PANELS]
+    reading = (
+        f"{subject}. If a model has left no pattern, about 19 bars in 20 stay inside the band."
+    )
+    return (
+        Chart("residuals", "Residual autocorrelation", reading, panels, min(len(panels), 2), 1.9)
+        if panels
+        else None
+    )

@@ -1,1 +1,0 @@
-"""The figures. Each function draws one, and says in a line how to read it."""

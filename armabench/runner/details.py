@@ -1,0 +1,71 @@
+"""What the report tells about one fit, beyond its forecasts."""
+
+import dataclasses
+
+import numpy as np
+
+from armabench.core.contract import validation_size
+from armabench.core.gaps import observed
+from armabench.core.series import Array, Positions, Series
+from armabench.core.settings import Settings
+from armabench.evaluation.asking import from_origins
+from armabench.evaluation.backtest import Backtest, actuals
+from armabench.evaluation.white_noise import check_white_noise
+from armabench.store.rows import Details
+
+MOST_EFFECTS, MOST_ORIGINS = 12, 60
+
+
+def fit_details(run: Backtest, window: int | None, test_errors: Array | None) -> Details:
+    """`window` keeps the oracle to the other models' validation points."""
+    summary, history = run.summary, run.first_history
+    details: Details = dict(summary.tables())  # type: ignore[assignment]
+    if (residuals := run.residuals()) is not None:
+        tail = residuals[-max(validation_size(min(len(history), window or len(history))), 1) :]
+        if len(tail := observed(tail)):
+            details["validation_mse"] = float(np.mean(tail**2))
+        source, check = "training", check_white_noise(residuals, history.period, summary.arma_terms)
+    else:
+        source = "test"
+        check = None if test_errors is None else check_white_noise(test_errors, history.period)
+    if check:
+        details["residuals"] = vars(check) | {"source": source, "verdict": check.verdict}
+    return details
+
+
+def regressor_effects(
+    run: Backtest, series: Series, origins: Positions, horizon: int
+) -> list[Settings]:
+    """How the first fit's forecasts, and their errors, change with each regressor held at its usual value."""
+    series = series.between(run.first_start, len(series))
+    origins = origins[:: -(-len(origins) // MOST_ORIGINS)] - run.first_start
+    actual, trained = actuals(series.values, origins, horizon), len(run.first_history)
+    groups: dict[tuple[str, str], list[str]] = {}  # a category's labels go together
+    for role in ("known", "past"):
+        for name in getattr(series, role):
+            groups.setdefault((role, name.partition("=")[0]), []).append(name)
+    if not groups:
+        return []
+    whole, rows = from_origins(run.first_fit, series, origins, horizon, ()).mean, []
+    for (role, title), names in list(groups.items())[:MOST_EFFECTS]:
+        columns = dict(getattr(series, role))
+        for name in names:
+            seen = observed(columns[name][:trained])
+            columns[name] = np.full(len(columns[name]), np.median(seen) if len(seen) else np.nan)
+        held = dataclasses.replace(series, **{role: columns})  # type: ignore[arg-type]
+        without = from_origins(run.first_fit, held, origins, horizon, ()).mean
+        moved = np.abs(without - whole)
+        errors = {
+            key: np.nanmean(np.abs(actual - mean))
+            for key, mean in (("mae", whole), ("mae_without", without))
+        }
+        rows.append(
+            {
+                "regressor": title,
+                "role": role,
+                "mean_shift": moved.mean(),
+                "largest_shift": moved.max(),
+                **errors,
+            }
+        )
+    return rows if any(row["largest_shift"] for row in rows) else []

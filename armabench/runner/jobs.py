@@ -1,0 +1,73 @@
+"""What is sent to a worker, and what comes back. All of it is plain data."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from armabench.core.series import Series
+from armabench.data.observed import Observed
+from armabench.store.rows import OK, Outcome
+
+
+class Setting(NamedTuple):
+    """What all tasks of one model on one data block share. Specs are JSON text."""
+
+    label: str
+    model: str
+    evaluation: str
+    data: str
+    seed: int
+    timeout: float | None = None
+    several: bool = False  # whether the data has several real series
+    non_negative: bool | None = False
+    on_gpu: bool = False
+    classes: bytes | None = None  # those given from Python
+
+
+class Task(NamedTuple):
+    id: int
+    series: Observed
+    test_start: int | None  # None to forecast past the series' end
+    horizon: int | None = None  # where a clock change makes it differ from the scheme's
+    data_seed: int | None = None  # of a simulated series, which the worker makes
+    process: bytes | None = None  # a plug-in's instance for that seed
+    detailed: bool = True  # whether to keep coefficients, traces and residual checks
+    first: bool = True  # of its panel, and so the keeper of what the panel shares
+
+
+class Learnt(NamedTuple):
+    """A fit across series. It passes between workers, and is never stored."""
+
+    status: str = OK
+    message: str = ""
+    forecaster: bytes = b""
+    seconds: float = 0.0
+
+
+class PanelJob(NamedTuple):
+    setting: Setting
+    panel: Sequence[Series]
+    step: int  # between the origins that it will serve; 0 if there is one
+
+
+class Batch(NamedTuple):
+    setting: Setting
+    tasks: Sequence[Task]
+    learnt: Sequence[Learnt] = ()  # for each fit of a backtest
+    panel_size: int = 1
+
+
+Job = PanelJob | Batch
+Result = Learnt | list[Outcome]
+
+
+class Staged(NamedTuple):
+    """Fits across series, and the batches that wait for them."""
+
+    first: Iterator[PanelJob]
+    then: Callable[[list[Learnt]], Iterator[Batch]]
+
+
+def failure(job: Job, status: str, message: str) -> Result:
+    if isinstance(job, PanelJob):
+        return Learnt(status, message)
+    return [Outcome(task.id, status, message) for task in job.tasks]

@@ -1,0 +1,57 @@
+"""What must be settled before any job is sent: compiled kernels, and each model's setting."""
+
+import json
+from collections.abc import Iterable
+
+from armabench.core.observer import Observer
+from armabench.core.plugins import pack_given, plugins_in
+from armabench.core.settings import Settings
+from armabench.data import DATA
+from armabench.data.processes.base import Simulated
+from armabench.kernels.cache import ensure_compiled
+from armabench.models import MODELS
+from armabench.models.assembly import libraries_of, needs_panel
+from armabench.models.base import Model
+from armabench.runner.jobs import Setting
+
+MOST_IN_BATCH, POINTS_IN_BATCH, FEWEST_BATCHES = 64, 100_000, 16
+
+
+def compile_kernels(
+    models: Iterable[Settings], data: Iterable[Settings], observer: Observer
+) -> None:
+    """Here, before any worker starts, so that it happens once and the user is told."""
+    modules = {name for spec in models for name in libraries_of(MODELS.build(spec))}
+    for kind in map(DATA.load, {spec["type"] for spec in data}):
+        modules |= set(kind.needs) if issubclass(kind, Simulated) else set()
+    for module in sorted(modules):
+        ensure_compiled(module, observer.note)
+
+
+def batch_size(model: Model, series: int, points: int) -> int:
+    """How many real series of a model go to a worker at once. It never depends on the workers."""
+    if model.timeout or (
+        model.cost > 1 and not needs_panel(model) and not model.gains_from_batches
+    ):
+        return 1
+    by_count = (
+        MOST_IN_BATCH
+        if model.gains_from_batches
+        else max(series // FEWEST_BATCHES, 4 * needs_panel(model))
+    )
+    return max(min(by_count, MOST_IN_BATCH, POINTS_IN_BATCH * series // max(points, 1)), 1)
+
+
+def setting_of(
+    label: str, model: str, evaluation: str, data: str, seed: int, *, several: bool
+) -> Setting:
+    model_spec, data_spec = json.loads(model), json.loads(data)
+    options = MODELS.build(model_spec)
+    given = [
+        p.reference for spec in (model_spec, data_spec) for p in plugins_in(spec) if p.is_given
+    ]
+    return Setting(
+        label, model, evaluation, data, seed, options.timeout, several,
+        data_spec.get("non_negative", False) if "plugin" not in data_spec else False,
+        options.on_gpu, pack_given(given) if given else None,
+    )  # fmt: skip
