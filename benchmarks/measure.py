@@ -78,7 +78,9 @@ def data_file(name: str) -> Path:
     """A public data set, from the folder that BENCH_DATA names. docs/benchmarks.md has the sources."""
     path = Path(os.environ.get("BENCH_DATA", "data")).resolve() / name
     if not path.is_file():
-        raise FileNotFoundError(f"{path} is not there; download it, and set BENCH_DATA to its folder")
+        raise FileNotFoundError(
+            f"{path} is not there; download it, and set BENCH_DATA to its folder"
+        )
     return path
 
 

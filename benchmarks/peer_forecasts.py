@@ -36,7 +36,9 @@ def regression_arima(_: str) -> Callable[[Job], Any]:
     from statsforecast.models import AutoARIMA
 
     def forecast(y: Any, X: Any, period: int) -> Any:
-        return AutoARIMA(season_length=period).forecast(y, len(X) - len(y), X[: len(y)], X[len(y) :])["mean"]
+        return AutoARIMA(season_length=period).forecast(
+            y, len(X) - len(y), X[: len(y)], X[len(y) :]
+        )["mean"]
 
     rng = np.random.default_rng(0)
     forecast(rng.standard_normal(60), rng.standard_normal((62, 1)), 4)
@@ -58,9 +60,18 @@ def lightgbm(_: str) -> Callable[[Job], Any]:
             lag_transforms={1: [RollingMean(size) for size in job["windows"]]},
             date_features=job["calendar"],
         )
-        return model.cross_validation(
-            job["frame"], job["origins"], job["horizon"], static_features=[], refit=False, dropna=False
-        ).rename(columns={"LGBMRegressor": "forecast"}).to_dict("list")
+        return (
+            model.cross_validation(
+                job["frame"],
+                job["origins"],
+                job["horizon"],
+                static_features=[],
+                refit=False,
+                dropna=False,
+            )
+            .rename(columns={"LGBMRegressor": "forecast"})
+            .to_dict("list")
+        )
 
     return forecast
 
@@ -73,7 +84,9 @@ def chronos(name: str) -> Callable[[Job], Any]:
     pipeline = BaseChronosPipeline.from_pretrained(name)
 
     def forecast(job: Job) -> Any:
-        found = pipeline.predict_quantiles(job["series"], job["horizon"], [0.5, 0.1, 0.9, 0.025, 0.975])
+        found = pipeline.predict_quantiles(
+            job["series"], job["horizon"], [0.5, 0.1, 0.9, 0.025, 0.975]
+        )
         return [np.asarray(grid).reshape(job["horizon"], 5).T for grid in found[0]]
 
     return forecast

@@ -21,7 +21,9 @@ def statsforecast_python() -> Path:
     if not python.exists():
         venv.create(HERE / ".peers", with_pip=True)
     subprocess.run(
-        [python, "-m", "pip", "install", "statsforecast", "mlforecast", "lightgbm"], check=True, capture_output=True
+        [python, "-m", "pip", "install", "statsforecast", "mlforecast", "lightgbm"],
+        check=True,
+        capture_output=True,
     )
     return python
 

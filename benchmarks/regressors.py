@@ -19,7 +19,10 @@ DAYS, DAY = 56, 48
 
 
 def _columns(frame: pd.DataFrame) -> dict[str, Any]:
-    return {name: np.asarray(column.to_numpy().tolist() if name == "unique_id" else column) for name, column in frame.items()}
+    return {
+        name: np.asarray(column.to_numpy().tolist() if name == "unique_id" else column)
+        for name, column in frame.items()
+    }
 
 
 def electricity(scratch: Path) -> Rows:
@@ -29,16 +32,47 @@ def electricity(scratch: Path) -> Rows:
     yield "model", "regressors", "MAE", "cover 95", "CPU s"
     for columns, models in ((known, ["auto", "boosting", "fast_arima"]), (None, ["auto"])):
         data = {"type": "csv", "path": path, "value": "Demand", "known": columns}
-        summary = armabench.run({"data": data, "models": models, "evaluation": scheme}, out=scratch, jobs=1).summary
+        summary = armabench.run(
+            {"data": data, "models": models, "evaluation": scheme}, out=scratch, jobs=1
+        ).summary
         for row in summary[summary["model"].isin(models)].itertuples():
-            yield f"`{row.model}`", "yes" if columns else "no", number(row.mae), f"{row.coverage_95:.1%}", number(row.fit_seconds)
+            yield (
+                f"`{row.model}`",
+                "yes" if columns else "no",
+                number(row.mae),
+                f"{row.coverage_95:.1%}",
+                number(row.fit_seconds),
+            )
     raw = pd.read_csv(path)
-    frame = raw[known].astype(float).assign(unique_id=0, ds=pd.to_datetime(raw["Time"]).dt.tz_localize(None), y=raw["Demand"])
-    actual, origins = frame["y"].to_numpy()[-DAYS * DAY :], range(len(frame) - DAYS * DAY, len(frame), DAY)
-    job = {"frame": _columns(frame), "freq": "30min", "lags": [1, 2, 48, 96, 336, 672], "windows": [48, 336], "trees": 500}
-    job |= {"calendar": ["hour", "minute", "dayofweek", "dayofyear"], "origins": DAYS, "horizon": DAY}
+    frame = (
+        raw[known]
+        .astype(float)
+        .assign(unique_id=0, ds=pd.to_datetime(raw["Time"]).dt.tz_localize(None), y=raw["Demand"])
+    )
+    actual, origins = (
+        frame["y"].to_numpy()[-DAYS * DAY :],
+        range(len(frame) - DAYS * DAY, len(frame), DAY),
+    )
+    job = {
+        "frame": _columns(frame),
+        "freq": "30min",
+        "lags": [1, 2, 48, 96, 336, 672],
+        "windows": [48, 336],
+        "trees": 500,
+    }
+    job |= {
+        "calendar": ["hour", "minute", "dayofweek", "dayofyear"],
+        "origins": DAYS,
+        "horizon": DAY,
+    }
     ((found, seconds),) = forecasts_of("lightgbm", "", [job])
-    yield "mlforecast with LightGBM", "yes", number(np.abs(actual - found["forecast"]).mean()), "", number(seconds)
+    yield (
+        "mlforecast with LightGBM",
+        "yes",
+        number(np.abs(actual - found["forecast"]).mean()),
+        "",
+        number(seconds),
+    )
     inputs = [
         {
             "target": frame["y"].to_numpy()[o - 2048 : o],
@@ -47,33 +81,76 @@ def electricity(scratch: Path) -> Rows:
         }
         for o in origins
     ]
-    ((found, seconds),) = forecasts_of("chronos", "amazon/chronos-2", [{"series": inputs, "horizon": DAY}])
+    ((found, seconds),) = forecasts_of(
+        "chronos", "amazon/chronos-2", [{"series": inputs, "horizon": DAY}]
+    )
     mean, _, _, low, high = np.array(found).swapaxes(0, 1).reshape(5, -1)
-    yield "Chronos-2", "yes", number(np.abs(actual - mean).mean()), f"{np.mean((low <= actual) & (actual <= high)):.1%}", number(seconds)
+    yield (
+        "Chronos-2",
+        "yes",
+        number(np.abs(actual - mean).mean()),
+        f"{np.mean((low <= actual) & (actual <= high)):.1%}",
+        number(seconds),
+    )
 
 
 def retail(scratch: Path) -> Rows:
     """The panel that configs/make_retail.py simulates, with 300 items: the last 28 days."""
-    frame = runpy.run_path(str(CONFIGS / "make_retail.py"))["retail_panel"](stores=5, items=60, seed=7)
+    frame = runpy.run_path(str(CONFIGS / "make_retail.py"))["retail_panel"](
+        stores=5, items=60, seed=7
+    )
     frame = frame.dropna(subset="units").assign(unique_id=lambda f: f["store"] + " / " + f["sku"])
     data = {"frame": frame, "id": ["store", "sku"], "value": "units", "known": ["price", "promo"]}
     models = {"auto": {}, "boosting": {"pooled": True}}
-    results = armabench.run({"data": data, "models": models, "evaluation": {"test": 28, "horizon": 28}}, out=scratch, jobs=1)
+    results = armabench.run(
+        {"data": data, "models": models, "evaluation": {"test": 28, "horizon": 28}},
+        out=scratch,
+        jobs=1,
+    )
     live = frame[frame.groupby("unique_id")["date"].transform("max") == frame["date"].max()]
-    live = live[live.groupby("unique_id")["date"].transform("size") > 40].sort_values(["unique_id", "date"])
-    table = live.rename(columns={"date": "ds", "units": "y"})[["unique_id", "ds", "y", "price", "promo"]]
-    job = {"frame": _columns(table), "freq": "D", "lags": [1, 7, 14, 28], "windows": [7, 28], "trees": 300}
-    ((found, seconds),) = forecasts_of("lightgbm", "", [job | {"calendar": ["dayofweek", "dayofyear"], "origins": 1, "horizon": 28}])
+    live = live[live.groupby("unique_id")["date"].transform("size") > 40].sort_values(
+        ["unique_id", "date"]
+    )
+    table = live.rename(columns={"date": "ds", "units": "y"})[
+        ["unique_id", "ds", "y", "price", "promo"]
+    ]
+    job = {
+        "frame": _columns(table),
+        "freq": "D",
+        "lags": [1, 7, 14, 28],
+        "windows": [7, 28],
+        "trees": 300,
+    }
+    ((found, seconds),) = forecasts_of(
+        "lightgbm",
+        "",
+        [job | {"calendar": ["dayofweek", "dayofyear"], "origins": 1, "horizon": 28}],
+    )
     test = live.groupby("unique_id").tail(28)
-    scale = live.drop(test.index).groupby("unique_id")["units"].apply(lambda y: (y.diff() ** 2).mean())
-    ours, cost = results.forecasts.sort_values(["series", "time"]), results.summary.set_index("model")["fit_seconds"]
+    scale = (
+        live.drop(test.index).groupby("unique_id")["units"].apply(lambda y: (y.diff() ** 2).mean())
+    )
+    ours, cost = (
+        results.forecasts.sort_values(["series", "time"]),
+        results.summary.set_index("model")["fit_seconds"],
+    )
     ours = ours[ours["series"].isin(test["unique_id"])]
-    rivals = {f"`{m}`": (ours.loc[ours["model"] == m, "forecast"].to_numpy(), cost[m] * len(scale)) for m in models}
+    rivals = {
+        f"`{m}`": (ours.loc[ours["model"] == m, "forecast"].to_numpy(), cost[m] * len(scale))
+        for m in models
+    }
     yield "model", "RMSSE", "bias on promotion days %", "CPU s"
-    for name, (forecast, taken) in (rivals | {"mlforecast with LightGBM": (np.maximum(found["forecast"], 0), seconds)}).items():
+    for name, (forecast, taken) in (
+        rivals | {"mlforecast with LightGBM": (np.maximum(found["forecast"], 0), seconds)}
+    ).items():
         error, promoted = forecast - test["units"], test["promo"] > 0
         rmsse = np.sqrt((error**2).groupby(test["unique_id"]).mean() / scale[scale > 0]).mean()
-        yield name, f"{rmsse:.4f}", f"{100 * error[promoted].sum() / test['units'][promoted].sum():.1f}", number(taken)
+        yield (
+            name,
+            f"{rmsse:.4f}",
+            f"{100 * error[promoted].sum() / test['units'][promoted].sum():.1f}",
+            number(taken),
+        )
 
 
 def arima_errors(scratch: Path) -> Rows:
@@ -93,8 +170,16 @@ def arima_errors(scratch: Path) -> Rows:
         ours = time.process_time() - began
         peers = [forecasts_of("regression_arima", "", [{"cases": cases, "period": period}])[0][1]]
         if has_r():
-            lines = "".join(f"{period} {' '.join(map(str, [*y, *X[:length].T.ravel()]))}\n" for y, X in cases)
-            peers.append(float(subprocess.check_output(["Rscript", HERE / "regression.R"], input=lines, text=True)))
+            lines = "".join(
+                f"{period} {' '.join(map(str, [*y, *X[:length].T.ravel()]))}\n" for y, X in cases
+            )
+            peers.append(
+                float(
+                    subprocess.check_output(
+                        ["Rscript", HERE / "regression.R"], input=lines, text=True
+                    )
+                )
+            )
         yield title, number(ours), *map(number, [*peers, None][:2]), number(min(peers) / ours)
 
 

@@ -26,7 +26,9 @@ def retail_panel(stores=2, items=15, days=540, ahead=28, seed=0):
             rate *= np.where(promo, rng.uniform(1.3, 2.2), 1)
             units = np.where(time < days, rng.negative_binomial(12, 12 / (12 + rate)), np.nan)
             first = rng.integers(days - 200, days - 45) if rng.random() < 0.1 else 0
-            last = rng.integers(days - 120, days - 40) if not first and rng.random() < 0.05 else None
+            last = (
+                rng.integers(days - 120, days - 40) if not first and rng.random() < 0.05 else None
+            )
             columns = {"store": f"S{store + 1}", "sku": f"item {item + 1:02}", "date": dates}
             columns |= {"units": units, "price": price, "promo": promo.astype(int)}
             parts.append(pd.DataFrame(columns).iloc[first:last])
@@ -34,4 +36,6 @@ def retail_panel(stores=2, items=15, days=540, ahead=28, seed=0):
 
 
 if __name__ == "__main__":
-    retail_panel().astype({"units": "Int64"}).to_csv(Path(__file__).with_name("retail.csv"), index=False)
+    retail_panel().astype({"units": "Int64"}).to_csv(
+        Path(__file__).with_name("retail.csv"), index=False
+    )

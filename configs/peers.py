@@ -21,7 +21,9 @@ class StatsForecast:
 
     def forecast(self, history, horizon, levels):
         found = self.fitted.forward(history.values, horizon, level=list(levels) or None)
-        lower, upper = ({x: np.asarray(found[f"{end}-{x}"]) for x in levels} for end in ("lo", "hi"))
+        lower, upper = (
+            {x: np.asarray(found[f"{end}-{x}"]) for x in levels} for end in ("lo", "hi")
+        )
         return Forecast(np.asarray(found["mean"]), lower, upper)
 
 
@@ -35,8 +37,13 @@ class PooledRidge:
 
     def row(self, series, origin, horizon):
         """The features at an origin, and the level that they are measured from."""
-        recent = np.pad(series.values[:origin][-self.lags :], (max(self.lags - origin, 0), 0), "edge")
-        ahead = [column[origin : origin + horizon] - column[origin - 1] for column in series.known.values()]
+        recent = np.pad(
+            series.values[:origin][-self.lags :], (max(self.lags - origin, 0), 0), "edge"
+        )
+        ahead = [
+            column[origin : origin + horizon] - column[origin - 1]
+            for column in series.known.values()
+        ]
         return np.nan_to_num(np.concatenate([recent - recent.mean(), *ahead])), recent.mean()
 
     def fit_panel(self, panel, context):

@@ -18,9 +18,11 @@ COMMAND = str(Path(sys.executable).with_name("armabench"))
 
 
 def pytest_sessionstart(session):
+    from armabench import kernels
     from armabench.kernels.cache import ensure_compiled
 
-    ensure_compiled()
+    for family in (kernels.SARIMA, kernels.SMOOTHING, kernels.PROCESSES):
+        ensure_compiled(family)
 
 
 @pytest.fixture
