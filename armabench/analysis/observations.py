@@ -3,13 +3,17 @@
 import itertools
 import math
 
+import numpy as np
 import pandas as pd
+from scipy import special
 
 from armabench.core.errors import listing
+from armabench.core.series import Array
 from armabench.store.reader import StoredCell
 from armabench.store.rows import Details
 
 TOLERATED = 0.02  # a coverage this near its level holds, however much evidence there is
+ENOUGH_TRIALS = 30  # fewer could hide a bad miss
 
 
 def _spans(steps: list[int]) -> str:
@@ -20,31 +24,37 @@ def _spans(steps: list[int]) -> str:
     return f"step{'s' if len(steps) > 1 else ''} {listing(words, 4)}"
 
 
-def intervals_held(steps: pd.DataFrame, level: float, independent: float) -> str:
-    """`steps` are one model's rows. `independent` is how many separate trials a step has had."""
-    coverage, nominal = steps.set_index("step")[f"coverage_{level:g}"], level / 100
-    if coverage.isna().all():
-        return "none given"
-    margin = max(2.5 * math.sqrt(nominal * (1 - nominal) / max(independent, 1)), TOLERATED)
-    misses = {
-        "too narrow": coverage.index[coverage < nominal - margin].tolist(),
-        "too wide": coverage.index[coverage > nominal + margin].tolist(),
-        "withheld": coverage.index[coverage.isna()].tolist(),
+def _missed(coverage: Array, trials: Array, nominal: float) -> dict[str, Array]:
+    """Where a binomial test, at 5% over all the steps, finds too few hits or too many."""
+    hits, misses, alpha = coverage * trials, (1 - coverage) * trials, 0.025 / len(coverage)
+    far = np.abs(coverage - nominal) > TOLERATED
+    return {
+        "too narrow": far & (special.betainc(misses + 1e-9, hits + 1, 1 - nominal) < alpha),
+        "too wide": far & (special.betainc(hits + 1e-9, misses + 1, nominal) < alpha),
     }
+
+
+def intervals_held(steps: pd.DataFrame, level: float, series: int, origins: int, gap: int) -> str:
+    """`steps` are one model's rows, and `gap` is the distance between origins."""
+    coverage, at = steps[f"coverage_{level:g}"].to_numpy(float), steps["step"].to_numpy()
+    if np.isnan(coverage).all():
+        return "none given"
+    # Forecasts whose spans overlap share their errors, and count as one trial.
+    trials, mean = series * np.maximum(origins / np.ceil(at / gap), 1), np.nanmean(coverage)
+    faults = _missed(coverage, trials, level / 100) | {"withheld": np.isnan(coverage)}
     words = [
-        fault if len(at) == len(coverage) else f"{fault} at {_spans(at)}"
-        for fault, at in misses.items()
-        if at
+        fault if found.all() else f"{fault} at {_spans(at[found].tolist())}"
+        for fault, found in faults.items()
+        if found.any()
     ]
     if not words:
-        words = [
-            "too few outcomes to tell"
-            if margin > 0.15
-            else "held at every step"
-            if len(coverage) > 1
-            else "held"
-        ]
-    return f"{coverage.mean():.0%}: {'; '.join(words)}"
+        overall = _missed(np.array([mean]), trials.mean(keepdims=True), level / 100)
+        words = [f"{fault} overall" for fault, found in overall.items() if found.any()]
+    if not words and trials.mean() < ENOUGH_TRIALS:
+        needed = math.ceil(ENOUGH_TRIALS / series / np.mean(1 / np.ceil(at / gap)))
+        words = [f"cannot tell under {needed:,} origins"]
+    held = "held at every step" if len(at) > 1 else "held"
+    return f"{mean:.0%}: {'; '.join(words) or held}"
 
 
 def training_went(model: str, details: Details) -> str:
@@ -55,7 +65,7 @@ def training_went(model: str, details: Details) -> str:
     if kept == 0:
         state = "never improved on its start"
     elif kept < last:
-        state = "began to overfit"
+        state = "began to overfit" if scores[-1] > 1.02 * min(scores) else "converged"
     elif scores[-1] < 0.98 * earlier:
         state = "was still improving, so more steps may help"
     else:
@@ -69,11 +79,11 @@ def best_by_horizon(steps: pd.DataFrame, cell: StoredCell, contenders: list[str]
         return ""
     best = rows.loc[rows[cell.metric.name].abs().groupby(rows["step"]).idxmin()]
     if best["model"].nunique() == 1:
-        return f"The best model does not change with the horizon: {best['model'].iloc[0]} leads at every step."
+        leader = best["model"].iloc[0]
+        return f"The best model does not change with the horizon: {leader} leads at every step."
     parts = [
         f"{model} at {_spans(own['step'].tolist())}"
         for model, own in best.groupby("model", sort=False)
     ]
-    return (
-        f"The best model changes with the horizon: {'; '.join(parts)}. These leads are not tested."
-    )
+    leads = "; ".join(parts)
+    return f"The best model changes with the horizon: {leads}. These leads are not tested."

@@ -32,14 +32,18 @@ def mean_interval(n: Array, mean: Array, error: Array, *, skewed: bool) -> tuple
     """A 95% interval for a mean of n values with this standard error.
 
     The mean of a few values that are `skewed` to the right mostly falls short, and so does their
-    spread. Its interval is that of a gamma variable, of the spread that Student's t allows.
+    spread. So the lower end is Student's on the log scale, and the upper end is a gamma
+    variable's, with a generous spread. That spread stops at the one of a squared normal error,
+    since the end would otherwise run to millions.
     """
     margin = t_margin(n, error)
     if not skewed:
         return mean - margin, mean + margin
     with np.errstate(invalid="ignore", divide="ignore"):
-        shape = (special.ndtri(0.975) * mean / margin) ** 2
-        low, high = (mean * shape / special.gammaincinv(shape, p) for p in (0.975, 0.025))
+        spread = special.stdtrit(n - 1, 0.99) / special.ndtri(0.975) * error / mean
+        shape = np.maximum(spread**-2, n / 2)
+        low = mean * np.exp(-margin / mean)
+        high = np.maximum(mean * shape / special.gammaincinv(shape, 0.025), mean + margin)
     return np.where(margin == 0, mean, low), np.where(margin == 0, mean, high)
 
 

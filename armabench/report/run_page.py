@@ -9,6 +9,7 @@ from armabench.report.sections.subjects import CellView, RunView
 OPENING: tuple[Callable[[RunView], list[Section]], ...] = (
     overview.ranking,
     overview.picture_of_ranking,
+    overview.every_row,
     overview.significance,
     explorer.find_a_series,
 )

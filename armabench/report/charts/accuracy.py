@@ -10,11 +10,20 @@ from armabench.report.charts.chart import Axis, Chart, Looks, Mark, Panel, short
 
 
 def metric_axis(metric: Metric, values: pd.Series, highs: pd.Series | None = None) -> Axis:
-    title = "error above the optimum (%)" if metric.name == "excess_pct" else metric.title
+    title = "% above the optimum" if metric.name == "excess_pct" else metric.title
     if not wants_log(values):
         return Axis(title, from_zero=metric.best == "low")
     top = max(values.max(), min(highs.max(), 3 * values.max()) if highs is not None else 0)
-    return Axis(f"{title}, log scale", "log", (values.min() / 2.5, top * 1.5))
+    return Axis(f"{title} (log)", "log", (values.min() / 2.5, top * 1.5))
+
+
+def which_way(metric: Metric) -> str:
+    return "Nearer 0 is better." if metric.best == "zero" else "Lower is better."
+
+
+def band_opacity(models: int) -> float:
+    """Many bands on top of each other would bury the lines."""
+    return 0.15 if models <= 3 else 0.06
 
 
 def ranking(ranked: pd.DataFrame, metric: Metric, looks: Looks, *, bars: bool) -> Chart | None:
@@ -75,7 +84,7 @@ def error_by_step(
         shown = steps[
             steps[metric.name].notna() & ((steps["model"] != ORACLE) | (not metric.simulated))
         ]
-        marks = []
+        marks, faint = [], band_opacity(sum(not looks.is_reference(m) for m in set(shown["model"])))
         for model, rows in shown.groupby("model", sort=False):
             marks.append(looks[model].line(rows["step"], rows[metric.name], model))
             low, high = rows.get(f"{metric.name}_low"), rows.get(f"{metric.name}_high")
@@ -86,14 +95,14 @@ def error_by_step(
                 and not looks.is_reference(model)
             ):
                 marks.append(
-                    Mark("band", rows["step"], low, looks[model].colour, model, high, opacity=0.13)
+                    Mark("band", rows["step"], low, looks[model].colour, model, high, opacity=faint)
                 )
                 banded = True
         if marks:
             panels.append(
                 Panel(marks, Axis("steps ahead", "whole"), metric_axis(metric, shown[metric.name]))
             )
-    reading = f"{where}Lower is better." + (" Bands are 95% intervals." if banded else "")
+    reading = where + which_way(metrics[0]) + (" Bands are 95% intervals." if banded else "")
     return Chart("steps", "Error by step", reading, panels, len(panels)) if panels else None
 
 
@@ -102,7 +111,10 @@ def distribution(by_series: pd.DataFrame, title: str, looks: Looks, where: str) 
     shares = np.linspace(0, 1, min(len(by_series), 200))
     marks = [looks[m].line(by_series[m].quantile(shares), 100 * shares, m) for m in by_series]
     x = Axis(title, limits=(0, 1.05 * by_series.quantile(0.97).max() or 1))
-    reading = f"{where}A curve further up and to the left is better. The worst 3% may lie off the right edge."
+    reading = (
+        f"{where}A curve further up and to the left is better. The worst 3% may lie off the "
+        "right edge."
+    )
     return Chart(
         "distribution",
         "Accuracy across series",

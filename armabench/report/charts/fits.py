@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from armabench.core.errors import listing
 from armabench.models import ORACLE
 from armabench.report.charts.chart import (
     INK,
@@ -75,14 +76,19 @@ def loss_curves(details: dict[str, Details], looks: Looks, subject: str) -> Char
         return None
     drawn = [_loss_panel(details, models, scale, looks) for scale, models in by_scale.items()]
     flat = [model for _, models in drawn for model in models]
-    reading = f"{subject}. A dot marks the weights that were kept. Training loss is taken on other points than validation loss, so its level differs."
-    if flat:
-        fitted_on = (
-            " (which all but the oracle were fitted on)"
-            if ORACLE in flat
-            else " (which they were fitted on)"
+    reading = f"{subject}."
+    if any(mark.kind == "dots" for panel, _ in drawn for mark in panel.marks):
+        reading += (
+            " A dot marks the weights that were kept. Training loss is taken on other points than "
+            "validation loss, so its level differs."
         )
-        reading += f" Flat lines are other models on the same validation points{fitted_on if flat != [ORACLE] else ''}; a network that has learnt the series settles near them."
+    if flat:
+        fitted = [model for model in flat if model != ORACLE]
+        reading += (
+            " Flat lines are other models' errors on the validation points, and a network that has "
+            "learnt the series settles near them."
+        )
+        reading += f" The fit of {listing(fitted)} included those points." if fitted else ""
     return Chart("loss", "Loss curves", reading, [panel for panel, _ in drawn], height=3.4)
 
 

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from armabench.analysis.ranking import short_keys
+from armabench.core.errors import listing
 from armabench.core.formats import number, setting_text
 from armabench.core.series import Positions
 from armabench.evaluation.metrics import Metric
 from armabench.models import ORACLE
-from armabench.report.charts.accuracy import metric_axis
+from armabench.report.charts.accuracy import band_opacity, metric_axis, which_way
 from armabench.report.charts.chart import Axis, Chart, Looks, Mark, Panel, short, wants_log
 from armabench.store.reader import StoredCell
 
@@ -88,7 +89,7 @@ def _curves(
         if key.numbers:
             marks += [
                 look.line(at, found[metric.name], model),
-                Mark("band", at, low, look.colour, model, high, opacity=0.15),
+                Mark("band", at, low, look.colour, model, high, opacity=band_opacity(models)),
             ]
         else:  # names have no order, so no line joins them
             at = at + 0.5 * (index + 0.5 - models / 2) / models
@@ -156,12 +157,19 @@ def _tiles(
 
 
 def _heat_maps(
-    rows: pd.DataFrame, keys: list[SweptKey], metric: Metric, looks: Looks, winners: pd.DataFrame
+    rows: pd.DataFrame,
+    keys: list[SweptKey],
+    metric: Metric,
+    looks: Looks,
+    winners: pd.DataFrame,
+    drawn: list[str],
 ) -> Chart:
+    """Every model has a map, and those that are `drawn` as curves set the colours' range."""
     across, up, *others = keys
     models, name = list(rows["model"].unique()), metric.name
     scale = np.log(rows[name]) if wants_log(rows[name]) else rows[name].abs()
-    shares = ((scale - scale.min()) / (np.ptp(scale) or 1.0)).to_numpy()[:, None]
+    usual = scale[rows["model"].isin(drawn)]
+    shares = ((scale - usual.min()) / (np.ptp(usual) or 1.0)).clip(0, 1).to_numpy()[:, None]
     rows = rows.assign(
         fill=[
             "#{:02x}{:02x}{:02x}".format(*rgb)
@@ -199,10 +207,14 @@ def _heat_maps(
                     ", ".join(filter(None, [short(model, 24), where])),
                 )
             )
-    reading = f"{metric.title}, from {number(rows[name].min())} (light, and best) to {number(rows[name].max())} (dark), on one scale. The table has the intervals.{remark}"
+    best, worst = (number(rows.loc[row, name]) for row in (usual.idxmin(), usual.idxmax()))
+    reading = (
+        f"Each model's {metric.title} on one scale, from {best} (light, and best) to {worst} or "
+        f"worse (dark). The table has the intervals.{remark}"
+    )
     return Chart(
         "sweep-map",
-        "Every cell",
+        "Maps of the sweep",
         reading,
         panels,
         min(len(panels), 2),
@@ -222,8 +234,10 @@ def sweep_charts(
     )
     winners = ranked[ranked["eligible"]].drop_duplicates("cell")
     # A yardstick's score is often a hundred times the others', and would flatten the picture.
-    own = rows[~rows["model"].map(looks.is_reference).astype(bool)]
-    rows = own if len(own) and (len(keys) > 1 or metric.simulated) else rows
+    models, won = list(rows["model"].unique()), set(winners["model"])
+    drawn = [m for m in models if m in won or not looks.is_reference(m)]
+    drawn = drawn if drawn and (len(keys) > 1 or metric.simulated) else models
+    every, rows = rows, rows[rows["model"].isin(drawn)]
     if rows.empty or not keys:
         return []
     first, *others = keys
@@ -234,7 +248,7 @@ def sweep_charts(
         for where, part in slices
         if len(part)
     ]
-    reading = "Lower is better." + (
+    reading = which_way(metric) + (
         f" {'Bands' if first.numbers else 'Bars'} are 95% intervals." if bars else ""
     )
     reading += (
@@ -242,6 +256,8 @@ def sweep_charts(
         if rows["cell"].nunique() < len(cells)
         else ""
     )
+    if left_out := [model for model in models if model not in drawn]:
+        reading += f" Yardsticks that win no cell are left out: {listing(left_out)}."
     charts = [
         Chart(
             "sweep",
@@ -253,5 +269,5 @@ def sweep_charts(
         )
     ]
     if others and len(first.labels) * len(others[0].labels) <= MOST_TILES:
-        charts.append(_heat_maps(rows, keys, metric, looks, winners))
+        charts.append(_heat_maps(every, keys, metric, looks, winners, drawn))
     return charts

@@ -45,7 +45,7 @@ def intervals(view: CellView) -> list[Section]:
         [
             model,
             *(
-                intervals_held(by_model[model], level, series * max(origins / scheme.overlap, 1))
+                intervals_held(by_model[model], level, series, origins, scheme.step)
                 for level in scheme.levels
             ),
         ]
@@ -57,7 +57,10 @@ def intervals(view: CellView) -> list[Section]:
         rows,
         1 + len(scheme.levels),
     )
-    reading = f"{view.where}The share of outcomes inside each, and the steps at which it lies further from its level than chance explains."
+    reading = (
+        f"{view.where}The share of outcomes inside each interval, and the steps at which that is "
+        "further from its level than chance explains."
+    )
     return [Section("Did the intervals hold?", [table, reading] if scheme.levels else [])]
 
 
@@ -77,5 +80,8 @@ def regressors(view: CellView) -> list[Section]:
         rows,
         3,
     )
-    reading = f"{view.subject}: how far test forecasts shift when a regressor is held at its median, and the error that they then have."
+    reading = (
+        f"{view.subject}: how far test forecasts shift when a regressor is held at its median, "
+        "and the error that they then have."
+    )
     return [Section("What each regressor contributes", [table, reading] if rows else [])]

@@ -76,7 +76,7 @@ def fitted_models(view: CellView) -> list[Section]:
         if name and (model == ORACLE or not view.run.looks.is_reference(model))
     ]
     parts: list[Part] = (
-        [f"{view.subject}.", TextTable(["model", "fitted"], names, labels=2)] if names else []
+        [TextTable(["model", "fitted"], names, labels=2), f"{view.subject}."] if names else []
     )
     parts += _coefficients(view)
     for model, found in view.details.items():

@@ -1,12 +1,16 @@
 """The sections about a whole run."""
 
+import dataclasses
+import itertools
+
+from armabench.analysis.comparisons import WITHIN
 from armabench.analysis.digest import cause_line
 from armabench.analysis.ranking import pivot_table, ranked_table
 from armabench.core.formats import TextTable, interval, number, p_value
 from armabench.evaluation.metrics import metric_table
 from armabench.report.charts import accuracy
 from armabench.report.charts.sweeps import sweep_charts
-from armabench.report.page import MOST_ROWS, Folded, Section, chart_sections
+from armabench.report.page import MOST_ROWS, Folded, Part, Section, chart_sections
 from armabench.report.sections.subjects import RunView
 from armabench.store.rows import OK
 
@@ -15,9 +19,8 @@ LONGEST_CONFIG = 100_000
 
 def ranking(run: RunView) -> list[Section]:
     digest, table = run.digest, ranked_table([run.digest], MOST_ROWS)
-    meanings = [
-        m.meaning for m in metric_table(run.reader.levels).values() if m.title in table.headers
-    ]
+    by_title = {m.title: m.meaning for m in metric_table(run.reader.levels).values()}
+    meanings = [by_title[title] for title in table.headers if title in by_title]
     lines = [
         " ".join(meanings),
         *digest["data"][:5],
@@ -26,11 +29,19 @@ def ranking(run: RunView) -> list[Section]:
     ]
     if not digest["swept"]:
         return [Section("Ranking", [table, *lines])]
-    by_cell = f"{digest['columns'][digest['ranked_by'][0]]['title']} in each cell. A star marks its winner."
-    first = digest | {"summary": digest["summary"][: 20 * MOST_ROWS]}
-    pivot = pivot_table([first])  # type: ignore[list-item]
-    pivot = TextTable(pivot.headers, pivot.rows, pivot.labels, pivot.marked, len(run.reader.cells))
-    return [Section("Ranking", [table, *lines]), Section("Cells by models", [pivot, by_cell])]
+    title = digest["columns"][digest["ranked_by"][0]]["title"]
+    first = digest.copy()
+    first["summary"] = digest["summary"][: 20 * MOST_ROWS]
+    pivot = dataclasses.replace(pivot_table([first]), total=len(run.reader.cells))
+    reading = f"Each model's {title}. A star marks the winner of a cell."
+    return [Section("Ranking", [pivot, reading, *lines])]
+
+
+def every_row(run: RunView) -> list[Section]:
+    swept = run.digest["swept"]
+    return [
+        Section("Every cell and model", [ranked_table([run.digest], MOST_ROWS)] if swept else [])
+    ]
 
 
 def picture_of_ranking(run: RunView) -> list[Section]:
@@ -71,40 +82,41 @@ def significance(run: RunView) -> list[Section]:
         ]
         for t in tests.itertuples()
     ]
-    test, metric = tests["test"].iloc[0], metric_table(run.reader.levels)[tests["metric"].iloc[0]]
-    loss = (
-        f"squared {metric.title}"
-        if metric.root and not cells[0].several_series and not cells[0].simulated
-        else metric.title
-    )
+    test = tests["test"].iloc[0]
+    loss = metric_table(run.reader.levels)[tests["metric"].iloc[0]]
+    squared = "squared " if loss.root and test == WITHIN else ""
     table = TextTable(
-        ["better", "than", f"difference in {loss}", "95% interval", "wins", "p"], rows, 2
+        ["better", "than", f"difference in {squared}{loss.title}", "95% interval", "wins", "p"],
+        rows,
+        2,
     )
     reading = (
-        f"{test[0].upper()}{test[1:]} tests, with p (not the intervals) adjusted for the number of pairs. "
-        "Below 0.05, chance is an unlikely cause."
+        f"{test[0].upper()}{test[1:]} tests, with p (not the intervals) adjusted for the number "
+        "of pairs. Below 0.05, chance is an unlikely cause."
     )
     return [Section(title, [table, reading])]
 
 
 def failures(run: RunView) -> list[Section]:
     entries = run.reader.entries
-    lost = entries[entries["status"] != OK]
-    labels = [run.reader.cells[cell].label for cell in lost["cell"].head(MOST_ROWS)]
-    rows = [
-        [row.series + (f", where {where}" if where else ""), row.model, row.status, row.message]
-        for row, where in zip(lost.itertuples(), labels, strict=False)
-    ]
-    table = TextTable(["series", "model", "status", "reason"], rows, labels=4, total=len(lost))
+    lost = entries.loc[entries["status"] != OK, ["cell", "series", "status", "message", "model"]]
+    lost = lost.drop_duplicates()  # replicates
+    causes = lost.groupby(list(lost.columns[:-1]), sort=False, observed=True)["model"]
+    rows = []
+    for (cell, series, status, message), models in itertools.islice(causes, MOST_ROWS):
+        where = f", where {label}" if (label := run.reader.cells[cell].label) else ""
+        rows.append([series + where, ", ".join(models), status, message])
+    table = TextTable(["series", "model", "status", "reason"], rows, 4, total=causes.ngroups)
     return [Section("Failed and skipped tasks", [table] if rows else [])]
 
 
 def repeating(run: RunView) -> list[Section]:
     meta = run.reader.about
     versions = ", ".join(f"{name} {version}" for name, version in meta["versions"].items())
-    parts = [
+    parts: list[Part] = [
         "Save the config below as resolved.yaml, and run: armabench run resolved.yaml",
         Folded("resolved.yaml", meta["resolved"][:LONGEST_CONFIG]),
-        f"Started {meta['started']} on {meta['platform']}, with {versions}. Data fingerprint {meta['data_fingerprint'][:16]}.",
+        f"Started {meta['started']} on {meta['platform']}, with {versions}. "
+        f"Data fingerprint {meta['data_fingerprint'][:16]}.",
     ]
-    return [Section("Repeating this run", parts)]  # type: ignore[arg-type]
+    return [Section("Repeating this run", parts)]

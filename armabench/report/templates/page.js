@@ -56,11 +56,23 @@ function setUpChooser(chooser) {
   return filter();
 }
 
+let dark = DARK.matches;
+let opened = null; // for printing, while it lasts
 addEventListener("beforeprint", () => {
-  for (const folded of document.querySelectorAll("details")) folded.open = true;
+  opened = document.querySelectorAll("details:not([open])");
+  for (const folded of opened) folded.open = true;
 });
-matchMedia("screen and (prefers-color-scheme: dark)").addEventListener("change", () => drawCharts(document));
-Bokeh.set_log_level("error");
+addEventListener("afterprint", () => {
+  for (const folded of opened ?? []) folded.open = false;
+  opened = null;
+});
+// Paper is light too, but charts that were being drawn again would be printed blank.
+DARK.addEventListener("change", () => {
+  if (opened || dark === DARK.matches) return;
+  dark = DARK.matches;
+  drawCharts(document);
+});
+Bokeh.logger.set_level("error");
 Promise.all([drawCharts(document), ...[...document.querySelectorAll(".chooser")].map(setUpChooser)]).then(() => {
   document.body.dataset.ready = "yes";
 });
