@@ -1,6 +1,7 @@
 """Real data: many series, many rows, and refitting."""
 
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 import armabench
 from armabench.core.formats import number
+from armabench.data.loading import load
 from armabench.data.sources import DataFile
 from benchmarks.arima import competition
 from benchmarks.measure import AGAINST, ARMABENCH, Rows, against, cost, write_config
@@ -37,7 +39,7 @@ def _panel(path: Path, series: int, length: int, frequency: str) -> Path:
 
 
 def m3_forecast(scratch: Path) -> Rows:
-    """`forecast` on all monthly M3 series in one file; whole processes, on all cores."""
+    """`forecast` with fast_arima on all monthly M3 series; whole processes, on all cores."""
     yield AGAINST
     frames = [
         pd.DataFrame(
@@ -46,7 +48,8 @@ def m3_forecast(scratch: Path) -> Rows:
         for i, y in enumerate(case["y"] for case in competition("M3", "monthly"))
     ]
     pd.concat(frames).to_csv(scratch / "m3.csv", index=False)
-    ours = cost(scratch, ARMABENCH, "forecast", "m3.csv", "--horizon", 18, repeats=3)
+    command = ("forecast", "m3.csv", "--horizon", 18, "--model", "fast_arima")
+    ours = cost(scratch, ARMABENCH, *command, repeats=3)
     theirs = cost(scratch, statsforecast_python(), "-c", STATSFORECAST)
     yield against("1,428 series", ours.seconds, "statsforecast", theirs.seconds)
 
@@ -56,6 +59,7 @@ def reading(scratch: Path) -> Rows:
     yield AGAINST
     for series, length, frequency in [
         (1, 100, "MS"),
+        (200, 500, "MS"),
         (1000, 500, "MS"),
         (10_000, 500, "MS"),
         (1, 5_000_000, "min"),
@@ -63,8 +67,8 @@ def reading(scratch: Path) -> Rows:
         path = _panel(scratch / "x.csv", series, length, frequency)
         seconds = []
         for read in (
-            DataFile(path=str(path)).load,
-            lambda p=path: pd.read_csv(p, parse_dates=["date"]),
+            partial(load, DataFile(path=str(path))),
+            partial(pd.read_csv, path, parse_dates=["date"]),
         ):
             runs = []
             for _ in range(3):
@@ -82,7 +86,7 @@ def growth(scratch: Path) -> Rows:
     yield "job", "seconds", "ten times (s)", "time ratio", "memory ratio", "report.html (MB)"
     models = {"data": {"type": "csv", "path": "x.csv"}, "models": ["fast_arima"]}
     config = write_config(scratch, **models, evaluation={"test": 12, "horizon": 12})
-    forecast = ("forecast", "x.csv", "--horizon", 12, "--period", 1)
+    forecast = ("forecast", "x.csv", "--horizon", 12, "--period", 1, "--model", "fast_arima")
     for job, arguments, sizes in [
         ("`forecast`, 1,000 series of 500", forecast, [(1000, 500, "D"), (10_000, 500, "D")]),
         (

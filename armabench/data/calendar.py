@@ -54,7 +54,7 @@ class Calendar:
     | hours | some times of each week | `slots`, from Monday's midnight; `size` between neighbours |
     | month | every `size` months | `day`, or the `nth` of `weekdays`; `roll` moves a closed day |
     | half_month | twice a month | `slots`, the two days; `roll` |
-    | fiscal | months of 4 or 5 weeks | `slots`, the weeks of each; `anchor`; `long_year` |
+    | fiscal | whole weeks, 52 or 53 to a year | `slots`, the weeks of each step; `long_year` |
     """
 
     unit: Literal["step", "time", "weekday", "hours", "month", "half_month", "fiscal"] = "step"
@@ -66,7 +66,7 @@ class Calendar:
     nth: int | None = None  # from 0, or -1 for the last
     roll: Literal["forward", "backward"] | None = None
     anchor: int = 0  # the date that ends the last of `slots`
-    # The month that gets a 53rd week, and the earliest date that its end may have, in some year.
+    # The step that gets a 53rd week, and the earliest date that its end may have, in some year.
     long_year: tuple[int, ...] = ()
     continues: bool = True  # whether later dates can be told; if not, forecasts get steps
     season: int = 0  # of numbered steps that have one, such as weeks of the year
@@ -75,6 +75,11 @@ class Calendar:
     @property
     def dated(self) -> bool:
         return self.unit != "step"
+
+    @property
+    def fiscal_steps(self) -> int:
+        """In a year."""
+        return 52 * len(self.slots) // sum(self.slots)
 
     @property
     def name(self) -> str:
@@ -90,7 +95,9 @@ class Calendar:
             name = names.get(self.size, f"every {self.size / length:g} {noun}s")
             return f"{name} in business hours" if self.unit == "hours" else name
         if self.unit == "fiscal":
-            return f"{'-'.join(map(str, sorted(self.slots[:3])))} months"
+            return {4: "13-week quarters", 12: "4-4-5 months", 13: "4-week periods"}[
+                self.fiscal_steps
+            ]
         return {"step": "undated", "weekday": "trading days", "half_month": "twice a month"}[
             self.unit
         ]
@@ -99,7 +106,7 @@ class Calendar:
     def periods(self) -> tuple[float, ...]:
         """The natural seasons, shortest first: of a day, a week and a year."""
         if self.unit in ("fiscal", "half_month"):
-            return (12 if self.unit == "fiscal" else 24,)
+            return (self.fiscal_steps if self.unit == "fiscal" else 24,)
         if self.unit == "step" or self.consecutive:
             return (self.season,) if self.season else ()
         if self.unit == "month":
@@ -140,13 +147,15 @@ class Calendar:
             distances = np.abs(days[:, None] - np.minimum(self.slots, 30))
             return 2 * months_of(early) + distances.argmin(axis=1), distances.min(axis=1) > 4
         if self.unit == "fiscal":
-            return np.rint((times - self.anchor) / (YEAR / 12)).astype(np.int64), (
-                times - self.anchor
-            ) % WEEK > 0
+            since = times - self.anchor
+            return np.rint(since / (YEAR / self.fiscal_steps)).astype(np.int64), since % WEEK > 0
         counts = months_of(times + self._slack) if self.unit == "month" else times
         exact = (counts - counts[0]) / self.size
         number = np.rint(exact).astype(np.int64)
-        return number, np.abs(exact - number) > (JITTER if self.unit == "time" else 0)
+        slack = JITTER if self.unit == "time" else 0
+        if self.zone and self.size == 3 * HOUR:  # even in UTC, so a clock change moves it an hour
+            slack = 0.34
+        return number, np.abs(exact - number) > slack
 
     def locate(self, times: Positions) -> tuple[Positions, Mask]:
         """Each sorted time's position from the first, and whether it is off the calendar."""
@@ -193,9 +202,9 @@ class Calendar:
 
     def _fiscal_ends(self, time: int, number: int, steps: int) -> Positions:
         ends = [time]
-        for month in range(number, number + steps):
-            end = ends[-1] + self.slots[month % len(self.slots)] * WEEK
-            if self.long_year and month % 12 == self.long_year[0]:
+        for step in range(number, number + steps):
+            end = ends[-1] + self.slots[step % len(self.slots)] * WEEK
+            if self.long_year and step % self.fiscal_steps == self.long_year[0]:
                 earliest = np.array([self.long_year[1]])
                 years = round((end - earliest[0]) / YEAR)
                 limit = on_day(months_of(earliest) + 12 * years, days_of_month(earliest))

@@ -19,6 +19,7 @@ from armabench.data.calendar import (
 )
 
 TELLING = 100_000  # this many first times show the calendar
+MOSTLY = 0.75  # of the dates follow a rule that holds; holidays move the others
 ODD_CLOSED_DAY = 0.01  # more absent working days than this share are an exchange's holidays
 WEEKS_JUDGED, WEEKLY_PATTERN = 12, 6.0  # an F statistic that chance reaches once in 2,000 times
 
@@ -40,12 +41,8 @@ def filled_share(times: Positions, calendar: Calendar) -> float:
 
 def _agreement(calendar: Calendar, times: Positions) -> float:
     """The share of the dates that the calendar's own rule gives."""
-    positions, off = calendar.locate(times)
-    return (
-        0.0
-        if off.any()
-        else float(np.mean(calendar.advance(int(times[0]), positions) // DAY == times // DAY))
-    )
+    own = calendar.advance(int(times[0]), calendar.locate(times)[0])
+    return float(np.mean(own // DAY == times // DAY))
 
 
 def _best_rule(rules: list[Calendar], times: Positions) -> Calendar:
@@ -56,7 +53,7 @@ def _best_rule(rules: list[Calendar], times: Positions) -> Calendar:
             best, share = rule, agreement
         if share == 1:
             break
-    return best if share >= 0.75 else dataclasses.replace(best, continues=False)
+    return best if share >= MOSTLY else dataclasses.replace(best, continues=False)
 
 
 def _monthly(times: Positions) -> Calendar:
@@ -92,26 +89,32 @@ def _twice_a_month(times: Positions) -> Calendar | None:
 
 
 def _fiscal(times: Positions) -> Calendar | None:
-    """Quarters of 4, 4 and 5 weeks in any order, with a 53rd week in some years."""
+    """Months of 4, 4 and 5 weeks in any order; or quarters, or 13 periods, with a 53rd week."""
     weeks, rest = np.divmod(np.diff(times), WEEK)
-    if len(weeks) < 6 or rest.any() or np.mean(np.isin(weeks, (4, 5, 6))) < 0.9:
+    if len(weeks) < 6 or rest.any() or not np.ptp(weeks):
         return None
-    calendar = Calendar("fiscal", anchor=int(times[0]))
-    number = calendar.locate(times)[0]
-    months, weeks = number[:-1][np.diff(number) == 1], weeks[np.diff(number) == 1]
-    slots = [_commonest(weeks[months % 3 == k]) for k in range(3) if (months % 3 == k).any()]
-    if sorted(slots) != [4, 4, 5]:
+    patterns = [(4, 4, 5), (4, 5, 4), (5, 4, 4), (13,), (4,)]
+    calendars = (Calendar("fiscal", slots=slots, anchor=int(times[0])) for slots in patterns)
+    rules = (_with_long_year(calendar, times) for calendar in calendars)
+    return next((rule for rule in rules if rule and _agreement(rule, times) == 1), None)
+
+
+def _with_long_year(calendar: Calendar, times: Positions) -> Calendar | None:
+    """With the rule for a 53rd week, as far as the dates show one."""
+    number, per_year = calendar.locate(times)[0], calendar.fiscal_steps
+    adjacent = np.diff(number) == 1
+    steps, weeks = number[:-1][adjacent], np.diff(times)[adjacent] // WEEK
+    longer = steps[weeks != np.array(calendar.slots)[steps % len(calendar.slots)]]
+    if adjacent.mean() < 0.9 or (len(calendar.slots) == 1 and not len(longer)):
         return None
-    longer = months[weeks != np.array(slots)[months % 3]]
-    calendar = dataclasses.replace(calendar, slots=tuple(slots))
     if len(longer):
-        ends = times[(number - 1) % 12 == longer[0] % 12]
+        ends = times[(number - 1) % per_year == longer[0] % per_year]
         # Each end, moved into the first one's year, to find the earliest in the year.
         month_shift = np.rint((months_of(ends) - months_of(ends[0])) / 12).astype(np.int64) * 12
         order = (months_of(ends) - month_shift) * 32 + days_of_month(ends)
-        long_year = (int(longer[0] % 12), int(ends[order.argmin()]))
+        long_year = (int(longer[0] % per_year), int(ends[order.argmin()]))
         calendar = dataclasses.replace(calendar, long_year=long_year)
-    return calendar if _agreement(calendar, times) == 1 else None
+    return calendar
 
 
 def _business_hours(times: Positions, size: int) -> Calendar | None:
@@ -186,7 +189,12 @@ def _within_days(times: Positions, steps: Positions) -> Calendar:
         size = _commonest(np.round(steps / MINUTE).astype(np.int64).clip(1)) * MINUTE
     if np.mean(steps % size > 0) > 0.1 and not (steps % steps.min()).any():
         size = int(steps.min())
-    return (steps.max() > 2 * size and _business_hours(times, size)) or Calendar("time", size)
+    even = Calendar("time", size)
+    if steps.max() > 2 * size and (hours := _business_hours(times, size)):
+        return hours
+    # Fixed times of the day that are unevenly spaced, as shifts and milkings are.
+    uneven = len(times) > 8 * len(np.unique(times[:500] % DAY)) and np.mean(steps % size > 0) > 0.1
+    return (uneven and _business_hours(times, int(np.gcd.reduce(steps, initial=DAY)))) or even
 
 
 def infer(times: Positions, *, dated: bool = True, values: Array | None = None) -> Calendar:
@@ -208,6 +216,8 @@ def infer(times: Positions, *, dated: bool = True, values: Array | None = None) 
         if not four_weekly and (apart.min() >= 20 or np.mean(apart < 20) < 0.1):
             exact = _agreement(monthly, times) == 1
             return monthly if exact else _fiscal(times) or monthly
+        if found := _fiscal(times):
+            return found
     if found := _twice_a_month(times):
         return found
     # A Friday and the Monday after it, alone, are trading days and not every third day.
@@ -220,4 +230,14 @@ def infer(times: Positions, *, dated: bool = True, values: Array | None = None) 
         if np.mean(rounded > 0.3) < 0.1 and np.mean(rounded > 0) < 0.25:
             return calendar
     sparse = len(times) >= 8 and not (steps % DAY).any()
-    return _daily(times, values) if sparse else Calendar("time", days * DAY)
+    if sparse:
+        return _daily(times, values)
+    return Calendar("time", days * DAY, continues=bool(np.mean(apart % days > 0) <= 0.5))
+
+
+def for_absent_zeros(calendar: Calendar, times: Positions) -> Calendar:
+    """Scattered days of sale can resemble a coarse calendar. Only one that gives them counts."""
+    whole_days = calendar.dated and not (times % DAY).any()
+    if not whole_days or calendar.unit not in ("time", "month", "half_month"):
+        return calendar
+    return calendar if _agreement(calendar, times) >= MOSTLY else Calendar("time", DAY)

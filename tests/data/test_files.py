@@ -6,22 +6,10 @@ from hypothesis import strategies as st
 
 from armabench import InputError
 from armabench.core import limits
-from armabench.data.sources import DataFile
+from tests.data.reading import next_date, read_file
 from tests.helpers import monthly_csv
 
 NAN = np.nan
-
-
-@pytest.fixture
-def read(write):
-    def read(content, name="data.csv", **options):
-        return DataFile(path=str(write(name, content)), **options).load()
-
-    return read
-
-
-def next_date(series):
-    return series.timeline.label(len(series.values))
 
 
 @pytest.mark.parametrize(
@@ -35,6 +23,8 @@ def next_date(series):
         "Price,Close\nTicker,ABC\nDate,\n10/1/2019,1200.5\n11/1/2019,7\n12/1/2019,-3\n1/1/2020,4\n",
         "2019M10|1200.5\n2019M11|7\n2019M12|-3\n2020M01|4\n",
         ",year,month,y\n0,2019,10,1200.5\n1,2019,11,7\n2,2019,12,-3\n3,2020,1,4\n",
+        "  2019  10  1200.5\n  2019  11     7.0\n  2019  12    -3.0\n  2020   1     4.0\n",
+        "date;y\n2019-10;1 200,5\n2019-11;7\n2019-12;-3\n2020-01;4\n",
         "period,y\n201910,1200.5\n201911,7\n201912,\u22123\n202001,4e0\n",
         "name,2019-10,2019-11,2019-12,2020-01\nonly,1200.5,7,-3,4\n",
         "date,y\n1 Oktober 2019,1200.5\n1 November 2019,7\ndate,y\n2019-12-01,-3\nJan-20,4\n",
@@ -59,7 +49,7 @@ def test_any_calendar_in_any_spelling_gives_its_period_and_next_date(
     path = tmp_path_factory.mktemp("spelling") / "data.csv"
     frame = pd.DataFrame({"date": dates[:40].strftime(spelling), "y": values})
     frame.to_csv(path, sep=marks[0], decimal=marks[1], index=False)
-    (series,) = DataFile(path=str(path)).load().series
+    (series,) = read_file(path).series
     np.testing.assert_array_equal(series.values, values)
     assert (series.period, next_date(series)) == (calendar[1], str(dates[40].date()))
 
@@ -72,7 +62,7 @@ def test_any_calendar_in_any_spelling_gives_its_period_and_next_date(
         ("2020-01 2020-02 2020-04 2020-05", [1, 2, NAN, 3, 4], 12, "2020-06-01"),
         ("2022-04-13 2022-04-14 2022-04-21 2022-04-22", [1, 2, 3, 4], 1, "2022-04-25"),
         ("2022-03-25T00:00+01:00 2022-03-26T00:00+01:00 2022-03-27T00:00+01:00 2022-03-28T00:00+02:00", [1, 2, 3, 4], 7, "2022-03-29"),
-        ("2022-03-27T00:00+01:00 2022-03-27T01:00+01:00 2022-03-27T03:00+02:00 2022-03-27T04:00+02:00", [1, 2, 3, 4], 24, "2022-03-27 03:00:00"),
+        ("2022-03-27T00:00+01:00 2022-03-27T01:00+01:00 2022-03-27T03:00+02:00 2022-03-27T04:00+02:00", [1, 2, 3, 4], 24, "2022-03-27 05:00:00+02:00"),
         ("5 6 7 9", [1, 2, 3, NAN, 4], 1, "10"),
     ],
 )  # fmt: skip
@@ -83,11 +73,11 @@ def test_a_missing_date_is_a_gap_and_a_holiday_is_not(read, times, values, perio
     assert (series.period, next_date(series)) == (period, following)
 
 
-def test_words_for_no_value_are_gaps_and_a_blank_last_row_keeps_its_date(read):
+def test_words_for_no_value_are_gaps_and_a_blank_last_row_is_the_future(read):
     rows = [f"{2000 + i},{v}" for i, v in enumerate([".", 1, "null", ":", "<1", 2, ""])]
     (series,) = read("\n".join(["year,y", *rows]), missing="<1").series
-    np.testing.assert_array_equal(series.values, [1, NAN, NAN, NAN, 2, NAN])
-    assert next_date(series) == "2007-01-01"
+    np.testing.assert_array_equal(series.values, [1, NAN, NAN, NAN, 2])
+    assert next_date(series) == "2006-01-01"
 
 
 def test_one_column_needs_no_header_or_dates(read):
@@ -107,20 +97,6 @@ def test_many_series_by_id_by_column_and_across_the_header_agree(read):
             "NA": [1, 2, 3],
             "007": [4, 5, 6],
         }
-
-
-@pytest.mark.parametrize("suffix", ["xlsx", "parquet"])
-def test_workbooks_and_parquet_read_as_csv_does(tmp_path, suffix):
-    frame = pd.DataFrame(
-        {"when": pd.date_range("2020-01-01", periods=4, freq="QS"), "y": [1.234, NAN, 1e-9, 4]}
-    )
-    path = tmp_path / f"data.{suffix}"
-    frame.to_excel(path, index=False, startrow=2) if suffix == "xlsx" else frame.set_index(
-        "when"
-    ).to_parquet(path)
-    (series,) = DataFile(path=str(path)).load().series
-    np.testing.assert_array_equal(series.values, frame["y"])
-    assert next_date(series) == "2021-01-01"
 
 
 @pytest.mark.parametrize(
@@ -160,6 +136,12 @@ def test_an_ambiguous_file_names_its_line_and_the_key_that_settles_it(
         ),
         ("d,y\n2021-01-01,1\n2021-02-01,2,500\n2021-03-01,3\n", "a.csv", ":3: .*more cells"),
         ("d,y\n2021-01-01,1\n2021-02-01,inf\n2021-03-01,3\n", "a.csv", ":3: .*not a usable number"),
+        (
+            "d,y\n2021-01-01,1\n2021-02-01,12 5\n2021-03-01,3\n",
+            "a.csv",
+            ":3: .*not a usable number",
+        ),
+        ("d,y\n2021-01,1,7\n2021-02,2,7\n2021-03,3,7\n", "a.csv", ":1: .*2 names for 3 columns"),
         ('d,y\n2021-01-01,1\n"2021-02-01,2\n', "a.csv", "quotation mark"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\x81", "a.csv", "not text"),
         (b"not a zip", "a.xlsx", "cannot be read"),
@@ -219,15 +201,8 @@ def test_days_without_a_year_and_a_mistyped_year_are_not_guessed(read):
         read(monthly_csv(np.arange(24)).replace("2001-06", "2011-06"))
 
 
-def test_pandas_periods_in_parquet_are_dates(tmp_path):
-    index = pd.period_range("2020Q1", periods=3, freq="Q")
-    pd.DataFrame({"v": [1, 2, 3]}, index).to_parquet(tmp_path / "a.parquet")
-    (series,) = DataFile(path=str(tmp_path / "a.parquet")).load().series
-    assert (series.name, series.period, next_date(series)) == ("v", 4, "2020-10-01")
-
-
 def test_a_year_to_a_row_is_one_series(read):
-    (series,) = read("Year,Q1,Q2,Q3,Q4,Total\n2000,1,2,3,4,10\n2001,5,,,,5\n").series
+    (series,) = read("Year,Q1,Q2,Q3,Q4,Total\n2000,1,2,3,4,10\n2001,5,***,***,,5\n").series
     assert (series.values.tolist(), series.period, next_date(series)) == (
         [1, 2, 3, 4, 5],
         4,

@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from armabench.core.text import decode
 from armabench.data.sources import DataFile
-from armabench.data.tables.kinds import TEXT, LineError, check_size
+from armabench.data.tables.kinds import TEXT, Kind, LineError, check_size, kind_of
 from armabench.data.tables.table import Grid
 
 SAMPLE_CHARACTERS, SAMPLE_LINES = 100_000, 60
@@ -34,6 +34,15 @@ def _delimiter(lines: list[str], decimal: str | None) -> str:
     # Rows of unequal length, as M4's can be, leave the sniffer without an answer.
     plenty = [mark for mark in marks if all(line.count(mark) > 3 for line in unquoted)]
     return (dialect and dialect.delimiter) or (plenty[0] if plenty else NO_DELIMITER)
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """Columns parted by blanks, as observatories publish them. A date and its time are one cell."""
+    body = lines[len(lines) // 3 :][:20]
+    rows = [line.split() for line in body]
+    aligned = len(set(map(len, rows))) == 1 and len(rows[0]) > 1
+    several = any(kind_of(line.strip()) is Kind.TEXT for line in body)
+    return aligned and several and all(kind_of(row[-1]) is not Kind.TEXT for row in rows)
 
 
 def _split(line: str, delimiter: str) -> list[str]:
@@ -70,7 +79,8 @@ def _parse(content: bytes, delimiter: str, width: int) -> pd.DataFrame:
         if text.count('"') % 2 and re.search(f'(^|{re.escape(delimiter)})"[^"]*$', text):
             raise LineError(number, "a quotation mark is never closed; close or remove it")
     rows = [_split(text, delimiter) for text in odd.values()]
-    check_size(len(cells) + len(odd), max(map(len, rows)))
+    check_size(len(cells) + len(odd), widest := max(map(len, rows)))
+    rows = [row + [""] * (widest - len(row)) for row in rows]
     cells.index = np.delete(np.arange(1, len(cells) + len(odd) + 1), np.array(list(odd)) - 1)
     return pd.concat([cells, pd.DataFrame(rows, list(odd), dtype=TEXT)]).sort_index().astype(TEXT)
 
@@ -81,6 +91,9 @@ def read_delimited(path: Path, options: DataFile) -> Grid:
     if not head:
         return Grid(pd.DataFrame(), "", {})
     delimiter = _delimiter(head, options.decimal)
+    if delimiter == NO_DELIMITER and _is_spaced(head):
+        delimiter, text = "\t", re.sub(r"(?m)^ +| +(?=\r?$)", "", text)
+        text, head = re.sub(" +", "\t", text), ["\t".join(line.split()) for line in head]
     if any(f'{delimiter} "' in line for line in head):
         text = text.replace(f'{delimiter} "', f'{delimiter}"')
     width = statistics.mode(len(_split(line, delimiter)) for line in head)

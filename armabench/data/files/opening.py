@@ -16,9 +16,16 @@ from armabench.data.tables.table import Grid, Table
 
 def _read_parquet(path: Path) -> pd.DataFrame:
     """A file, or a folder of them with its partitions as columns."""
+    import pyarrow as pa
     from pyarrow import dataset
 
-    parts = dataset.dataset(path, format="parquet", partitioning="hive")
+    parts = dataset.dataset(path, format="parquet")
+    if path.is_dir() and parts.files:  # as text, so that the folder `store=007` keeps its zeros
+        folders = Path(parts.files[0]).relative_to(path).parent.parts
+        keys = [name.partition("=")[0] for name in folders if "=" in name]
+        schema = pa.schema([(key, pa.string()) for key in keys if key not in parts.schema.names])
+        hive = dataset.partitioning(schema, flavor="hive")
+        parts = dataset.dataset(path, format="parquet", partitioning=hive)
     check_size(parts.count_rows(), len(parts.schema))
     return parts.to_table().to_pandas(date_as_object=False)
 

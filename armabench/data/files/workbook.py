@@ -90,5 +90,6 @@ def read_workbook(path: Path, options: DataFile) -> Grid:
         if closer_look:
             _mend(path, title, rows, blank)
         day_shift = DAYS_TO_1904 if book.epoch == MAC_EPOCH else 0
-    texts = [[_cell_text(value, options.decimal or ".") for value in row] for row in rows]
+    mark = options.decimal or "."
+    texts = [[_cell_text(value, mark) for value in row] + [""] * (width - len(row)) for row in rows]
     return Grid(pd.DataFrame(texts, dtype=TEXT), "", {"sheet": title}, day_shift)

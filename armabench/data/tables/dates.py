@@ -15,8 +15,17 @@ from armabench.core.series import Positions
 from armabench.data.calendar import DAY, MINUTE, SECOND, to_dates, to_times
 from armabench.data.inference import filled_share, infer
 from armabench.data.tables.kinds import TEXT, LineError
-from armabench.data.tables.spelling import OFFSET, READINGS, format_of, tidy
+from armabench.data.tables.spelling import (
+    OFFSET,
+    READINGS,
+    YEAR_WEEK,
+    ZONE,
+    format_of,
+    tidy,
+    year_first,
+)
 from armabench.data.tables.weeks import week_times
+from armabench.data.timeline import zone_of
 
 UNREAD = np.iinfo(np.int64).min
 MOST_SPELLINGS = 8  # in one column; a spreadsheet often re-spells only the dates it recognised
@@ -35,14 +44,14 @@ DIGIT_FORMATS = {
 @dataclass(frozen=True)
 class Times:
     distinct: Positions  # on the clock that they were written in; spellings may repeat a time
-    codes: Positions = field(
-        default_factory=lambda: np.zeros(0, np.int64)
-    )  # each row's, into those
+    # Each row's, into those.
+    codes: Positions = field(default_factory=lambda: np.zeros(0, np.int64))
     dated: bool = True
     formats: tuple[str, ...] = ()  # empty where no format of the text as typed repeats the reading
     offsets: Positions | None = None  # from UTC
     zone: str | None = None
     season: int = 0  # of step numbers that stand for weeks
+    universal: bool = False  # Unix times, which a `timezone` converts
 
     @cached_property
     def _order(self) -> Positions:
@@ -67,8 +76,12 @@ def week_reading(years: Positions, weeks: Positions) -> Times:
 
 
 def _read_weeks(texts: pd.Series, name: str) -> Times | None:
-    """2019-W07; or 201907, where the last two digits cannot be months."""
-    marked, plain = r"(?i)(\d{4})[- ]?(?:w|wk|kw) ?(\d\d?)", r"((?:19|20)\d\d)[-/]?([0-5]\d)"
+    """2019-W07; or 201907 and 07/2019, where the two digits cannot be months."""
+    marked, plain = YEAR_WEEK, r"((?:19|20)\d\d)[-/]?([0-5]\d)"
+    if year_first(texts.iloc[0]) != texts.iloc[0]:
+        texts = texts.map(year_first)
+    elif re.fullmatch(backwards := r"^([0-5]\d)[-/](\d{4})$", texts.iloc[0]):
+        texts, name = texts.str.replace(backwards, r"\2\1", regex=True), ""
     pattern = next((p for p in (marked, plain) if re.fullmatch(p, texts.iloc[0])), None)
     found = [re.fullmatch(pattern, text) for text in texts.tolist()] if pattern else [None]
     if None in found:
@@ -135,6 +148,7 @@ def _read_digits(texts: pd.Series, name: str, day_shift: int) -> Times | None:
         )
     elif low >= 1e8 and high < 1e13:  # Unix seconds or milliseconds
         times = (numbers * (SECOND if high < 1e10 else 1000)).astype(np.int64)
+        return Times(np.where(unread, UNREAD, times), universal=True)
     else:
         steps = numbers if whole else np.round((numbers - low) / np.diff(np.unique(numbers)).min())
         return Times(np.where(unread, UNREAD, steps.astype(np.int64)), dated=False)
@@ -188,6 +202,19 @@ def _offsets(texts: pd.Series) -> Positions:
     return np.asarray(np.array(minutes)[codes] * MINUTE)
 
 
+def _without_zone(texts: pd.Series) -> tuple[pd.Series, str | None]:
+    """And the zone, where all name the same. CST and its like fit several, so they name none."""
+    if ":" not in texts.iloc[0] or not (found := re.search(ZONE, texts.iloc[0])):
+        return texts, None
+    if not found[1]:
+        return texts.str.replace(ZONE, "", regex=True), None
+    try:
+        zone_of(found[1])
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return texts.str.removesuffix(found[0]), found[1]
+
+
 def read_times(
     distinct: pd.Series,
     codes: Positions,
@@ -197,7 +224,7 @@ def read_times(
     day_shift: int,
 ) -> Times:
     """A column, given as its distinct texts and each row's index into them."""
-    texts, offsets = distinct, None
+    (texts, zone), offsets = _without_zone(distinct), None
 
     def line_of(text: int) -> int:
         return int(lines[(codes == text).argmax()])
@@ -207,8 +234,13 @@ def read_times(
             rf"^.*?:\d\d(?::\d\d)?(?:\.\d+)?({OFFSET}|$)", r"\1", regex=True
         )
         texts = texts.str.replace(OFFSET, "", regex=True)
+    midnights = None
+    if ":" in texts.iloc[0] and any("24:00" in text for text in texts.iloc[:300].tolist()):
+        day_end = r"([ T])24:00((?::00)?)$"  # as meters name a day's last hour
+        started = texts.str.replace(day_end, r"\1@\2", regex=True).str.replace("@", "00:00")
+        texts, midnights = started, (started != texts).to_numpy(bool)
     if date_format:
-        spec = date_format.removesuffix("%z").rstrip()
+        spec = date_format.removesuffix("%z").removesuffix("%Z").rstrip()
         times = Times(_parse(texts, spec), formats=(date_format,))
         if (times.distinct == UNREAD).any():
             padded = texts.map(tidy).astype(TEXT).str.replace(r"\b(\d)\b", r"0\1", regex=True)
@@ -231,4 +263,7 @@ def read_times(
     yearless = date_format and not re.search("%[YyGs]", date_format)
     if yearless and len(np.unique(np.sign(np.diff(times.distinct)))) > 1:
         raise InputError("dates without a year must be in order within one year; add the year")
-    return replace(times, codes=codes, offsets=None if offsets is None else _offsets(offsets))
+    if midnights is not None:
+        times = replace(times, distinct=times.distinct + DAY * midnights)
+    times = replace(times, codes=codes, zone=zone)
+    return times if offsets is None else replace(times, offsets=_offsets(offsets))

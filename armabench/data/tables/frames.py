@@ -2,12 +2,21 @@
 
 import datetime
 
+import numpy as np
 import pandas as pd
 from pandas.api import types
 
 from armabench.core.errors import InputError
 from armabench.data.sources import DataFile
-from armabench.data.tables.kinds import TEXT, Kind, check_size, kind_of, usual_kind
+from armabench.data.tables.kinds import (
+    TEXT,
+    Kind,
+    check_size,
+    holds,
+    is_missing,
+    kind_of,
+    usual_kind,
+)
 from armabench.data.tables.table import SAMPLE_ROWS, Table
 from armabench.data.tables.wide import times_across
 
@@ -17,7 +26,7 @@ def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
     index = frame.index
     if index.nlevels == 1 and index.name is None and types.is_integer_dtype(index):
         is_own = len(index) > 1 and index[0] != 0 and len(frame.columns) == 1
-        if not (is_own and isinstance(index, pd.RangeIndex)):
+        if not (is_own and (isinstance(index, pd.RangeIndex) or (np.diff(index) == 1).all())):
             return frame
     unnamed = "time" if index.nlevels == 1 and "time" not in frame else None
     names = [name or unnamed or f"index {i + 1}" for i, name in enumerate(index.names)]
@@ -35,7 +44,12 @@ def _typed(column: pd.Series) -> tuple[pd.Series, Kind] | None:
             column if kind[1] is Kind.TEXT else column.astype(object).infer_objects(),
             kind[1],
         )
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind == "M":
+        import pyarrow as pa
+
+        return pa.array(column).to_pandas(date_as_object=False), Kind.DATE
     held = types.infer_dtype(column.iloc[:SAMPLE_ROWS] if column.dtype != object else column)
+    held = "string" if isinstance(column.dtype, pd.StringDtype) else held
     if held in ("period", "datetime64") or types.is_datetime64_any_dtype(column):
         return column, Kind.DATE
     if held in ("date", "datetime"):
@@ -51,7 +65,10 @@ def _typed(column: pd.Series) -> tuple[pd.Series, Kind] | None:
     if held == "bytes" or not all(map(types.is_scalar, column.iloc[:SAMPLE_ROWS])):
         return None
     text = column.astype(TEXT).fillna("")
-    return text, usual_kind([kind_of(cell.strip()) for cell in text.iloc[:SAMPLE_ROWS]])
+    head = text.iloc[:SAMPLE_ROWS]
+    if all(map(is_missing, head)):  # an event's name may be blank for longer than the sample
+        head = text[~holds(text, "")].iloc[:SAMPLE_ROWS]
+    return text, usual_kind([kind_of(cell.strip()) for cell in head])
 
 
 def _title(name: object) -> str:
@@ -74,6 +91,8 @@ def frame_table(source: pd.DataFrame | pd.Series, options: DataFile) -> Table:
     across = times_across(header, first_rows, options)
     kinds = {i: kind for i, (_, kind) in found.items() if across is None or i not in across.index}
     days = frozenset(i for i in kinds if type(frame.iat[0, i]) is datetime.date)
+    categories = frozenset(i for i in kinds if frame.dtypes.iloc[i] == "category")
+    names = {i: header[i] for i in kinds}
     return Table(
-        body, {i: header[i] for i in kinds}, kinds, across=across, is_typed=True, held_dates=days
+        body, names, kinds, across=across, is_typed=True, held_dates=days, categories=categories
     )

@@ -50,11 +50,14 @@ def _first_data_row(rows: Cells, kinds: list[list[Kind]], usual: list[Kind]) -> 
 
 
 def _header_by_keys(rows: Cells, options: DataFile) -> int | None:
-    """The first row that holds every column name that was given, if two or more were."""
+    """The row that holds every column name that was given. A title may hold them too."""
     keys = (options.time, options.value, options.id, options.known, options.past)
-    wanted = {plain_name(name) for names in keys for name in names or ()}
-    matching = (i for i, row in enumerate(rows) if wanted <= set(map(plain_name, row)))
-    return next(matching, None) if wanted else None
+    if not (wanted := {plain_name(name) for names in keys for name in names or ()}):
+        return None
+    matching = [i for i, row in enumerate(rows[:-1]) if wanted <= set(map(plain_name, row))]
+    typed = [any(kind_of(text) in TYPED for text in row) for row in rows]
+    above_data = [i for i in matching if typed[i + 1] and not typed[i]]
+    return next(iter(above_data or matching), None)
 
 
 def _header_row(rows: Cells, lines: list[int], typed: list[int]) -> int | None:
@@ -129,7 +132,7 @@ def _wide_table(cells: pd.DataFrame, header: int, across: pd.Series, account: Ac
 def _long_table(cells: pd.DataFrame, rows: Cells, options: DataFile, account: Account) -> Table:
     lines = cells.index[: len(rows)].tolist()
     kinds = [[kind_of(text) for text in row] for row in rows]
-    header = _header_by_keys(rows[:-1], options)
+    header = _header_by_keys(rows, options)
     first = 0 if header is None else header + 1
     usual = _usual_kinds(kinds[first:])
     if not usual:

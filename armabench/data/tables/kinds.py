@@ -16,6 +16,7 @@ from armabench.data.tables.spelling import looks_like_date
 
 TEXT = pd.StringDtype("pyarrow")  # the same in pandas 2 and 3
 UNCALCULATED = "=(a formula without a stored value)"
+NO_STORED_VALUE = "a formula has no stored value. Open the workbook in a spreadsheet, and save it"
 MISSING = frozenset({
     "", ".", "..", "...", "…", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ":", "?", "na", "n/a",
     "n.a.", "nan", "null", "none", "nil", "missing", "<na>", "#n/a", "#nv", "#na", "\\n", "**",
@@ -23,6 +24,8 @@ MISSING = frozenset({
 })  # fmt: skip
 # Currency, percent signs and the spaces or apostrophes that group thousands.
 DECORATION = "[$€£¥₹%'\N{RIGHT SINGLE QUOTATION MARK} \u00a0\u202f]|^[A-Z]{3} | [A-Z]{3}$"
+# A space between digits groups thousands, or else it parts two numbers.
+TWO_NUMBERS = r"\d  +\d|\d (?:\d\d?(?:[^\d ]|$)|\d{4})|\d{4} \d"
 EXTRA_CELLS = (
     "the row has more cells than the header. Put quotes around a value that holds the separator, "
     "or remove the extra cell"
@@ -67,7 +70,7 @@ def kind_of(text: str) -> Kind:
         return Kind.DATE
     bare = re.sub(DECORATION, "", text)
     is_number = re.fullmatch(r"[-+\N{MINUS SIGN}(]?[.,]?\d[\d.,]*([eE][-+]?\d+)?[-)]?", bare)
-    return Kind.NUMBER if is_number else Kind.TEXT
+    return Kind.NUMBER if is_number and not re.search(TWO_NUMBERS, text) else Kind.TEXT
 
 
 def usual_kind(kinds: list[Kind]) -> Kind:

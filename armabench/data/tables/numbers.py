@@ -7,7 +7,15 @@ import pandas as pd
 import pyarrow as pa
 
 from armabench.core.series import Array
-from armabench.data.tables.kinds import DECORATION, MISSING, TEXT, UNCALCULATED, LineError
+from armabench.data.tables.kinds import (
+    DECORATION,
+    MISSING,
+    NO_STORED_VALUE,
+    TEXT,
+    TWO_NUMBERS,
+    UNCALCULATED,
+    LineError,
+)
 
 OTHER_MARK = {".": ",", ",": "."}
 LARGEST = 1e100  # squares and their sums must stay finite
@@ -41,6 +49,14 @@ def _decimal_mark(bare: pd.Series, prefers: str | None) -> str:
     )
 
 
+def likely_mark(delimiter: str, date_formats: tuple[str, ...]) -> str | None:
+    """The decimal mark that a file's other habits suggest."""
+    if delimiter == ",":
+        return "."
+    dotted = any("%d.%m" in spec for spec in date_formats)
+    return "," if delimiter == ";" or (delimiter and dotted) else None
+
+
 def read_numbers(
     cells: pd.Series, decimal: str | None, prefers: str | None, missing: list[str]
 ) -> tuple[Array, str]:
@@ -68,13 +84,13 @@ def read_numbers(
         bare = bare.str.replace(r"^(.*\d)-$", r"-\1", regex=True)
         decimal = decimal or _decimal_mark(bare, prefers)
         valid = bare.str.fullmatch(_pattern(decimal))
+        valid &= ~present.str.contains(TWO_NUMBERS).to_numpy(bool)
         plain = bare.where(valid, "inf").str.replace(OTHER_MARK[decimal], "").str.replace(",", ".")
         numbers = _cast(plain)
     if (bad := np.abs(numbers) > LARGEST).any():
         row = int(bad.argmax())
         if present.iloc[row] == UNCALCULATED:
-            cure = "Open the workbook in a spreadsheet, and save it"
-            raise LineError(present.index[row], f"a formula has no stored value. {cure}")
+            raise LineError(present.index[row], NO_STORED_VALUE)
         raise LineError(
             present.index[row],
             f'"{present.iloc[row][:60]}" is not a usable number (decimal mark "{decimal}"). '

@@ -1,5 +1,6 @@
 """A table as one row a point: its series, time, value and regressors."""
 
+import contextlib
 import dataclasses
 from dataclasses import dataclass, field
 
@@ -8,11 +9,13 @@ import pandas as pd
 from pandas.api import types
 
 from armabench.core.errors import InputError, listing
-from armabench.core.series import Mask, Positions
+from armabench.core.series import Array, Mask, Positions
 from armabench.data.sources import DataFile
 from armabench.data.tables.codes import combine, first_rows
 from armabench.data.tables.dates import Times
 from armabench.data.tables.kinds import Kind, LineError, kind_of
+from armabench.data.tables.numbers import likely_mark, read_numbers
+from armabench.data.tables.regressors import holds_labels
 from armabench.data.tables.roles import guess_ids, guess_values
 from armabench.data.tables.spelling import MONTHS
 from armabench.data.tables.table import Table, plain_name
@@ -25,7 +28,7 @@ from armabench.data.tables.time_columns import (
     undated_footer,
 )
 
-ROLES = ("time", "id", "value", "known", "past")
+ROLES = ("time", "value", "id", "known", "past")
 
 
 @dataclass
@@ -49,10 +52,32 @@ class Points:
     def line(self, point: int) -> int:
         return int(self.table.body.index[point % len(self.table.body)])
 
+    def has_labels(self, column: int) -> bool:
+        """An id that is also a regressor is a category, even where it is a number."""
+        return column in self.roles["id"] or holds_labels(self.table, column)
+
+    def numbers(self, cells: pd.Series, options: DataFile) -> tuple[Array, str]:
+        """With their decimal mark."""
+        likely = likely_mark(self.table.delimiter, self.times.formats if self.times else ())
+        return read_numbers(cells, options.decimal, likely, options.missing or [])
+
     def future_options(self, options: DataFile) -> DataFile:
-        return DataFile(
-            path="", time=self.titles("time") or None, known=options.known, missing=options.missing
-        )
+        keys = {"known": options.known, "missing": options.missing, "encoding": options.encoding}
+        return DataFile(path="").model_copy(update=keys)
+
+    def _future_times(self, table: Table, roles: dict[str, list[int]]) -> Times | None:
+        """Under the data's own names or, failing those, in whichever column holds dates."""
+        if not (titles := self.titles("time")):
+            return None
+        if not set(map(plain_name, titles)) <= set(map(plain_name, table.names.values())):
+            free = [i for i in table.names if i not in (*roles["id"], *roles["known"])]
+            roles["time"] = guess_time(table, free, has_value=True)
+        columns = roles["time"] = roles.get("time") or table.named("time", titles)
+        if self.times and self.times.formats:  # a few dates can fit two calendars
+            like = DataFile(path="", date_format=self.times.formats[0])
+            with contextlib.suppress(InputError):
+                return read_columns(table, columns, like)
+        return read_columns(table, columns, DataFile(path=""))
 
     def read_future(self, table: Table, options: DataFile) -> "Points":
         """The known columns' later rows. Without the id columns, they hold for every series."""
@@ -60,21 +85,15 @@ class Points:
             raise InputError("there is nothing to read from it; name its columns under known")
         have = set(map(plain_name, table.names.values()))
         ids = [name for name in self.titles("id") if plain_name(name) in have]
-        wanted = {"time": self.titles("time"), "id": ids, "known": options.known}
-        roles = {role: table.named(role, names) for role, names in wanted.items()}
-        times = None
-        if roles["time"]:
-            try:  # as the data's own were read, where the few future dates would fit two ways
-                like = (
-                    {"date_format": self.times.formats[0]}
-                    if self.times and self.times.formats
-                    else {}
-                )
-                times = read_columns(table, roles["time"], options.model_copy(update=like))
-            except InputError:
-                times = read_columns(table, roles["time"], DataFile(path=""))
+        roles = {"id": table.named("id", ids), "known": table.named("known", options.known)}
+        times = self._future_times(table, roles)
         series, names, id_table = _series_of(table, roles["id"])
-        return Points(table, roles, names, series, times, [], id_table)
+        later = Points(table, roles, names, series, times, [], id_table)
+        table.body = table.body.copy()
+        for own, i in zip(self.roles["known"], roles["known"], strict=True):
+            if not self.has_labels(own):  # here, so that a fault is told with this file's name
+                table.body[i] = later.numbers(table.body[i], options)[0]
+        return later
 
 
 def _series_of(table: Table, columns: list[int]) -> tuple[Positions, list[str], pd.DataFrame]:
@@ -154,14 +173,15 @@ def _drop_undated_total(table: Table, values: list[int]) -> None:
     ]
     if (
         table.is_typed
-        or len(body) < 3
+        or len(body) < 4
         or not any((body[i] == body[i].iloc[-1]).sum() == 1 for i in labelled)
     ):
         return
     numbers = pd.to_numeric(
         body[values[0]].str.replace(r"[^-\d.]", "", regex=True), errors="coerce"
     ).to_numpy(float, na_value=np.nan)
-    if np.isclose(np.nansum(numbers[:-1]), numbers[-1], rtol=1e-3):
+    parts = np.nan_to_num(numbers[:-1])
+    if np.count_nonzero(parts) > 2 and np.isclose(parts.sum(), numbers[-1], rtol=1e-3, atol=0):
         _keep_rows(table, slice(-1), "last row", "that is the sum of the others")
 
 
@@ -189,7 +209,7 @@ def to_points(table: Table, options: DataFile) -> Points:
 
     times = None
     if options.time is None:  # an empty list says that there is none
-        roles["time"] = guess_time(table, free())
+        roles["time"] = guess_time(table, free(), has_value=bool(roles["value"]))
     if roles["time"]:
         if footer := undated_footer(table, roles["time"][0]):
             _keep_rows(table, slice(-footer), "last row", "without a date")

@@ -1,26 +1,38 @@
 """`known` and `past` columns as numbers. A category becomes a 0-or-1 column for each label."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
 from armabench.core import limits
 from armabench.core.errors import InputError
-from armabench.core.series import Array
+from armabench.core.series import Array, Mask
 from armabench.data.tables.codes import encode
-from armabench.data.tables.kinds import Kind, is_missing
-from armabench.data.tables.time_columns import as_text
+from armabench.data.tables.kinds import Kind, is_missing, kind_of
+from armabench.data.tables.table import Table
 
-YES, NO = (
-    {"true", "yes", "y", "t", "on", "1", "wahr", "ja"},
-    {"false", "no", "n", "f", "off", "0", "falsch", "nein"},
-)
+YES = {"true", "yes", "y", "t", "on", "1", "wahr", "ja"}
+NO = {"false", "no", "n", "f", "off", "0", "falsch", "nein"}
 ALL_BUT_EQUAL = 0.9995  # a correlation with the target that no real driver has
 
 
-def _labels(name: str, cells: pd.Series, given_as_category: bool) -> dict[str, Array]:
-    codes, distinct = encode(as_text(cells))
+def holds_labels(table: Table, column: int) -> bool:
+    """Words; or words beside one number that means none of them, as in 0, a, b."""
+    if table.kinds[column] is Kind.DATE:
+        name = table.names[column]
+        raise InputError(f"{name} holds dates; a regressor is a number, true or false, or a label")
+    if table.kinds[column] is Kind.TEXT or column in table.categories:
+        return True
+    if not isinstance(table.body[column].dtype, pd.StringDtype):
+        return False
+    if len({text for text in table.sample(column) if kind_of(text) is Kind.NUMBER}) > 1:
+        return False
+    kinds = list(map(kind_of, table.codes(column)[1].iloc[:1000].tolist()))
+    return kinds.count(Kind.NUMBER) <= 1 and Kind.TEXT in kinds
+
+
+def read_labels(name: str, cells: pd.Series, valued: Mask) -> dict[str, Array]:
+    """`valued` marks the rows that have a value of the target."""
+    codes, distinct = encode(cells)
     texts = [" ".join(text.split()) for text in distinct.tolist()]
     words = {text.lower() for text in texts if not is_missing(text)}
     if words <= YES | NO and words & NO:
@@ -32,32 +44,22 @@ def _labels(name: str, cells: pd.Series, given_as_category: bool) -> dict[str, A
             f"{name} has {len(labels):,} labels, over the limit of {limits.REGRESSORS:,} "
             "regressors; group them, or leave it out"
         )
-    # A blank says "none of these": the days without a promotion, or without an event.
-    matches = {
-        label: np.array([t.casefold() == label.casefold() for t in texts], float)
+    # A blank says "none of these", as on days without an event, if the past has blanks too.
+    folded = np.array([text.casefold() for text in texts])
+    blank = folded == ""
+    unknown = blank & (not blank[codes[valued]].any())
+    columns = {
+        f"{name}={label}": np.where(unknown, np.nan, folded == label.casefold())[codes]
         for label in labels
     }
-    if len(labels) == 1 and not given_as_category:
-        return {name: matches[labels[0]][codes]}
-    return {f"{name}={label}": match[codes] for label, match in matches.items()}
+    return {name: columns.popitem()[1]} if len(columns) == 1 else columns
 
 
-def read_regressor(
-    name: str,
-    parts: list[pd.Series],
-    kind: Kind,
-    numbers: Callable[[pd.Series], Array],
-    *,
-    is_id: bool,
-) -> dict[str, Array]:
-    """`parts` are the column in the data, and in the file of future values if there is one."""
-    if kind is Kind.DATE:
-        raise InputError(f"{name} holds dates; a regressor is a number, true or false, or a label")
-    if kind is Kind.TEXT or is_id:
-        return _labels(name, pd.concat([as_text(part) for part in parts]), is_id)
-    return {
-        name: numbers(parts[0]) if len(parts) == 1 else np.concatenate([numbers(p) for p in parts])
-    }
+def ticks_as_flags(column: Array, valued: Mask) -> Array:
+    """A column of nothing but 1 and blanks ticks some rows, and is 0 on the others."""
+    blank = np.isnan(column)
+    ticked = blank[valued].any() and not blank.all() and (column[~blank] == 1).all()
+    return np.where(blank, 0.0, column) if ticked else column
 
 
 def copies_target(column: Array, values: Array) -> bool:

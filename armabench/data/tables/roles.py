@@ -1,4 +1,4 @@
-"""Which columns name the series, and which hold its values. Contents decide, and names break ties."""
+"""Which columns name the series, and which hold values. Contents decide; names break ties."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from armabench.data.calendar import to_dates
 from armabench.data.sources import DataFile
 from armabench.data.tables.codes import combine
 from armabench.data.tables.dates import Times
-from armabench.data.tables.kinds import Kind
+from armabench.data.tables.kinds import Kind, is_missing
 from armabench.data.tables.table import ID_NAME, SAMPLE_ROWS, Table
 
 REGULAR = 0.8  # of the file's dates between a series' first and last, the share that it has
@@ -51,29 +51,38 @@ def _undated_ids(codes: dict[int, Positions], named: list[int]) -> list[int]:
     return [i for i in named if i in codes and runs[i] > 1 and 3 * codes[i].max() < rows]
 
 
+def _is_long_format(table: Table) -> bool:
+    """That of statsforecast and its kin."""
+    return {"unique_id", "ds", "y"} <= set(table.names.values())
+
+
+def _may_be_codes(texts: list[str]) -> bool:
+    """Whole numbers, and such names as NA, which mean no value only among values."""
+    return all(text.isdigit() or (text.isalpha() and is_missing(text)) for text in texts)
+
+
 def guess_ids(table: Table, free: list[int], times: Times | None, options: DataFile) -> list[int]:
     """The fewest columns that make the dates distinct, if the series are then regular."""
+    if _is_long_format(table) and (own := [i for i in free if table.names[i] == "unique_id"]):
+        return own
     rows, texts = len(table.body), [i for i in free if table.kinds[i] is Kind.TEXT]
     named = [i for i in free if ID_NAME.fullmatch(table.names[i])]
-    whole = [
-        i for i in free if table.kinds[i] is Kind.NUMBER and all(map(str.isdigit, table.sample(i)))
-    ]
+    whole = [i for i in free if table.kinds[i] in NUMERIC and _may_be_codes(table.sample(i))]
     if not options.value and len([i for i in free if table.kinds[i] in NUMERIC]) < 2:
         whole = []  # the only numbers are the values
     named = [i for i in named if i in (*texts, *whole)]
     repeats = times is not None and times.count < rows
     candidates = dict.fromkeys([*named, *texts, *(whole if repeats else [])])
     codes = {i: table.codes(i)[0] for i in candidates if not table.has_blank(i) or i in named}
-    constant = [i for i in named if i in texts and not codes[i].any()][
-        :1
-    ]  # it names the one series
+    # A label that never changes names the one series.
+    constant = [i for i in named if i in texts and not codes[i].any()][:1]
     codes = {i: code for i, code in codes.items() if code.any()}
     if not codes:
         return constant
     if times is None:
         return _undated_ids(codes, named) or constant
-    rank, chosen, distinct = times.ranks(), list[int](), times.count
     if not repeats:  # only a column that is named as an id splits dates that follow each other
+        rank = times.ranks()
         split = [
             i
             for i in named
@@ -82,6 +91,15 @@ def guess_ids(table: Table, free: list[int], times: Times | None, options: DataF
             and _split_quality(codes[i], rank)[1] >= REGULAR
         ]
         return split[:1] or constant
+    return _ids_of_repeats(codes, times, named, texts, options) or constant
+
+
+def _ids_of_repeats(
+    codes: dict[int, Positions], times: Times, named: list[int], texts: list[int], options: DataFile
+) -> list[int]:
+    """Adds the most telling column, until the dates of each series are distinct."""
+    rank, chosen, distinct = times.ranks(), list[int](), times.count
+    rows = len(rank)
     many_repeats = rows > 1.2 * distinct
     while distinct < rows:
         gains = {}
@@ -94,17 +112,18 @@ def guess_ids(table: Table, free: list[int], times: Times | None, options: DataF
                 and i in (*named, *texts)
                 and (i in named or not options.repeats or options.gaps == "zero")
             )
-            if (
-                found > distinct
-                and found >= 2 * (joined.max() + 1) - 1
-                and (regular >= REGULAR or sparse)
-            ):
+            # Series on different calendars share few dates, and come one under another.
+            stacked = i in named and found == rows and (np.diff(joined) >= 0).all()
+            # A column that differs in nearly every row numbers the rows, or measures something.
+            series = joined.max() + 1
+            long = found >= 2 * series - 1 or (i in named and series < found == rows)
+            if found > distinct and long and (regular >= REGULAR or sparse or stacked):
                 gains[i] = (
                     regular >= REGULAR or i in named,
                     i in (*named, *texts),
                     found,
                     i in named,
-                    -joined.max(),
+                    -series,
                 )
                 if found == rows and gains[i][:2] == (True, True):
                     break
@@ -112,7 +131,7 @@ def guess_ids(table: Table, free: list[int], times: Times | None, options: DataF
             break
         chosen.append(best := max(gains, key=lambda i: gains[i]))
         distinct = gains[best][2]
-    return sorted(chosen) or constant
+    return sorted(chosen)
 
 
 def _only_numbers_rows(table: Table, column: int) -> bool:
@@ -128,25 +147,17 @@ def _repeats_the_date(table: Table, column: int, times: Times | None) -> bool:
     if times is None or not times.dated or len(texts) < 8 or not all(map(str.isdigit, texts)):
         return False
     dates = pd.DatetimeIndex(to_dates(times.distinct[times.codes[:SAMPLE_ROWS]]))
-    weekday = dates.weekday
-    parts = [
-        dates.year,
-        dates.quarter,
-        dates.month,
-        dates.day,
-        dates.dayofyear,
-        dates.hour,
-        weekday,
-    ]
-    parts += [weekday + 1, (weekday + 1) % 7, (weekday + 1) % 7 + 1, dates.isocalendar()["week"]]
+    weekday, week = dates.day_of_week, dates.isocalendar()["week"]
+    parts = [dates.year, dates.quarter, dates.month, dates.day, dates.day_of_year, dates.hour, week]
+    parts += [weekday, weekday + 1, (weekday + 1) % 7, (weekday + 1) % 7 + 1]
     return any(np.array_equal(np.array(texts, dtype=float), part) for part in parts)
 
 
 def guess_values(table: Table, free: list[int], times: Times | None) -> list[int]:
     numeric = [i for i in free if table.kinds[i] in NUMERIC]
     by_name = {table.names[i]: i for i in numeric}
-    if "y" in by_name and {"ds", "unique_id"} <= set(table.names.values()):
-        return [by_name["y"]]  # the long format of statsforecast and its kin
+    if "y" in by_name and _is_long_format(table):
+        return [by_name["y"]]
     measured = numeric
     if len(numeric) > 1:
         measured = [

@@ -1,7 +1,7 @@
 """Points as arrays: in order, on the local clock, one for each series and time."""
 
 import dataclasses
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -10,13 +10,13 @@ from armabench.core import limits
 from armabench.core.errors import InputError, count
 from armabench.core.series import Array, Mask, Positions
 from armabench.data.calendar import DAY, MINUTE, to_dates
+from armabench.data.observed import Account
 from armabench.data.sources import DataFile
 from armabench.data.tables.dates import Times
 from armabench.data.tables.kinds import LineError
 from armabench.data.tables.labels import folded
-from armabench.data.tables.numbers import read_numbers
 from armabench.data.tables.points import Points
-from armabench.data.tables.regressors import copies_target, read_regressor
+from armabench.data.tables.regressors import copies_target, read_labels, ticks_as_flags
 from armabench.data.tables.time_columns import as_text
 from armabench.data.timeline import in_range, to_local, zone_of
 
@@ -27,8 +27,8 @@ class Rows:
     series: Positions
     times: Positions
     values: Array
-    known: dict[str, Array]
-    past: dict[str, Array]
+    known: dict[str, Array] = field(default_factory=dict)
+    past: dict[str, Array] = field(default_factory=dict)
 
     def take(self, rows: Positions | Mask) -> "Rows":
         known, past = (
@@ -56,9 +56,9 @@ def zone_for(times: Times, options: DataFile) -> str | None:
 
 def local_times(times: Times, zone: str | None) -> Positions:
     """The distinct times."""
-    if zone is None or times.offsets is None:
+    if zone is None or (times.offsets is None and not times.universal):
         return times.distinct
-    return to_local(times.distinct - times.offsets, zone)
+    return to_local(times.distinct - (0 if times.offsets is None else times.offsets), zone)
 
 
 def _numbering(series: Positions) -> Positions:
@@ -69,9 +69,8 @@ def _future_rows(points: Points, later: Points) -> tuple[Positions, Positions]:
     """Each series, with each of the future file's rows that holds for it."""
 
     def keys(ids: pd.DataFrame) -> list[tuple[str, ...]]:
-        return list(zip(*(map(folded, as_text(ids[name])) for name in ids), strict=True)) or [
-            ()
-        ] * len(ids)
+        columns = [map(folded, as_text(ids[name])) for name in ids]
+        return list(zip(*columns, strict=True)) or [()] * len(ids)
 
     shared = [name for name in points.ids if folded(name) in map(folded, later.ids)]
     exact = {key: number for number, key in enumerate(keys(later.ids))}
@@ -80,91 +79,102 @@ def _future_rows(points: Points, later: Points) -> tuple[Positions, Positions]:
     return np.repeat(np.arange(len(rows)), list(map(len, rows))), np.concatenate(rows)
 
 
+def _with_future(
+    rows: Rows, points: Points, later: Points, zone: str | None
+) -> tuple[Rows, Positions]:
+    """With the future file's rows that follow each series' last value, and which those are."""
+    whose, picked = _future_rows(points, later)
+    valued = rows.values == rows.values
+    last = np.full(len(points.names), rows.times.min() - 1)
+    np.maximum.at(last, rows.series[valued], rows.times[valued])
+    if later.times:
+        times = local_times(later.times, zone)[later.times.codes[picked]]
+    else:
+        times = last[whose] + 1 + _numbering(whose)
+    whose, picked, times = (array[times > last[whose]] for array in (whose, picked, times))
+    return Rows(
+        np.append(rows.points, np.full(len(picked), -1)),
+        np.append(rows.series, whose),
+        np.append(rows.times, times),
+        np.append(rows.values, np.full(len(picked), np.nan)),
+    ), picked
+
+
+def _regressors(
+    points: Points,
+    role: str,
+    body: pd.DataFrame,
+    later: Points | None,
+    valued: Mask,
+    options: DataFile,
+) -> dict[str, Array]:
+    """Each runs over the rows of `body`, and then over those of the future file."""
+    found, extra = dict[str, Array](), len(valued) - len(body)
+    for place, i in enumerate(points.roles.get(role, [])):
+        name, ahead = points.table.names[i], pd.Series(np.full(extra, np.nan))
+        if later and role == "known":
+            ahead = later.table.body[later.roles[role][place]]
+        if points.has_labels(i):
+            cells = pd.concat([as_text(body[i]), as_text(ahead)]) if extra else as_text(body[i])
+            found |= read_labels(name, cells, valued)
+        else:
+            numbers = np.append(points.numbers(body[i], options)[0], ahead.to_numpy(float))
+            found[name] = ticks_as_flags(numbers, valued)
+    return found
+
+
+def _check_regressors(rows: Rows, account: Account) -> None:
+    size = len(rows.known) + len(rows.past)
+    if size > limits.REGRESSORS or size * len(rows.values) > 2 * limits.FILE_CELLS:
+        raise InputError(
+            f"{size:,} regressors are over the limit of {limits.REGRESSORS:,}, or too many for "
+            "this many rows; leave some out"
+        )
+    for name, column in rows.known.items():
+        if copies_target(column, rows.values):
+            account.warnings.append(
+                f"{name} all but equals the target; if it is not truly known ahead, move it to past"
+            )
+
+
 def read_rows(
     points: Points, later: Points | None, options: DataFile, zone: str | None
 ) -> tuple[Rows, str]:
     """With the decimal mark that the values had."""
-    table, own = points.table, points.times
-    body, account = table.body, table.account
+    own, body, account = points.times, points.table.body, points.table.account
     times = local_times(own, zone)[own.codes] if own else _numbering(points.series)
-    continental = table.delimiter == ";" or any(
-        "%d.%m" in spec for spec in (own.formats if own else ())
-    )
-    prefers = "." if table.delimiter == "," else "," if continental and table.delimiter else None
-
-    def numbers(cells: pd.Series) -> tuple[Array, str]:
-        return read_numbers(cells, options.decimal, prefers, options.missing or [])
-
     # Rows outside start and end are dropped first, so that a fault there does no harm.
     keep = in_range(times, options.start, options.end, dated=bool(own and own.dated))
     in_table = keep.reshape(len(points.values), -1).any(axis=0)
     account.rows_used = int(in_table.sum())
     account.skip(len(body) - account.rows_used, "row", "outside start and end")
-    cells = (
-        body[points.values[0]]
-        if len(points.values) == 1
-        else pd.concat([body[i] for i in points.values])
-    )
-    values, decimal = numbers(cells if keep.all() else cells[keep])
+    columns = [body[i] for i in points.values]
+    cells = columns[0] if len(columns) == 1 else pd.concat(columns)
+    values, decimal = points.numbers(cells if keep.all() else cells[keep], options)
     if np.isnan(values).all():
         raise InputError("every value is missing; check value and missing")
-    origin, series = np.arange(len(keep)), points.series
+    rows = Rows(np.arange(len(keep)), points.series, times, values)
     if not keep.all():
-        origin, series, times, body = origin[keep], series[keep], times[keep], body[in_table]
-    source = (
-        slice(None)
-        if len(values) == len(body)
-        else (np.cumsum(in_table) - 1)[origin % len(in_table)]
-    )
-    if later:
-        whose, rows = _future_rows(points, later)
-        valued = values == values
-        last = np.full(len(points.names), times.min() - 1)
-        np.maximum.at(last, series[valued], times[valued])
-        ahead = (
-            local_times(later.times, zone)[later.times.codes[rows]]
-            if later.times
-            else last[whose] + 1 + _numbering(whose)
-        )
-        whose, rows, ahead = (array[ahead > last[whose]] for array in (whose, rows, ahead))
-        source = np.append(np.arange(len(body))[source], len(body) + rows)
-        origin, values = (
-            np.append(origin, np.full(len(rows), -1)),
-            np.append(values, np.full(len(rows), np.nan)),
-        )
-        series, times = np.append(series, whose), np.append(times, ahead)
+        rows = Rows(np.flatnonzero(keep), points.series[keep], times[keep], values)
+        body = body[in_table]
+    if not (options.known or options.past):
+        return rows, decimal
 
-    columns: dict[str, dict[str, Array]] = {"known": {}, "past": {}}
-    for role, found in columns.items():
-        for place, i in enumerate(points.roles.get(role, [])):
-            parts = [
-                body[i],
-                *(
-                    [later.table.body[later.roles[role][place]]]
-                    if later and role == "known"
-                    else []
-                ),
-            ]
-            is_id = i in points.roles["id"]
-            read = read_regressor(
-                table.names[i], parts, table.kinds[i], lambda cells: numbers(cells)[0], is_id=is_id
-            )
-            for name, column in read.items():
-                if later and role == "past":
-                    column = np.append(column, np.full(len(later.table.body), np.nan))
-                found[name] = column[source]
-    if (size := sum(map(len, columns.values()))) > limits.REGRESSORS or size * len(
-        values
-    ) > 2 * limits.FILE_CELLS:
-        raise InputError(
-            f"{size:,} regressors are over the limit of {limits.REGRESSORS:,}, or too many for this many rows; leave some out"
+    source = (np.cumsum(in_table) - 1)[rows.points % len(in_table)]  # each point's row of `body`
+    valued = np.zeros(len(body) + (len(later.table.body) if later else 0), bool)
+    valued[source[values == values]] = True
+    if later:
+        rows, picked = _with_future(rows, points, later, zone)
+        source = np.append(source, len(body) + picked)
+    known, past = (
+        {name: column[source] for name, column in found.items()}
+        for found in (
+            _regressors(points, r, body, later, valued, options) for r in ("known", "past")
         )
-    for name, column in columns["known"].items():
-        if copies_target(column, values):
-            account.warnings.append(
-                f"{name} all but equals the target; if it is not truly known ahead, move it to past"
-            )
-    return Rows(origin, series, times, values, columns["known"], columns["past"]), decimal
+    )
+    rows = dataclasses.replace(rows, known=known, past=past)
+    _check_regressors(rows, account)
+    return rows, decimal
 
 
 def _in_order(series: Positions, times: Positions) -> bool:
@@ -186,9 +196,8 @@ def in_order(rows: Rows, points: Points, options: DataFile, zone: str | None) ->
     """Sorted by series and time, with repeated times merged or refused."""
     if _in_order(rows.series, rows.times):
         return rows
-    order = np.argsort(
-        rows.series, kind="stable"
-    )  # enough, and nearly free, for a file sorted by date
+    # Enough, and nearly free, for a file sorted by date.
+    order = np.argsort(rows.series, kind="stable")
     if _in_order(rows.series[order], rows.times[order]):
         return rows.take(order)
     rows = rows.take(np.lexsort((rows.times, rows.series)))
@@ -197,18 +206,17 @@ def in_order(rows: Rows, points: Points, options: DataFile, zone: str | None) ->
         return rows
     where = np.flatnonzero(repeats)
     by_clock = _clock_repeats(rows.times[where], zone) & ~repeats[where - 1]
-    from_future = (rows.points[where] < 0) & (
-        rows.points[where - 1] >= 0
-    )  # in place of a blank row
+    from_future = (rows.points[where] < 0) & (rows.points[where - 1] >= 0)  # for a blank row
     if not options.repeats and not (allowed := by_clock | from_future).all():
         row = where[allowed.argmin()]
         if rows.points[row] < 0:
             raise InputError(
                 "the future values repeat a date; give one row for each series and date"
             )
+        point, earlier = rows.points[row], points.line(rows.points[row - 1])
         raise LineError(
-            points.line(rows.points[row]),
-            f"{point_time(points, rows.points[row])} repeats the date of line {points.line(rows.points[row - 1])}. If the "
+            points.line(point),
+            f"{point_time(points, point)} repeats the date of line {earlier}. If the "
             "rows belong to different series, set id to their column; if the clock changed, set "
             "timezone; else set repeats to sum, mean or last",
         )
@@ -228,12 +236,16 @@ def in_order(rows: Rows, points: Points, options: DataFile, zone: str | None) ->
         grouped = pd.Series(column).groupby(groups)
         return np.asarray(grouped.agg(how).where(grouped.count() > 0).to_numpy())
 
+    def merge_known(column: Array) -> Array:
+        """The future file's value takes the place of a blank row's."""
+        column, replaced = column.copy(), where[from_future]
+        column[replaced[column[replaced] == column[replaced]] - 1] = np.nan
+        return merge(column, "mean")
+
     return dataclasses.replace(
         rows.take(~repeats),
         values=merge(rows.values, options.repeats or "mean"),
-        known={
-            name: merge(column, "mean" if merged else "last") for name, column in rows.known.items()
-        },
+        known={name: merge_known(column) for name, column in rows.known.items()},
         past={name: merge(column, "mean") for name, column in rows.past.items()},
     )
 

@@ -8,14 +8,15 @@ import numpy as np
 from armabench.core.errors import InputError, count, listing
 from armabench.core.gaps import first_observed
 from armabench.core.series import Array, Positions
+from armabench.core.settings import Settings
 from armabench.data.calendar import Calendar
-from armabench.data.inference import filled_share
+from armabench.data.inference import filled_share, for_absent_zeros
 from armabench.data.layout import IrregularTime, Layout, Layouts, seasons_of, usual_calendar
-from armabench.data.observed import Loaded, Observed
+from armabench.data.observed import Account, Loaded, Observed
 from armabench.data.sources import DataFile
 from armabench.data.tables.kinds import LineError
 from armabench.data.tables.labels import merge_spellings
-from armabench.data.tables.points import Points
+from armabench.data.tables.points import ROLES, Points
 from armabench.data.tables.rows import Rows, in_order, local_times, point_time, read_rows, zone_for
 from armabench.data.timeline import Timeline, in_range
 
@@ -34,16 +35,19 @@ def _refuse_stray(points: Positions, times: Positions) -> None:
             raise IrregularTime(end, "is out of order, and far from all other dates. Correct it")
 
 
-def _ask_about_zeros(values: Array, absent: int) -> None:
+def _ask_about_zeros(values: Array, absent: int, account: Account) -> None:
     if absent < 5 or absent < SOME_ABSENT * (absent + len(values)):
         return
     seen, share = values[values == values], absent / (absent + len(values))
-    counts = (seen == np.rint(seen)).all() and not (seen == 0).any() and np.mean(seen < 0) < 0.05
-    if counts and (share > MANY_ABSENT or np.abs(seen).min() <= SMALL_COUNT):
+    if (seen == 0).any() or np.mean(seen < 0) >= 0.05:
+        return
+    if (seen == np.rint(seen)).all() and (share > MANY_ABSENT or np.abs(seen).min() <= SMALL_COUNT):
         raise InputError(
             f"{absent:,} dates ({share:.0%}) are absent, and the counts are never 0. Are absent "
             "dates zeros, or unknown? Set gaps to zero or missing"
         )
+    if share > MANY_ABSENT:  # takings are left out as counts are, but so are failed measurements
+        account.notes.append("took absent dates as unknown; if they are zeros, set gaps to zero")
 
 
 def _alignment(options: DataFile, ends: Positions, *, dated: bool) -> Literal["dates", "ends"]:
@@ -116,10 +120,42 @@ def _calendar(
     usual = usual_calendar(
         dates, rows.times[own], rows.values[own], dated=bool(times and times.dated)
     )
+    if options.gaps == "zero":
+        usual = for_absent_zeros(usual, dates)
     usual = dataclasses.replace(usual, zone=zone, season=times.season if times else 0)
     if options.gaps in ("zero", "missing"):
         usual = dataclasses.replace(usual, consecutive=False)
     return usual, len(edges) > 2 and filled_share(dates, usual) > 0.5
+
+
+def _note_early_ends(early: list[str], align: str, options: DataFile, account: Account) -> None:
+    if align == "dates":
+        which = f"{count(len(early), 'series')} ended earlier ({listing(early, 3)})"
+        account.notes.append(f"{which}, and all are cut at the same dates")
+    elif not options.align:
+        account.notes.append(
+            "most series end before the last date, so each is cut from its own end; a fit "
+            "across them sees only what precedes the earliest cut, unless you set align: ends"
+        )
+
+
+def _settled(points: Points, decimal: str) -> Settings:
+    """The keys that would read the table in the same way, without a guess."""
+    table, times = points.table, points.times
+    settled = table.settled | ({} if table.is_typed else {"decimal": decimal})
+    for role in ("time", "id", "value"):
+        if role not in points.shown:
+            settled[role] = points.titles(role) or None
+    if times and len(times.formats) == 1:
+        settled["date_format"] = times.formats[0]
+    return settled
+
+
+def _time_type(points: Points) -> str | None:
+    table, columns = points.table, points.roles.get("time", [])
+    if not table.is_typed or len(columns) != 1:
+        return None
+    return "date" if columns[0] in table.held_dates else str(table.body[columns[0]].dtype)
 
 
 def to_series(
@@ -131,13 +167,8 @@ def to_series(
         raise InputError("timezone needs dates, and the table has none; set time, or remove it")
     merge_spellings(points)
     zone = zone_for(times, options) if times else None
-    if (
-        times
-        and times.offsets is not None
-        and zone
-        and not (options.timezone or times.zone)
-        and np.ptp(times.offsets)
-    ):
+    unnamed = zone and times and not (options.timezone or times.zone)
+    if unnamed and times and times.offsets is not None and np.ptp(times.offsets):
         account.notes.append("the offset changes; set timezone, and seasons follow the local clock")
     rows, decimal = read_rows(points, later, options, zone)
     rows = in_order(rows, points, options, zone)
@@ -155,9 +186,7 @@ def to_series(
 
     usual, sparse = _calendar(points, rows, edges, options, zone)
     cutter, series = _Cutter(rows, options, Layouts(usual, options.gaps, sparse=sparse)), []
-    ids = list(zip(*(points.ids[name].tolist() for name in points.ids), strict=True)) or [()] * len(
-        points.names
-    )
+    ids = list(zip(*(points.ids[name].tolist() for name in points.ids), strict=True))
     for index, name in enumerate(points.names):
         own = slice(edges[index], last[index] + 1 if points.padded else edges[index + 1])
         end = latest if align == "dates" or options.gaps == "zero" else int(ends[index])
@@ -169,15 +198,12 @@ def to_series(
             if (point := rows.points[own.start + error.row]) < 0:
                 raise InputError(f"a date of the future values {error}") from None
             raise LineError(points.line(point), f"{point_time(points, point)} {error}") from None
-        series.append(
-            dataclasses.replace(
-                found, ids=tuple(x if isinstance(x, int | float) else str(x) for x in ids[index])
-            )
-            if ids[index]
-            else found
-        )
+        if ids:
+            plain = tuple(x if isinstance(x, int | float) else str(x) for x in ids[index])
+            found = dataclasses.replace(found, ids=plain)
+        series.append(found)
     if ask and options.gaps == "keep":
-        _ask_about_zeros(rows.values, cutter.absent)
+        _ask_about_zeros(rows.values, cutter.absent, account)
     if options.gaps == "zero":
         added = sum(len(s.values) for s in series) - int(np.count_nonzero(rows.times <= latest))
         account.notes.append(f"took {count(max(added, 0), 'absent date')} as zeros")
@@ -185,29 +211,10 @@ def to_series(
         account.notes.append(f"{count(future, 'row')} after the last value taken as the future")
     early = [points.names[i] for i in np.flatnonzero(has_values & (ends < latest))]
     if early and dated and options.gaps != "zero":
-        if align == "dates":
-            account.notes.append(
-                f"{count(len(early), 'series')} ended earlier ({listing(early, 3)}), and all are cut at the same dates"
-            )
-        elif not options.align:
-            account.notes.append(
-                "most series end before the last date, so each is cut from its own end; a fit "
-                "across them sees only what precedes the earliest cut, unless you set align: ends"
-            )
-
-    roles = {role: points.titles(role) for role in ("time", "value", "id", "known", "past")}
-    settled = table.settled | ({} if table.is_typed else {"decimal": decimal})
-    settled |= {
-        role: roles[role] or None for role in ("time", "id", "value") if role not in points.shown
-    }
-    if times and len(times.formats) == 1:
-        settled["date_format"] = times.formats[0]
+        _note_early_ends(early, align, options, account)
     if table.settled.get("encoding", "utf-8") != "utf-8" and not options.encoding:
         account.notes.append(f"took the text as {table.settled['encoding']}")
-    time_columns = points.roles.get("time", [])
-    typed = table.is_typed and len(time_columns) == 1
-    time_type = str(table.body[time_columns[0]].dtype) if typed else None
-    if typed and time_columns[0] in table.held_dates:
-        time_type = "date"
+    roles = {role: points.titles(role) for role in ROLES}
     shared_cut = options.align == "dates" or (dated and not options.align)
+    settled, time_type = _settled(points, decimal), _time_type(points)
     return Loaded(series, source, settled, account, roles, align, shared_cut, time_type, points.ids)

@@ -19,6 +19,11 @@ _MONTHS = {
 }
 MONTHS = {word: name for name, words in _MONTHS.items() for word in [name.lower(), *words.split()]}
 OFFSET = r"(?:Z| ?UTC| ?GMT| ?[+-]\d\d(?::?\d\d)?)$"
+# After a time of day: [Europe/Berlin] or Europe/Berlin, which is captured, or the likes of CEST.
+ZONE = r"(?: ?\[?([A-Z][a-z]+/[A-Za-z_/-]+)\]?| (?:[A-Z]{1,3}[DSE]T|MES?Z|MSK|HKT|SGT))$"
+# 2019-W07, 2019-W07-1 or KW 7/2019. A day of the week may follow only if it is the first.
+YEAR_WEEK = r"(?i)(\d{4})[-/ ]?(?:w|wk|kw|cw|week)[ .]?(\d\d?)(?:-1)?"
+WEEK_YEAR = r"(?i)(?:w|wk|kw|cw|week)[ .]?(\d\d?)[-/, ]+(\d{4})"
 _CLOCK = re.compile(r"([ T,]+)\d{1,2}:\d\d(:\d\d)?(\.\d+)?( ?[AaPp][Mm])?$")
 _DATE = re.compile(r"(\d+|[A-Z][a-z]{2})([-/., ']*)")
 READINGS = ("dmy", "mdy", "ymd")
@@ -29,6 +34,11 @@ def _week(match: re.Match[str]) -> str:
         return datetime.date.fromisocalendar(int(match[1]), int(match[2]), 1).isoformat()
     except ValueError:  # week 53 in a year whose ISO weeks end at 52: still a date of some kind
         return f"{match[1]}-12-31" if match[2] in ("53", "0", "00") else match[0]
+
+
+def year_first(text: str) -> str:
+    week = re.fullmatch(WEEK_YEAR, text)
+    return f"{week[2]}-W{week[1]}" if week else text
 
 
 def _quarter(year: str, quarter: str) -> str:
@@ -43,7 +53,8 @@ def tidy(text: str) -> str:
     text = re.sub(r"(?i)^(\d{4})[-/ :.]?[qk]([1-4])$", lambda m: _quarter(m[1], m[2]), text)
     text = re.sub(r"(?i)^q?([1-4])q?(?<=q.|.q)[-/ ]?(\d{4})$", lambda m: _quarter(m[2], m[1]), text)
     text = re.sub(r"(?i)^(\d{4})[- ]?m(\d\d?)$", r"\1-\2", text)
-    text = re.sub(r"(?i)^(\d{4})[- ]?w(\d\d?)$", _week, text)
+    if week := re.fullmatch(YEAR_WEEK, year_first(text)):
+        text = _week(week)
     return re.sub(r"([^\W\d_]{3,})\.?", lambda m: MONTHS.get(m[1].lower(), m[0]), text)
 
 
@@ -88,4 +99,5 @@ def looks_like_date(text: str) -> bool:
     """True of dates that are not also numbers, whether or not the day exists."""
     if len(text) > 60 or re.fullmatch(r"\d+([., ']\d+)?|\d+([, ']\d+)+([.,]\d+)?", text):
         return False
+    text = re.sub(ZONE, "", text) if ":" in text else text
     return format_of(tidy(re.sub(rf"(?<=:\d\d)(\.\d+)?{OFFSET}", "", text)), "dmy") is not None

@@ -49,6 +49,7 @@ class Table:
     day_shift: int = 0
     is_typed: bool = False
     held_dates: frozenset[int] = frozenset()  # the columns that came as `datetime.date` objects
+    categories: frozenset[int] = frozenset()  # and those that came as pandas categories
     _codes: dict[int, tuple[Positions, pd.Series]] = field(default_factory=dict)
 
     def named(self, key: str, wanted: list[str] | None) -> list[int]:

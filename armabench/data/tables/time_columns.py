@@ -12,9 +12,17 @@ from armabench.data.calendar import DAY, HOUR, MINUTE, SECOND, to_times
 from armabench.data.sources import DataFile
 from armabench.data.tables.codes import combine, encode, first_rows
 from armabench.data.tables.dates import DIGIT_FORMATS, Times, read_times, week_reading
-from armabench.data.tables.kinds import TEXT, Kind, LineError, kind_of
+from armabench.data.tables.kinds import (
+    NO_STORED_VALUE,
+    TEXT,
+    UNCALCULATED,
+    Kind,
+    LineError,
+    holds,
+    kind_of,
+)
 from armabench.data.tables.spelling import MONTHS
-from armabench.data.tables.table import TIME_NAME, Table, plain_name
+from armabench.data.tables.table import SAMPLE_ROWS, TIME_NAME, Table, plain_name
 
 # The parts of a date, with the names that their columns have and the numbers that they can hold.
 PARTS = {
@@ -30,6 +38,7 @@ PARTS = {
 IN_ORDER = ("year", "month", "day", "hour", "minute", "second")
 LENGTHS = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND}
 CLOCK = r"\d\d?:\d\d(:\d\d)?( ?[AP]M)?"
+YYYYWW = r"(19|20)\d\d([0-4]\d|5[0-3])"
 LONGEST_FOOTER = 30
 
 
@@ -64,30 +73,42 @@ def _parts_by_content(table: Table, free: list[int]) -> list[int]:
     return parts if len(parts) > 1 else []
 
 
-def guess_time(table: Table, free: list[int]) -> list[int]:
+def _with_time_of_day(
+    table: Table, free: list[int], date: int, named: dict[str | None, int]
+) -> list[int]:
+    """A column of dates, with those that tell apart the rows of one day."""
+    if any(re.search(r"[1-9]:|:[1-9]|:0[1-9]", text) for text in table.sample(date)):
+        return [date]
+    clocks = [i for i in free if _mostly(CLOCK, table.sample(i))][:1]
+    hours = [named[p] for p in ("hour", "minute") if p in named and _holds_part(table, named[p], p)]
+    if not clocks and "hour" not in named:
+        return [date]
+    if len(table.codes(date)[1]) == len(table.body):  # a row a day: only a fixed time belongs to it
+        return [date, *(i for i in clocks if len(table.codes(i)[1]) == 1)]
+    return [date, *(clocks or hours)]
+
+
+def guess_time(table: Table, free: list[int], *, has_value: bool) -> list[int]:
+    """Without `has_value`, the last column of numbers is left for the values, whatever its name."""
+    numeric = [i for i in free if table.kinds[i] in (Kind.NUMBER, Kind.MISSING)]
+    found = _guess_time(table, free)
+    if len(found) > 1 and numeric and not has_value and set(numeric) <= set(found):
+        return found[:-1]
+    return found
+
+
+def _guess_time(table: Table, free: list[int]) -> list[int]:
     body, kinds = table.body, table.kinds
     named = {_part_named(table.names[i]): i for i in reversed(free)}
-    if dated := [i for i in free if kinds[i] is Kind.DATE]:
+    titled = [i for i in free if TIME_NAME.fullmatch(table.names[i])]
+    dated = [i for i in free if kinds[i] is Kind.DATE]
+    if dated := dated or [i for i in titled if UNCALCULATED in table.sample(i)]:
         # The finest of several: a time beside its date, or a date beside the day it was exported.
         distinct = {
             i: len(set(table.sample(i))) + (body[i].iloc[0] != body[i].iloc[-1]) for i in dated
         }
-        best = max(dated, key=lambda i: (distinct[i], bool(TIME_NAME.fullmatch(table.names[i]))))
-        if distinct[best] > len(table.sample(best)) and len(body) > 1:
-            return [
-                best,
-                *(
-                    i
-                    for i in free
-                    if _mostly(CLOCK, table.sample(i)) and ":" not in table.sample(best)[0]
-                ),
-            ][:2]
-        clocks = [i for i in free if _mostly(CLOCK, table.sample(i))]
-        hours = [
-            named[p] for p in ("hour", "minute") if p in named and _holds_part(table, named[p], p)
-        ]
-        has_clock = any(re.search(r"[1-9]:|:[1-9]|:0[1-9]", text) for text in table.sample(best))
-        return [best] if has_clock else [best, *(clocks[:1] or (hours if "hour" in named else []))]
+        best = max(dated, key=lambda i: (distinct[i], i in titled))
+        return _with_time_of_day(table, free, best, named)
     if "year" in named:
         ordered = [
             named[part]
@@ -102,11 +123,11 @@ def guess_time(table: Table, free: list[int]) -> list[int]:
     if len([i for i in table.names if kinds[i] in (Kind.NUMBER, Kind.MISSING)]) < 2:
         return []
     numeric = [i for i in free if kinds[i] is Kind.NUMBER]
-    by_name = [i for i in numeric if TIME_NAME.fullmatch(table.names[i]) and _keeps_time(table, i)]
+    by_name = [i for i in numeric if i in titled and _keeps_time(table, i)]
     by_form = [
         i
         for i in numeric[:1]
-        if any(_mostly(pattern, table.sample(i)) for pattern in DIGIT_FORMATS)
+        if any(_mostly(pattern, table.sample(i)) for pattern in (*DIGIT_FORMATS, YYYYWW))
         and _keeps_time(table, i)
     ]
     return (by_name or by_form)[:1]
@@ -128,12 +149,11 @@ def _keeps_time(table: Table, column: int) -> bool:
         >= 0.6
     )
     is_year = all(map(re.compile("|".join(DIGIT_FORMATS)).fullmatch, texts))
-    whole_name = " " not in plain_name(table.names[column]) and plain_name(
-        table.names[column]
-    ) not in ("data", "index")
-    return bool((even or (is_year and whole_name)) and (in_order or whole_name)) or (
-        whole_name and in_order and bool(TIME_NAME.fullmatch(table.names[column]))
-    )
+    name = plain_name(table.names[column])
+    whole_name = " " not in name and name not in ("data", "index")
+    if (even or (is_year and whole_name)) and (in_order or whole_name):
+        return True
+    return bool(whole_name and in_order and TIME_NAME.fullmatch(name))
 
 
 def undated_footer(table: Table, column: int) -> int:
@@ -228,6 +248,8 @@ def read_column(column: pd.Series, name: str, options: DataFile, day_shift: int 
     if isinstance(column.dtype, pd.PeriodDtype) or types.is_datetime64_any_dtype(column):
         return _typed_dates(column)
     codes, distinct = encode(column)
+    if UNCALCULATED in distinct.iloc[:SAMPLE_ROWS].tolist():
+        raise LineError(column.index[holds(column, UNCALCULATED).argmax()], NO_STORED_VALUE)
     return read_times(as_text(distinct), codes, column.index, name, options.date_format, day_shift)
 
 

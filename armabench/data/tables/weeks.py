@@ -5,21 +5,24 @@ import numpy as np
 from armabench.core.series import Positions
 from armabench.data.calendar import DAY, WEEK, to_times
 
-ISO_START, EPIDEMIC_START = 3, 4  # days from that weekday, Monday or Sunday, to 1970's first
+# Days from a week's first day to 1970's first, and the day of January that week 1 holds.
+ISO, EPIDEMIC, FIRST_MONDAY = (3, 4), (4, 4), (3, 7)
 
 
-def _first_week(years: Positions, start: int) -> Positions:
-    """Week 1 is the one that holds the 4th of January."""
-    fourth = to_times((years - 1970).astype("M8[Y]")) // DAY + 3
-    return np.asarray((fourth - (fourth + start) % 7) * DAY)
+def _first_week(years: Positions, numbering: tuple[int, int]) -> Positions:
+    start, held = numbering
+    day = to_times((years - 1970).astype("M8[Y]")) // DAY + held - 1
+    return np.asarray((day - (day + start) % 7) * DAY)
 
 
 def week_times(years: Positions, weeks: Positions) -> tuple[Positions, bool]:
     """The weeks' first days, and True; or, if no known numbering fits, step numbers and False."""
     readings = []
-    for start in (ISO_START, EPIDEMIC_START):
-        times = _first_week(years, start) + (weeks - 1) * WEEK
-        if weeks.min() >= 1 and (times < _first_week(years + 1, start)).all():
+    for numbering in (ISO, EPIDEMIC, FIRST_MONDAY):
+        times = _first_week(years, numbering) + (weeks - 1) * WEEK
+        fitting = weeks.min() >= 1 and (times < _first_week(years + 1, numbering)).all()
+        # Among other gaps, an absent week 53 is one more, and no sign of a rare numbering.
+        if fitting and (numbering != FIRST_MONDAY or np.ptp(times) < WEEK * len(np.unique(times))):
             readings.append(times)
     if readings:  # the one that leaves fewer weeks absent; ISO's, if they are alike
         return min(readings, key=lambda times: int(np.ptp(times))), True

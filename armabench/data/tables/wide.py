@@ -7,7 +7,7 @@ import pandas as pd
 
 from armabench.data.sources import DataFile
 from armabench.data.tables.kinds import TEXT, Kind, kind_of
-from armabench.data.tables.table import TIME_NAME
+from armabench.data.tables.table import ID_NAME, TIME_NAME
 
 FEWEST_DATES, FEWEST_NUMBERED = 3, 6
 _NUMBERED = re.compile(r"(\D{0,8})(\d{1,7})")
@@ -52,6 +52,7 @@ def _numbered(header: list[str], rows: list[list[str]], ids: list[str]) -> list[
         return []
     labels = [[kind_of(row[i]) for row in rows] for i in range(run[0])]
     named = bool(ids) or any(set(kinds) == {Kind.TEXT} for kinds in labels)
+    named = named or any(map(ID_NAME.fullmatch, header[: run[0]]))
     timed = any(Kind.DATE in kinds for kinds in labels) or any(
         map(TIME_NAME.fullmatch, header[: run[0]])
     )
@@ -68,8 +69,7 @@ def times_across(header: list[str], rows: list[list[str]], options: DataFile) ->
         if not under or 2 * under.count(Kind.DATE) < len(rows) or not header[run[0]].isdigit():
             return pd.Series([header[i] for i in run], run, dtype=TEXT)
     elif rows and (run := _numbered(header, rows, options.id or [])):
-        first = int(_NUMBERED.fullmatch(header[run[0]])[2])  # type: ignore[index]
-        return pd.Series(
-            np.arange(len(run)) + (1 if header[0][:-1] + "2" == header[run[0]] else first), run
-        )
+        numbers_ids = header[0][:-1] + "2" == header[run[0]]  # V1 holds the names, and V2 step 1
+        first = 1 if numbers_ids else int(re.sub(r"\D", "", header[run[0]]))
+        return pd.Series(np.arange(len(run)) + first, run)
     return None
