@@ -71,7 +71,8 @@ def diagnose_source(
             )
     if not names and len(found) > MOST_SERIES:
         notes.append(
-            f"These are the first {MOST_SERIES} of {len(found):,} series; choose others with --series."
+            f"These are the first {MOST_SERIES} of {len(found):,} series; choose others with "
+            "--series."
         )
     ensure_compiled(kernels.SARIMA, observer.note)
     diagnosed = []
@@ -98,7 +99,7 @@ def diagnose(
     out: PathLike = "runs",
     **data_keys: object,
 ) -> dict[str, Diagnosis]:
-    """Diagnose the series of a file, DataFrame, Series or config, by name. Their page goes under `out`."""
+    """Diagnose the series of a file, frame or config, by name. Their page goes under `out`."""
     found = diagnose_source(
         path_or_frame(source),
         list(map(str, as_list(series))),

@@ -2,9 +2,8 @@
 
 import dataclasses
 import functools
-import numbers
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Iterable, Sequence
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,13 +25,13 @@ from armabench.kernels.sarima.options import ArimaOptions
 from armabench.kernels.sarima.result import ArimaFit
 from armabench.models.statistical.arima_regression import ArimaRegression
 
-Values = ArrayLike | pd.Series
-Table = ArrayLike | pd.DataFrame | pd.Series
+Values: TypeAlias = ArrayLike | pd.Series
+Table: TypeAlias = ArrayLike | pd.DataFrame | pd.Series
 _compile_once = functools.cache(lambda: ensure_compiled(kernels.SARIMA))
 
 
 def _levels(given: float | Sequence[float]) -> tuple[float, ...]:
-    levels = (given,) if isinstance(given, numbers.Real) else tuple(given)  # type: ignore[arg-type]
+    levels = tuple(given) if isinstance(given, Iterable) else (given,)
     if not all(1 <= level < 100 for level in levels):
         raise InputError(f"levels are percentages from 1 to below 100, not {given}")
     return levels
@@ -196,7 +195,7 @@ class FastArima:
     def forecast(
         self, horizon: int, levels: float | Sequence[float] = (80, 95), X: Table | None = None
     ) -> pd.DataFrame:
-        """The next values: columns `forecast`, `lower_80`, `upper_80` and so on. `X` is their regressors."""
+        """The next values, as `forecast`, `lower_80` and so on. `X` holds their regressors."""
         self._regression  # noqa: B018
         levels, history, (steps, index) = (
             _levels(levels),

@@ -9,13 +9,13 @@ from armabench.analysis.tables import Tables
 from armabench.analysis.verdict import best_cell, cells_compare
 from armabench.api.inputs import Given, ModelChoice, model_block, read_data, source_name
 from armabench.config.experiment import files_of
-from armabench.core.errors import InputError, count
+from armabench.core.errors import InputError, count, listing, suggest
 from armabench.core.observer import Observer
 from armabench.core.seeds import canonical
 from armabench.core.settings import Settings
 from armabench.data.observed import Loaded
 from armabench.data.sources import FRAME
-from armabench.models import ORACLE
+from armabench.models import MODELS, ORACLE
 from armabench.runner.future import Request
 from armabench.runner.lifecycle import require_same_plugins, series_fingerprint
 from armabench.runner.plan import model_seed
@@ -76,7 +76,8 @@ def _current(
             data = path
         elif not spec["path"].startswith(FRAME):
             observer.note(
-                f"{path} is gone, so this is the data that the run stored; --data names another file."
+                f"{path} is gone, so this is the data that the run stored; --data names another "
+                "file."
             )
     if data is None:
         if future is not None:
@@ -96,7 +97,8 @@ def _current(
     observer.note(loaded.description())
     if change := _change(stored, loaded):
         observer.note(
-            f"{source_name(data)} has changed since the run: {change}. Forecasting from it as it is now."
+            f"{source_name(data)} has changed since the run: {change}. Forecasting from it "
+            "as it is now."
         )
     if keys.get("end"):
         observer.note(
@@ -119,7 +121,8 @@ def request_from_run(
             raise InputError(f"{folder} is a partial run; finish it with `armabench resume` first")
         if not cells_compare(reader.cells):
             raise InputError(
-                f"{folder} sweeps more than how one data set is modelled, so no cell is the best; run one cell"
+                f"{folder} sweeps more than how one data set is modelled, so no cell is the best; "
+                "run one cell"
             )
         tables = Tables(reader)
         ranked, index = tables.ranked, best_cell(reader.cells, tables.verdicts)
@@ -146,10 +149,14 @@ def request_from_run(
     where = f" where {cell.label}" if cell.label else ""
     if model is None or is_label:
         require_same_plugins([spec])
-        observer.note(
-            f"Forecasting with {label}{where}, {'as the run had it' if is_label else 'the best model of the run'}."
-        )
+        why = "as the run had it" if is_label else "the best model of the run"
+        observer.note(f"Forecasting with {label}{where}, {why}.")
     else:
+        if isinstance(model, str) and model.lower() not in MODELS and not {":", "{"} & set(model):
+            raise InputError(
+                f"model: {model} is neither a type nor one of the run's labels, which are "
+                f"{listing(tables.roles, 30)}. {suggest(model, [*tables.roles, *MODELS])}"
+            )
         block = model_block(model)
         label, spec, seed = (
             block.type.rpartition(":")[2],

@@ -1,6 +1,7 @@
 """`init`: the example configs that ship with the package."""
 
 import json
+import re
 from pathlib import Path
 
 from armabench.core.errors import InputError, suggest
@@ -19,7 +20,7 @@ def examples() -> dict[str, str]:
 
 
 def write_example(name: str, folder: Path) -> list[Path]:
-    """The config and the plug-in files that it names. Never overwrites a changed file."""
+    """The config and the Python files that it names. Never overwrites a changed file."""
     from armabench.config.schema import json_schema
 
     name = name.removesuffix(".yaml")
@@ -27,8 +28,9 @@ def write_example(name: str, folder: Path) -> list[Path]:
         contents = {"armabench.schema.json": json.dumps(json_schema(), indent=1).encode()}
     elif name in examples():
         config = (EXAMPLES / f"{name}.yaml").read_bytes()
-        plugins = [path for path in EXAMPLES.glob("*.py") if f"{path.name}:".encode() in config]
-        contents = {f"{name}.yaml": config} | {path.name: path.read_bytes() for path in plugins}
+        named = set(re.findall(r"\w+\.py\b", config.decode()))
+        scripts = [path for path in sorted(EXAMPLES.glob("*.py")) if path.name in named]
+        contents = {f"{name}.yaml": config} | {path.name: path.read_bytes() for path in scripts}
     else:
         raise InputError(f"there is no example {name}. {suggest(name, examples())}")
     for file, content in contents.items():

@@ -77,8 +77,8 @@ def model_block(model: ModelChoice) -> ModelBlock:
         values = (
             Document.parse(model, "--model").values if model.startswith("{") else {"type": model}
         )
-    else:
-        values = Plain().of(model, "model")
+    elif not isinstance(values := Plain().of(model, "model"), dict):
+        raise InputError('model must be a type such as "ets", a class, or a dict with "type"')
     document = Document("forecast")
     block = check_block(
         MODELS, anchor(values, ("model",), Path.cwd()), ("model",), Path.cwd(), document.complain

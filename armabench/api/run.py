@@ -1,5 +1,6 @@
 """`run`, `sweep` and `resume`. Bad input raises `InputError`; a failed model is a row."""
 
+import contextlib
 import importlib
 import os
 import threading
@@ -16,6 +17,11 @@ from armabench.store.record import read_record
 if TYPE_CHECKING:
     from armabench.analysis.results import Results
     from armabench.config.experiment import ConfigSource
+
+
+def _load_report() -> None:
+    with contextlib.suppress(Exception):  # the import that needs it will say what is wrong
+        importlib.import_module("armabench.report.build")
 
 
 def run_config(
@@ -38,7 +44,7 @@ def run_config(
     with open_pool(jobs, scheduler) as pool:
         folder = new_folder(out, experiment.name).resolve()
         # pandas and matplotlib load while the workers work.
-        loading = threading.Thread(target=importlib.import_module, args=["armabench.report.build"])
+        loading = threading.Thread(target=_load_report)
         try:
             start_run(folder, experiment, planner, pool, observer, meanwhile=loading.start)
         finally:
@@ -90,11 +96,12 @@ def resume(
     scheduler: str | None = None,
     observer: Observer = SILENT,
 ) -> "Results":
-    """Finish an interrupted run. `classes` are those that it was given from Python."""
+    """Finish an interrupted run. `classes` are those that it was given, in the same order."""
     from armabench.core.plugins import give
 
+    together: dict[str, type] = {}
     for kind in classes:
-        give(kind)
+        give(kind, together)
     found = find_run(folder)
     resume_folder(found, jobs, scheduler, observer, retry_failed=retry_failed)
     report_run(found)

@@ -20,12 +20,15 @@ from armabench.data.tables.time_columns import as_text, read_columns
 
 def _saved(source: Given) -> pd.DataFrame:
     """Read as any table is, since it may have been through a spreadsheet."""
+    if isinstance(source, Path) and source.suffix.lower() in (".html", ".htm"):
+        raise InputError(f"{source} is a page; score a forecast saved as .csv, .xlsx or .parquet")
     keys = DataFile(path="", time=["time"], value=["forecast"], id=["series"])
     with naming(source_name(source), rows=not isinstance(source, Path)):
         table = open_table(source, keys)
         if not {"series", "time", "forecast"} <= set(table.names.values()):
             raise InputError(
-                "a forecast has the columns series, time and forecast; give what `forecast` wrote, and then the actuals"
+                "a forecast has the columns series, time and forecast; give what `forecast` "
+                "wrote, and then the actuals"
             )
         times = read_columns(table, table.named("time", keys.time), keys)
         column = pd.Series(times.distinct)

@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option
 
 from armabench.cli import options as o
 from armabench.cli.progress import Progress
-from armabench.cli.terminal import nearby, output_file, say, show_table
+from armabench.cli.terminal import nearby, output_file, say, say_json, show_table
 from armabench.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -139,7 +139,7 @@ def diagnose(
     with Progress(quiet=quiet) as progress:
         found = diagnose_source(source, series or [], decomposition, out, data_keys, progress)
     if as_json:
-        say(to_json(found.series))
+        say_json(to_json(found.series))
     for observed, diagnosis in [] if as_json else found.series:
         say(f"\n{observed.name}", "bold underline")
         for table in diagnosis.tables():
@@ -170,7 +170,7 @@ def score(
         tables = {
             name: getattr(found, name).to_dict("records") for name in ("by_series", "by_step")
         }
-        say(to_json({"sentence": found.sentence, **tables}))
+        say_json(to_json({"sentence": found.sentence, **tables}))
         return
     for table in found.tables():
         show_table(table)

@@ -16,7 +16,6 @@ from armabench.core.errors import InputError
 
 
 def _conclude(folder: Path, *, as_json: bool, quiet: bool) -> None:
-
     reported = report_runs([folder])
     show_runs(reported, o.Format.json if as_json else o.Format.table, quiet=quiet)
     raise Exit(exit_status(reported.digests[0]))

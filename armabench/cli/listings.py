@@ -34,7 +34,8 @@ def init(
     written = [nearby(path) for path in write_example(name, Path.cwd())]
     say(f"Wrote {' and '.join(map(str, written))}.")
     if written[0].suffix == ".yaml":
-        say(f"Next: armabench run {written[0]}", "dim", error=True)
+        steps = [f"python {path}" for path in written if path.name.startswith("make_")]
+        say(f"Next: {', then '.join([*steps, f'armabench run {written[0]}'])}", "dim", error=True)
 
 
 def models() -> None:

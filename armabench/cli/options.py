@@ -51,7 +51,7 @@ _DATA_FLAGS: dict[str, tuple[object, str, str]] = {
 
 
 def with_data_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer reads a command's flags from its signature, so these take the place of `**data_keys`."""
+    """Typer reads flags from a command's signature, so these take the place of `**data_keys`."""
     signature, flags = inspect.signature(command), []
     for key, (kind, metavar, text) in _DATA_FLAGS.items():
         name = "--" + key.replace("_", "-")

@@ -32,6 +32,11 @@ def say(text: object = "", style: str = "", *, error: bool = False) -> None:
         print(printable(text), file=stream)
 
 
+def say_json(text: str) -> None:
+    """In ASCII, since `say` would write control characters in a way that JSON does not allow."""
+    print(json.dumps(json.loads(text)))
+
+
 def _draw(table: TextTable) -> None:
     from rich import box
     from rich.console import Console

@@ -35,7 +35,8 @@ _EXPECTED = {
 
 
 def _as_typed(spec: Settings) -> Settings:
-    typed = {key: value for key, value in spec.items() if key not in INTERNAL} | spec.get("own", {})
+    typed = {key: value for key, value in spec.items() if key not in INTERNAL}
+    typed |= spec.get("own", {})
     if spec["type"] == "ensemble":
         typed["members"] = list(map(_as_typed, spec["members"]))
     return typed

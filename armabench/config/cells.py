@@ -128,7 +128,9 @@ class _CellChecker:
         if key not in self._checked:
             if path == ("evaluation",):
                 scheme = check_options(Scheme, values, path, self._complain)
-                self._checked[key] = scheme and Block("", scheme, canonical(scheme.model_dump()))
+                self._checked[key] = (
+                    Block("", scheme, canonical(scheme.model_dump())) if scheme else None
+                )
             else:
                 registry: Registry[Any] = DATA if path == ("data",) else MODELS
                 self._checked[key] = check_block(

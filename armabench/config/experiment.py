@@ -14,7 +14,7 @@ from armabench.config.python_objects import Plain
 from armabench.config.schema import Bounds
 from armabench.core import limits
 from armabench.core.errors import InputError, suggest
-from armabench.core.plugins import plugins_in
+from armabench.core.plugins import blocks_in, plugins_in
 from armabench.core.settings import Settings
 from armabench.core.text import decode
 from armabench.data.sources import FRAME, Source
@@ -55,7 +55,7 @@ def files_of(specs: Iterable[Settings]) -> list[Path]:
     paths = []
     for spec in specs:
         paths += [spec["path"]] if spec.get("type") == "csv" else []
-        paths += [spec["model"]] if spec.get("type") == "chronos" else []
+        paths += [block["model"] for block in blocks_in(spec) if block.get("type") == "chronos"]
         paths += [path for plugin in plugins_in(spec) for path in plugin.fingerprints]
     return [Path(path) for path in paths if not path.startswith(FRAME)]
 

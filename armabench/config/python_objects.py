@@ -3,7 +3,7 @@
 import dataclasses
 import inspect
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, TypeGuard
 
 from armabench.core import limits
@@ -25,6 +25,7 @@ class Plain:
     """DataFrames are set aside, with a token for their path. Classes become references."""
 
     frames: "dict[str, pd.DataFrame | pd.Series]" = dataclasses.field(default_factory=dict)
+    classes: dict[str, type] = dataclasses.field(default_factory=dict)
 
     def _token(self, frame: "pd.DataFrame | pd.Series") -> str:
         token = next(
@@ -33,6 +34,17 @@ class Plain:
         )
         self.frames[token] = frame
         return token
+
+    def _labelled(self, models: Sequence[object]) -> dict[str, object]:
+        labelled = {
+            str(getattr(m, "__name__", m)): None if isinstance(m, str) else self.of(m, "a model")
+            for m in models
+        }
+        if len(labelled) < len(models) or not all(isinstance(m, str | type) for m in models):
+            raise InputError(
+                'config: these models need a label each, as in {"models": {"a": A, "b": B}}'
+            )
+        return labelled
 
     def of(self, value: object, key: str = "", depth: int = 0) -> object:
         if depth > limits.YAML_DEPTH:
@@ -44,17 +56,15 @@ class Plain:
                 {"type": "csv", "path": self._token(value)} if key == "data" else self._token(value)
             )
         if inspect.isclass(value):
-            return give(value) if key in ("type", "module", "estimator") else {"type": give(value)}
+            reference = give(value, self.classes)
+            return reference if key in ("type", "module", "estimator") else {"type": reference}
         if isinstance(value, Mapping):
             block = {str(k): self.of(item, str(k), depth + 1) for k, item in value.items()}
             if is_frame(value.get("frame")):
                 block["path"] = block.pop("frame")
             return {"type": "csv"} | block if str(block.get("path")).startswith(FRAME) else block
         if key == "models" and isinstance(value, list | tuple) and any(map(inspect.isclass, value)):
-            return {
-                getattr(m, "__name__", str(m)): self.of(m) if inspect.isclass(m) else None
-                for m in value
-            }
+            return self._labelled(value)
         if hasattr(value, "tolist"):  # NumPy's values
             value = value.tolist()
         if isinstance(value, list | tuple | range):

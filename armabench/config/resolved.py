@@ -22,7 +22,7 @@ def _shared(typed: Settings | None, variants: Iterable[Settings | None]) -> Sett
 
 
 def _distinct(blocks: Iterable[Maybe]) -> Iterable[Maybe]:
-    return {block and block.spec: block for block in blocks}.values()
+    return {None if block is None else block.spec: block for block in blocks}.values()
 
 
 def resolved_config(experiment: Experiment, guesses: Mapping[str, Settings]) -> str:

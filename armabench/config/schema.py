@@ -13,6 +13,7 @@ from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
 
 Kind = TypeVar("Kind", bound=Options)
+ANY_VALUE = {"$ref": "#/$defs/JsonValue"}
 
 
 class Bounds(Options):
@@ -41,7 +42,8 @@ def _as_typed(schema: object) -> object:
         return schema
     names = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum"}
     widened = {names.get(key, key): _as_typed(value) for key, value in schema.items()}
-    if widened.get("type") == "array" and widened.get("items"):
+    # A list of any values, such as tuning's choices, has no short form.
+    if widened.get("type") == "array" and widened.get("items", ANY_VALUE) != ANY_VALUE:
         return {"anyOf": [widened, widened["items"]]}
     if widened.get("type") == "string" and not widened.keys() & {"enum", "const", "pattern"}:
         widened["type"] = ["string", "integer"]

@@ -46,6 +46,7 @@ def replacing(target: Path) -> Iterator[BinaryIO]:
     """A reader or a full disk never meets half of the file, and it keeps its mode."""
     draft = target.with_name(f".{target.name[:200]}.{os.getpid()}")
     try:
+        draft.unlink(missing_ok=True)  # a killed run's: in a container, the id is always the same
         with draft.open("xb") as file:
             if target.is_file() and not target.is_symlink():
                 shutil.copymode(target, draft)

@@ -1,4 +1,4 @@
-"""Numbers and tables as text: for terminals and pages, Markdown and LaTeX. Standard library only."""
+"""Numbers and tables as text, for terminals, pages, Markdown and LaTeX. Standard library only."""
 
 import html
 import json
@@ -118,7 +118,8 @@ def html_table(table: TextTable) -> str:
     def cell(tag: str, text: str, row: int, column: int) -> str:
         text = html.escape(text)
         text = f"<strong>{text}</strong>" if (row, column) in table.marked else text
-        return f'<{tag} style="text-align: {"left" if column < table.labels else "right"}">{text}</{tag}>'
+        side = "left" if column < table.labels else "right"
+        return f'<{tag} style="text-align: {side}">{text}</{tag}>'
 
     lines = [("th", table.headers), *(("td", row) for row in table.rows)]
     rows = (

@@ -1,8 +1,11 @@
 """The user's own classes: `file.py:Class`, `package.module:Class`, or given from Python."""
 
+import contextlib
+import dis
 import functools
 import importlib
 import inspect
+import itertools
 import marshal
 import sys
 import tokenize
@@ -17,6 +20,7 @@ from armabench.core.seeds import fingerprint
 from armabench.core.settings import Settings
 
 GIVEN = "python-"  # starts the reference of a class from a script or notebook
+_WRAPPERS = (staticmethod, classmethod)
 _given: dict[str, type] = {}  # those classes, by reference
 
 
@@ -44,21 +48,46 @@ def _behaviour(code: types.CodeType) -> Iterator[bytes]:
             ).encode()
 
 
-def give(kind: type) -> str:
-    """Remember a class, and return a reference that changes with its code."""
-    parts = [kind.__qualname__.encode()]
+def _is_plain(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return all(map(_is_plain, value))
+    return value is None or type(value) in (int, float, str, bool)
+
+
+def _traits(member: object, home: str, seen: set[object]) -> Iterator[bytes]:
+    """A constant, or a function with the constants and the helpers from `home` that it uses."""
+    function = getattr(member, "__func__", member) if type(member) in _WRAPPERS else member
+    if _is_plain(member):
+        yield repr(member).encode()
+    elif inspect.isfunction(function) and function not in seen:
+        seen.add(function)
+        yield from _behaviour(function.__code__)
+        used = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        with contextlib.suppress(ValueError):  # a cell that is still empty
+            used += [cell.cell_contents for cell in function.__closure__ or ()]
+        if function.__module__ == home:
+            steps = dis.get_instructions(function)
+            used += [function.__globals__.get(i.argval) for i in steps if i.opname == "LOAD_GLOBAL"]
+        for value in used:
+            if not inspect.isfunction(value) or value.__module__ == home:
+                yield from _traits(value, home, seen)
+
+
+def give(kind: type, together: dict[str, type]) -> str:
+    """Remember a class, and return a reference that changes with its code.
+
+    `together` gathers the classes of one call. Two of them may differ only in what cannot be
+    compared, such as an estimator that they hold, and those are told apart by their order.
+    """
+    parts, seen = [kind.__qualname__.encode()], set[object]()
     for name, member in inspect.getmembers_static(kind):
-        if inspect.isfunction(member):
-            parts += [name.encode(), *_behaviour(member.__code__)]
-            parts += [repr(x).encode() for x in member.__defaults__ or () if type(x) in _PLAIN]
-        elif type(member) in _PLAIN and not name.startswith("__"):
-            parts.append(f"{name}={member!r}".encode())
-    reference = f"{GIVEN}{fingerprint(b''.join(parts))[:12]}:{kind.__name__}"
+        if inspect.isfunction(member) or not name.startswith("__"):
+            parts += [name.encode(), *_traits(member, kind.__module__, seen)]
+    stem = GIVEN + fingerprint(b"".join(parts))[:12]
+    references = (f"{stem}{f'-{n}' if n else ''}:{kind.__name__}" for n in itertools.count())
+    reference = next(r for r in references if together.setdefault(r, kind) is kind)
     _given[reference] = kind
     return reference
-
-
-_PLAIN = (int, float, str, bool)
 
 
 def pack_given(references: list[str]) -> bytes:
@@ -134,7 +163,8 @@ class Plugin(Options):
             if self.reference not in _given:
                 raise InputError(
                     f"{self.class_name} was given from Python, and no record holds its code. Give "
-                    f"it again, unchanged: armabench.resume(folder, classes=[{self.class_name}])"
+                    f"it again, unchanged: armabench.resume(folder, classes=[{self.class_name}]), "
+                    f"or armabench.forecast(folder, horizon, model={self.class_name})"
                 )
             return _given[self.reference]
         where = self.reference.rpartition(":")[0]

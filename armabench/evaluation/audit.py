@@ -1,5 +1,7 @@
 """The look-ahead audit: forecasts made in one pass must equal those made from the past alone."""
 
+from operator import itemgetter
+
 import numpy as np
 
 from armabench.core.contract import Fitted, Forecast, Levels
@@ -42,7 +44,7 @@ def audited(
     references = [from_past(fitted, series, int(origins[row]), horizon, levels) for row in rows]
     forecast = from_origins(fitted, series, origins, horizon, levels)
     for row, honest in zip(rows, references, strict=True):
-        given = forecast.map(lambda array, row=row: array[row])  # type: ignore[misc]
+        given = forecast.map(itemgetter(row))
         if differ(given, honest, series.values[: origins[row]]):
             raise LookAheadError(
                 f"look-ahead: the forecast from origin {origins[row]} changes when the data "

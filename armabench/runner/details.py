@@ -36,7 +36,7 @@ def fit_details(run: Backtest, window: int | None, test_errors: Array | None) ->
 def regressor_effects(
     run: Backtest, series: Series, origins: Positions, horizon: int
 ) -> list[Settings]:
-    """How the first fit's forecasts, and their errors, change with each regressor held at its usual value."""
+    """How the first fit's forecasts and errors change with each regressor held at its median."""
     series = series.between(run.first_start, len(series))
     origins = origins[:: -(-len(origins) // MOST_ORIGINS)] - run.first_start
     actual, trained = actuals(series.values, origins, horizon), len(run.first_history)

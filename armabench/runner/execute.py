@@ -48,7 +48,7 @@ from armabench.store.rows import (
 # Specs are JSON text, so they serve as cache keys: neighbouring tasks share most of their work.
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=1)  # a cluster's worker outlives a run, and a name may be reused
 def _receive(classes: bytes) -> None:
     receive_given(pickle.loads(classes))
 

@@ -1,8 +1,9 @@
 """Forecasting past the end of the data, as jobs on the same pools as any backtest."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -66,7 +67,7 @@ class Forecasts:
 
 
 def _require_known(
-    series: Observed, steps: Positions, times: Sequence[object], several: bool
+    series: Observed, steps: Positions, times: "np.ndarray | pd.DatetimeIndex", several: bool
 ) -> None:
     for name, column in series.known.items():
         ahead = np.append(column[len(series.values) :], np.nan).take(steps, mode="clip")
@@ -133,8 +134,8 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
             steps, times = futures[id(series.timeline), len(series.values)]
             forecast = unpack_forecast(content, task.horizon or scheme.horizon, scheme.levels)
             made.append(
-                SeriesForecast(task.id, series, times, forecast.map(lambda a, at=steps: a[0, at]))
-            )  # type: ignore[misc]
+                SeriesForecast(task.id, series, times, forecast.map(itemgetter((0, steps))))
+            )
     return Forecasts(
         loaded, request.label, scheme.levels, made, [outcomes[task.id] for task in tasks]
     )

@@ -74,7 +74,7 @@ def _meta(experiment: Experiment, planner: Planner) -> Meta:
         name=experiment.name,
         started=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         config=experiment.text,
-        config_path=experiment.path and str(experiment.path),
+        config_path=str(experiment.path) if experiment.path else None,
         resolved=planner.resolved,
         expect=experiment.expect,
         data_notes=planner.notes,

@@ -1,7 +1,6 @@
 """The training parts that a fit across series gets: cut so that none holds another's future."""
 
 import contextlib
-import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -51,7 +50,7 @@ def panel_jobs(
         )
         if shared_cut and own:
             for fit, date in enumerate(series.timeline.raw(np.array(own)).tolist()):
-                dates[fit] = min(dates.get(fit, math.inf), date)  # type: ignore[arg-type]
+                dates[fit] = min(dates.get(fit, date), date)
     sample = [
         (index, series_at(index)) for index in _sample(np.array(lengths), setting.seed).tolist()
     ]

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import logging
 import multiprocessing.util
+import numbers
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -90,6 +91,6 @@ def cluster_pool(address: str) -> Iterator[Pool]:
 
 
 def open_pool(jobs: int | None, scheduler: str | None) -> contextlib.AbstractContextManager[Pool]:
-    if jobs is not None and jobs < 1:
-        raise InputError(f"jobs must be 1 or more, not {jobs}")
+    if jobs is not None and not (isinstance(jobs, numbers.Integral) and jobs >= 1):
+        raise InputError(f"jobs must be a whole number from 1, not {jobs!r}")
     return cluster_pool(scheduler) if scheduler else local_pool(jobs)

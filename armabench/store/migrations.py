@@ -47,7 +47,8 @@ def _specs_of_1(database: sqlite3.Connection) -> tuple[dict[int, Settings], dict
                 (own, data, scheme),
             )
             database.execute(
-                "UPDATE tasks SET evaluation = ? WHERE evaluation = ? AND series IN (SELECT id FROM series WHERE data = ?)",
+                "UPDATE tasks SET evaluation = ? WHERE evaluation = ? "
+                "AND series IN (SELECT id FROM series WHERE data = ?)",
                 (own, scheme, data),
             )
     for (model,) in database.execute("SELECT DISTINCT model FROM tasks").fetchall():
@@ -92,7 +93,8 @@ def _rescore(database: sqlite3.Connection, specs: dict[int, Settings]) -> None:
             for trial in details.get("trials", []):
                 trial |= {"metric": "mse", "loss": trial.pop("mse")}
             database.execute(
-                "UPDATE outcomes SET metrics = ?, by_step = ?, details = ?, losses = ? WHERE task = ?",
+                "UPDATE outcomes SET metrics = ?, by_step = ?, details = ?, losses = ? "
+                "WHERE task = ?",
                 (
                     to_json(found.overall | metrics),
                     to_json(found.by_step | by_step if scheme.horizon > 1 else {}),
@@ -118,6 +120,10 @@ def _from_1_to_2(database: sqlite3.Connection) -> None:
     real = database.execute("SELECT points FROM series WHERE seed IS NULL")
     revision = 0 if any(np.isnan(unpack(points)).any() for (points,) in real) else 1
     methods = {spec["type"]: revision for spec in specs.values() if "type" in spec}
+    # Tuning went by the squared error, and now goes by the metric that ranks.
+    for model, scheme in database.execute("SELECT DISTINCT model, evaluation FROM tasks"):
+        if specs[model].get("tune") and specs[scheme].get("metric"):
+            methods[specs[model]["type"]] = 0
     added = {"sources": sources, "methods": methods, "config_path": None}
     database.executemany(
         "INSERT INTO meta VALUES (?, ?)", [(k, json.dumps(v)) for k, v in added.items()]

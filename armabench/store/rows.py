@@ -147,7 +147,8 @@ def _calendar_text(calendar: Calendar) -> str:
 
 @functools.lru_cache(maxsize=8)  # a panel's series share their timelines
 def _timeline(calendar: str, times: bytes) -> Timeline:
-    keys = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(calendar).items()}
+    keys: Settings = json.loads(calendar)
+    keys |= {key: tuple(value) for key, value in keys.items() if isinstance(value, list)}
     return Timeline(Calendar(**keys), np.frombuffer(times, "<i8"))
 
 
@@ -168,7 +169,7 @@ def _packed(row: SeriesRow, series: Observed) -> SeriesRow:
 def observed_of(row: SeriesRow) -> Observed:
     """A simulated series has no values until some task has finished on it."""
     values = np.zeros(0) if row.points is None else unpack(row.points)
-    about = json.loads(row.about) if row.about else {"periods": [row.period] * (row.period > 1)}
+    about: Settings = {"periods": [row.period] * (row.period > 1)} | json.loads(row.about or "{}")
     known, past = about.get("known", []), about.get("past", [])
     table = unpack(row.regressors or b"")
     if len(table) != len(values) * len(known + past):

@@ -104,7 +104,8 @@ class Writer(Record):
         """Drop these models' outcomes, and note the revisions now in use. Returns their labels."""
         theirs = "SELECT id FROM tasks WHERE model IN (SELECT value FROM json_each(?))"
         with self.connection as database:
-            query = f"SELECT DISTINCT label FROM tasks JOIN outcomes ON id = task WHERE id IN ({theirs})"
+            query = f"""SELECT DISTINCT label FROM tasks JOIN outcomes ON id = task
+                WHERE id IN ({theirs})"""
             labels = [label for (label,) in self._rows(query, json.dumps(specs))]
             database.execute(f"DELETE FROM outcomes WHERE task IN ({theirs})", (json.dumps(specs),))
             database.execute(
@@ -152,7 +153,8 @@ def write_record(folder: Path) -> Iterator[Writer]:
             sqlite3.SQLITE_FULL,
             sqlite3.SQLITE_IOERR,
         )
+        cure = "free some space" if no_room else "mend that"
         raise StorageError(
             f"the results could not be written ({error}). What was stored is safe: "
-            f"{'free some space' if no_room else 'mend that'}, then run `armabench resume {folder}`."
+            f"{cure}, then run `armabench resume {folder}`."
         ) from None

@@ -13,6 +13,7 @@ from tests.helpers import PLUGINS, ROOT, monthly_csv, seasonal
 
 BASE = "data: {type: ar, phi: 0.5}\nmodels: {naive: }\n"
 SHIPPED = sorted((ROOT / "configs").glob("*.yaml"))
+NEED_MORE = ("industrial_production", "peers", "retail")  # a download, a package, a data file
 
 
 @pytest.mark.parametrize(
@@ -83,6 +84,11 @@ BOMB = "a0: &a0 [1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
         (BASE + "evaluation: {horizon: 10001}", ":3: evaluation.horizon must"),
         (BASE + "evaluation: {test: 5, horizon: 6}", ":3: .*raise test or lower horizon"),
         (BASE + "evaluation: {levels: [0.95]}", "write 95"),
+        (BASE + "evaluation: {levels: [95, 95.0000001]}", ":3: .*levels must differ"),
+        (BASE.replace("0.5", "0.5, T: 20000") + f"evaluation: {{test: 6999, horizon: 1000, levels: {list(range(5, 100, 10))}}}", ":3: .*10 levels.*fewer levels"),
+        (BASE.replace("naive: ", "lstm: {hidden_units: 100000}"), ":2: .*(limit|at most)"),
+        (BASE.replace("naive: ", "lstm: {max_steps: 1e9}"), ":2: .*max_steps must be at most"),
+        (BASE.replace("naive: ", "fast_arima: {max_p: 100000}"), ":2: .*max_p must be at most"),
         (BASE + "sweep:\n  data.phi:\n    - 0.5\n    - 1.5", ":6: data: phi = \\[1.5\\] is not stationary"),
         (BASE + "sweep: {data.phii: [0.1]}", ":3: data.phii is not an option"),
         (BASE + f"sweep: {{seed: {list(range(2000))}, data.T: {list(range(50, 2050))}}}", "4,000,000 cells.*8,000,000 tasks"),
@@ -116,7 +122,7 @@ def test_an_override_pins_a_swept_key_or_replaces_its_list(write):
 
 
 @pytest.mark.parametrize(
-    "config", [c for c in SHIPPED if "industrial" not in c.name], ids=lambda c: c.stem
+    "config", [c for c in SHIPPED if c.stem not in NEED_MORE], ids=lambda c: c.stem
 )
 def test_a_resolved_config_plans_the_same_tasks(config, write):
     first = Planner(load_experiment(config))
@@ -129,14 +135,19 @@ def test_resolved_records_the_guesses_about_a_file(write):
     write("x.csv", monthly_csv(seasonal()))
     config = write("a.yaml", "data: {type: csv, path: x.csv}\nmodels: [naive]")
     data = yaml.safe_load(Planner(load_experiment(config)).resolved)["data"]
-    assert (data["period"], data["time"], data["date_format"]) == (12, ["date"], "%Y-%m-%d")
+    assert (data["period"], data["time"], data["date_format"]) == ([12], ["date"], "%Y-%m-%d")
 
 
 def test_the_json_schema_accepts_shipped_configs_and_refuses_mistakes():
     validator = jsonschema.Draft202012Validator(json.loads(json.dumps(json_schema())))
     for config in SHIPPED:
         validator.validate(Document.parse(config.read_text(), "").values)
-    for mistake in ("naive: {lag: 1}", "lstm: {layers: 0}", "x: {type: gru, chunk: 3}"):
+    for mistake in (
+        "naive: {lag: 1}",
+        "lstm: {layers: 0}",
+        "x: {type: gru, chunk: 3}",
+        "ets: {tune: {space: {a: 3}}}",
+    ):
         assert not validator.is_valid(Document.parse(BASE.replace("naive: ", mistake), "").values)
 
 

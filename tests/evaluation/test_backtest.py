@@ -30,12 +30,23 @@ def test_origins_refits_and_windows_match_a_plain_loop(horizon, step, refit, win
     np.testing.assert_allclose(run.forecast.mean, expected)
 
 
-@pytest.mark.parametrize("leaky", [plugins.Peeks, plugins.ScalesOnEverything])
+@pytest.mark.parametrize(
+    "leaky",
+    [plugins.Peeks, plugins.ScalesOnEverything, plugins.StoresTheMean, plugins.PeeksForIntervals],
+)
 @pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-8, 0), (1, 1e9)])
 def test_the_audit_catches_a_model_that_looks_ahead(leaky, scale, offset):
     series = Series(scale * arma(200)[0] + offset)
     with pytest.raises(ContractError, match="look-ahead"):
         backtest(leaky(), series, np.arange(160, 200), Scheme(), 0)
+
+
+def test_the_audit_covers_past_columns():
+    series = Series(arma(60)[0], past={"x": arma(60, seed=1)[0]})
+    honest = backtest(plugins.UsesPastColumn(), series, np.arange(50, 60), Scheme(), 0)
+    np.testing.assert_array_equal(honest.forecast.mean[:, 0], series.past["x"][49:59])
+    with pytest.raises(ContractError, match="look-ahead"):
+        backtest(plugins.UsesPastColumn(ahead=1), series, np.arange(50, 60), Scheme(), 0)
 
 
 def test_a_model_holds_copies_that_cannot_reach_the_future():
@@ -52,16 +63,17 @@ def test_a_model_holds_copies_that_cannot_reach_the_future():
 
 @pytest.mark.parametrize(
     ("model", "message"),
-    [(plugins.Unseeded, "seed"), (plugins.Remembers, "same history"), (plugins.WrongShape, "shape"), (plugins.Peeks, "look-ahead")],
+    [(plugins.Unseeded, "seed"), (plugins.Remembers, "same history"), (plugins.WrongShape, "shape"), (plugins.Peeks, "look-ahead"),
+     (plugins.StoresTheMean, "look-ahead"), (plugins.PeeksForIntervals, "look-ahead")],
 )  # fmt: skip
 def test_conformance_names_each_breach(model, message):
     series = Series(arma(100)[0])
-    check_model(plugins.Last, series, Scheme())
+    check_model(lambda _: plugins.Last(), [series], Scheme())
     with pytest.raises(ContractError, match=message):
-        check_model(model, series, Scheme())
+        check_model(lambda _: model(), [series], Scheme())
 
 
 def test_conformance_catches_a_process_whose_forecast_is_not_optimal():
-    check_process(plugins.Ar1(), 3000, 1, Scheme())
+    check_process(plugins.Ar1, 3000, 1, Scheme())
     with pytest.raises(ContractError, match="not optimal"):
-        check_process(plugins.Ar1(claimed=0.2), 3000, 1, Scheme())
+        check_process(lambda: plugins.Ar1(claimed=0.2), 3000, 1, Scheme())

@@ -1,6 +1,7 @@
 """Real processes, really killed."""
 
 import contextlib
+import json
 import resource
 import signal
 import socket
@@ -9,12 +10,14 @@ import subprocess
 import sys
 import time
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 
 import armabench
 from tests.conftest import COMMAND
+from tests.fixtures.running import plugin, resume, run, shop
 from tests.helpers import PLUGINS, without_times
 
 CONFIG = """\
@@ -34,13 +37,13 @@ def until(condition, seconds=60):
     return found
 
 
-def stored_seeds(folder):
+def stored_seeds(folder, label="last"):
     record = folder / "runs/latest/results.sqlite"
     if not record.exists():
         return []
     with contextlib.closing(sqlite3.connect(f"{record.as_uri()}?mode=ro", uri=True)) as database:
-        query = "SELECT seed FROM tasks JOIN outcomes ON task = id WHERE label = 'last'"
-        return [seed for (seed,) in database.execute(query)]
+        query = "SELECT seed FROM tasks JOIN outcomes ON task = id WHERE label = ?"
+        return [seed for (seed,) in database.execute(query, [label])]
 
 
 def prepare(folder):
@@ -71,10 +74,9 @@ def gone(processes):
 @pytest.fixture(scope="module")
 def uninterrupted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("whole")
-    process = start(folder)
-    process.communicate()
-    assert process.returncode == 0
-    return summary(folder)
+    prepare(folder)
+    with contextlib.chdir(folder):
+        return without_times(run(folder / "grid.yaml", folder, jobs=1).summary)
 
 
 @pytest.mark.parametrize(("kill", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
@@ -124,49 +126,99 @@ def test_a_full_disk_stops_the_run_and_keeps_what_was_stored(tmp_path, cli, unin
     pd.testing.assert_frame_equal(summary(tmp_path), uninterrupted, check_exact=True)
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_numbers(tmp_path, uninterrupted):
+@contextlib.contextmanager
+def cluster(folder):
+    """A scheduler and two workers, on this machine and in a folder of their own."""
+    from distributed import Client
+
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    address, elsewhere = f"tcp://127.0.0.1:{port}", tmp_path / "node"
-    elsewhere.mkdir()
+    address = f"tcp://127.0.0.1:{port}"
+    folder.mkdir()
 
     def dask(*arguments):
-        command = [
-            sys.executable,
-            "-m",
-            "dask",
-            *arguments,
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-        ]
-        command += ["--dashboard-address", "127.0.0.1:0"]
-        return psutil.Popen(command, cwd=elsewhere, stderr=subprocess.DEVNULL)
+        command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1"]
+        command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+        return psutil.Popen(command, cwd=folder, stderr=subprocess.DEVNULL)
 
-    cluster = [dask("scheduler", "--port", str(port))]
-    cluster += [
-        dask("worker", address, "--nthreads", "1", *nanny) for nanny in (["--no-nanny"], [])
-    ]
+    members = [dask("scheduler", "--port", str(port))]
+    members += [dask("worker", address, "--nthreads", "1", *n) for n in (["--no-nanny"], [])]
     try:
-        from distributed import Client
-
         with Client(address, timeout=60) as client:
             client.wait_for_workers(2, timeout=60)
+        yield address, members
+    finally:
+        for member in members:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                for victim in [member, *member.children(recursive=True)]:
+                    victim.kill()
+
+
+def test_a_cluster_gives_the_local_numbers_through_a_lost_worker_and_scheduler(
+    tmp_path, uninterrupted, pooled
+):
+    with cluster(tmp_path / "node") as (address, (scheduler, worker, _)):
+        spread = run(panel_config(), tmp_path / "panel", scheduler=address)
+        pd.testing.assert_frame_equal(spread.forecasts, pooled, check_exact=True)
+
         process = start(tmp_path, "--scheduler", address)
         until(lambda: (tmp_path / "runs/latest").exists())
         (tmp_path / "mine.py").unlink()  # the workers share no file with us
         until(lambda: len(stored_seeds(tmp_path)) >= 6)
-        cluster[1].kill()
-        assert process.communicate(timeout=120)[1] is not None
-        assert process.returncode == 0
-    finally:
-        for member in cluster:
-            for victim in [
-                *(member.children(recursive=True) if member.is_running() else []),
-                member,
-            ]:
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    victim.kill()
-    assert (elsewhere / "fits.log").exists()
-    pd.testing.assert_frame_equal(summary(tmp_path), uninterrupted, check_exact=True)
+        worker.kill()
+        message = process.communicate(timeout=120)[1]
+        assert process.returncode == 0, message
+        assert "Traceback" not in message
+        assert (tmp_path / "node/fits.log").exists()
+        pd.testing.assert_frame_equal(summary(tmp_path), uninterrupted, check_exact=True)
+
+        (second := tmp_path / "second").mkdir()
+        process = start(second, "--scheduler", address)
+        until(lambda: stored_seeds(second))
+        scheduler.kill()
+        message = process.communicate(timeout=120)[1]
+    assert process.returncode == 1, message
+    assert "armabench resume" in message
+    assert "Traceback" not in message
+    assert 0 < len(stored_seeds(second)) < 40
+
+
+def panel_config(**options):
+    data = {"frame": shop(stores="ABC"), "id": ["store", "sku"], "value": "units"}
+    models = {"pooled": plugin("Pooled", **options)}
+    return {"data": data, "models": models, "evaluation": {"test": 6, "refit": 3}}
+
+
+@pytest.fixture(scope="module")
+def pooled(tmp_path_factory):
+    results = run(panel_config(), tmp_path_factory.mktemp("pooled"), jobs=1)
+    assert set(results.scores["status"]) == {"ok"}
+    return results.forecasts
+
+
+def test_a_fit_across_series_does_not_depend_on_jobs(tmp_path, pooled):
+    found = run(panel_config(), tmp_path, jobs=3).forecasts
+    pd.testing.assert_frame_equal(found, pooled, check_exact=True)
+
+
+@pytest.mark.parametrize(("stage", "stored"), [("panel", 0), ("C2", 4)])
+def test_a_fit_across_series_resumes_after_a_kill_at_either_stage(tmp_path, pooled, stage, stored):
+    log, hold = tmp_path / "log", tmp_path / f"hold-{stage}"
+    config = panel_config(log=str(log))
+    config["data"].pop("frame").to_csv(tmp_path / "x.csv", index=False)
+    config["data"] |= {"type": "csv", "path": "x.csv"}
+    (tmp_path / "a.yaml").write_text(json.dumps(config))
+    hold.touch()
+    process = psutil.Popen([COMMAND, "run", "a.yaml", "-q", "--jobs", "1"], cwd=tmp_path)
+    until(lambda: log.exists() and stage in log.read_text().split())
+    until(lambda: len(stored_seeds(tmp_path, "pooled")) == stored)
+    workers = process.children(recursive=True)
+    process.kill()
+    process.wait()
+    until(lambda: gone(workers), 10)
+    hold.unlink()
+    log.unlink()
+    found = resume(tmp_path / "runs/latest")[0].forecasts
+    assert len(set(log.read_text().split()) - {"panel"}) == 6 - stored
+    np.testing.assert_array_equal(found["forecast"], pooled["forecast"])

@@ -1,4 +1,5 @@
 import contextlib
+import re
 import sqlite3
 from pathlib import Path
 
@@ -8,6 +9,9 @@ import pytest
 import armabench
 from armabench.api.report import report_run
 from armabench.store.folder import find_run, mark_latest, new_folder
+from armabench.store.record import record_uri
+from tests.fixtures.running import run, shop, without_workers
+from tests.helpers import ROOT
 
 
 def execute(folder, script):
@@ -19,7 +23,7 @@ def execute(folder, script):
 def version_1(tmp_path):
     folder = tmp_path / "moved here #1?"
     folder.mkdir()
-    execute(folder, (Path(__file__).parent / "format_1.sql").read_text())
+    execute(folder, (Path(__file__).parent / "format_1/small.sql").read_text())
     return folder
 
 
@@ -62,7 +66,7 @@ def test_a_report_is_rebuilt_only_when_stale(version_1):
 @pytest.mark.parametrize(
     ("harm", "message"),
     [
-        ("PRAGMA user_version = 2", "Upgrade armabench"),
+        ("PRAGMA user_version = 3", "Upgrade armabench"),
         ("DROP TABLE outcomes", "damaged"),
         ("DELETE FROM meta WHERE key = 'name'", "damaged"),
         ("UPDATE outcomes SET metrics = '{'", "damaged"),
@@ -91,3 +95,46 @@ def test_folders_are_never_shared_and_latest_works_without_links(tmp_path, monke
         (folder / "results.sqlite").touch()
         mark_latest(folder)
     assert find_run(tmp_path / "latest") == folders[-1]
+
+
+def test_latest_is_replaced_where_nothing_can_be_moved_onto_a_link(tmp_path, monkeypatch):
+    replace = Path.replace
+
+    def as_on_windows(path, target):
+        if target.is_symlink():
+            raise PermissionError
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    for name in "ab":
+        mark_latest(folder := new_folder(tmp_path, name))
+    assert (tmp_path / "latest").resolve() == folder
+
+
+def test_a_share_and_a_drive_are_paths_without_a_host():
+    assert record_uri("//host/share/a #1", "ro") == "file:////host/share/a%20%231?mode=ro"
+    assert record_uri("C:/runs/a", "rw") == "file:///C:/runs/a?mode=rw"
+
+
+def test_a_new_record_has_no_write_ahead_log_and_every_field_is_documented(tmp_path, monkeypatch):
+    without_workers(monkeypatch)
+    data = {"frame": shop(), "id": ["store", "sku"], "value": "units", "known": ["price"]}
+    tuned = {"type": "theta", "tune": {"trials": 2, "space": {"transform": ["log", "boxcox"]}}}
+    models = {"fast_arima": {}, "tuned": tuned, "ensemble": {"members": ["naive", "ets"]}}
+    folder = run({"data": data, "models": models, "evaluation": {"test": 2}}, tmp_path).folder
+    with contextlib.closing(sqlite3.connect(folder / "results.sqlite")) as database:
+        assert database.execute("PRAGMA journal_mode").fetchone() == ("delete",)
+        queries = [
+            "SELECT c.name FROM sqlite_master AS t, pragma_table_info(t.name) AS c",
+            "SELECT key FROM meta",
+            "SELECT j.key FROM meta, json_tree(meta.value) AS j WHERE meta.key = 'sources'",
+            "SELECT j.key FROM series, json_each(about) AS j",
+            "SELECT j.key FROM series, json_each(calendar) AS j",
+            "SELECT j.key FROM outcomes, json_each(metrics) AS j",
+            "SELECT j.key FROM outcomes, json_tree(details) AS j",
+        ]
+        fields = {str(name) for query in queries for (name,) in database.execute(query) if name}
+    page = (ROOT / "docs/run-folder.md").read_text()
+    names = {re.sub(r"_\d+$", "_L", name) for name in fields if not name.isdigit()}
+    assert {"losses", "shared_cut", "mae_without", "trials"} <= names
+    assert sorted(name for name in names if f"`{name}`" not in page) == []
