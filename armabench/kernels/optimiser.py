@@ -24,11 +24,13 @@ def deviance(mean_square: float, used: int) -> float:
 
 def least_squares(
     evaluate: Callable[[Problem, Positions, Array, Array], tuple[float, int]],
+    near_bound: float = math.inf,
 ) -> Callable[[Problem, Positions, Array, int, float, int, Array], tuple[float, float, bool]]:
     """The optimiser, compiled for one family of models.
 
     `evaluate(problem, order, free, errors)` fills `errors`. It returns the factor that makes
-    them the least-squares residuals, and how many of them count.
+    them the least-squares residuals, and how many of them count. A parameter that is past
+    `near_bound` and still heading out is cut short by itself, and does not hold the others back.
     """
 
     @helper
@@ -83,6 +85,8 @@ def least_squares(
                     continue
                 longest = 1.0
                 for i in range(bounded):
+                    if abs(free[i]) > near_bound and free[i] * step[i] > 0.0:
+                        step[i] = min(max(step[i], -1.0), 1.0)
                     longest = max(longest, abs(step[i]))
                 copy(free, trial)
                 add_scaled(step, 1.0 / longest, trial)

@@ -82,7 +82,7 @@ def _evaluate(problem: Problem, form: Positions, free: Array, errors: Array) -> 
     return math.exp(log_sum / used), used
 
 
-_maximise = least_squares(_evaluate)
+_maximise = least_squares(_evaluate, near_bound=1.5)  # smoothing often ends on its bounds
 
 
 @kernel
