@@ -66,7 +66,8 @@ def _broken_rules(tables: Tables) -> list[str]:
             for cell, value in zip(rows["cell"][~within], rows[column][~within], strict=True):
                 shown = "undefined" if math.isnan(value) else f"{value:.4g}"
                 broken.append(
-                    f"expect: {model} {column} is {shown}{_where(tables, cell)}, and should be {wanted}"
+                    f"expect: {model} {column} is {shown}{_where(tables, cell)}, "
+                    f"and should be {wanted}"
                 )
     return broken[:MOST_CAUSES]
 

@@ -92,7 +92,7 @@ class Diagnosis:
         return [table for table in tables if table.rows]
 
     def tables(self, lags: int = 12) -> list[TextTable]:
-        """The tests, and the first lags of each correlogram with a star where one is significant."""
+        """The tests, and the first lags of each correlogram, starred where significant."""
         columns = {
             f"{name}, {stage.name}": [
                 f"{v:.3f}{'*' if out else ' '}"
@@ -112,19 +112,23 @@ class Diagnosis:
         return f"<ul>{lines}</ul>{''.join(map(html_table, self.test_tables()))}"
 
 
-def _stage(name: str, y: Array, period: int) -> Stage:
+def _correlogram(y: Array, period: int) -> Correlogram:
     lags = min(max(24, 2 * period + 2), len(y) // 2 - 1, MOST_LAGS)
     z = (y - y.mean()) / y.std()
-    correlations, ends = acf(z, nlags=lags, alpha=0.05)
-    band = (ends[:, 1] - correlations)[1:]
-    partial = partial_autocorrelations(z, lags)
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        correlations, ends = acf(z, nlags=lags, alpha=0.05)
+    band, partial = (ends[:, 1] - correlations)[1:], partial_autocorrelations(z, lags)
+    return Correlogram(correlations[1:], band, partial, Z / np.sqrt(len(y)))
+
+
+def _stage(name: str, y: Array, period: int) -> Stage:
+    z = (y - y.mean()) / y.std()
     # The same lags as the engine's own tests, so that these are the figures behind d.
     level = kpss(z, nlags=stationarity.kpss_lags(len(z)))
     unit_root = adfuller(
         z[-LONGEST_ADF:], min(stationarity.adf_lags(len(z)), len(z) // 2 - 2), autolag=None
     )
-    correlogram = Correlogram(correlations[1:], band, partial, Z / np.sqrt(len(y)))
-    check = check_white_noise(y, period)
+    correlogram, check = _correlogram(y, period), check_white_noise(y, period)
     return Stage(name, correlogram, level[0], level[1], unit_root[0], unit_root[1], check)
 
 
@@ -174,8 +178,15 @@ def _orders(found: Correlogram) -> tuple[list[int], int | None, list[str]]:
     return lags, q, [ar, ma]
 
 
-def _seasonal_orders(found: Correlogram, period: int) -> tuple[int, int] | None:
+def _seasonal_orders(y: Array, period: int) -> tuple[int, int] | None:
     """P and Q, from the first two seasonal lags. Whichever function stops sooner names the term."""
+    # A short autoregression is taken out first, as its slow decay would hide those lags.
+    windows = np.lib.stride_tricks.sliding_window_view(y - y.mean(), min(period, 4))
+    past, now = windows[:, :-1], windows[:, -1]
+    rest = now - past @ np.linalg.lstsq(past, now)[0]
+    if len(rest) < 2 * period + 2 or rest.std() <= 1e-9 * y.std():
+        return None
+    found = _correlogram(rest, period)
     lags = np.arange(period - 1, len(found.acf), period)[:2]
     if not len(lags):
         return None
@@ -237,12 +248,12 @@ def diagnose_series(series: Series, decomposition: str = "auto") -> Diagnosis:
         last = stages[-1]
         ar_lags, cut_off, words = _orders(last.correlogram)
         findings += words
-        if orders := _seasonal_orders(last.correlogram, period) if seasonal else None:
+        if orders := _seasonal_orders(usable[last.name], period) if seasonal else None:
             findings.append(f"Suggested seasonal terms: P = {orders[0]}, Q = {orders[1]}.")
         if last.white_noise:
             findings.append(f"The series, {last.name}: {last.white_noise.verdict}.")
-    seasons, rest = find_seasons(series)
-    relations = find_relations(series, rest)
+    seasons = find_seasons(series)
+    relations = find_relations(series, seasons)
     findings += [part.finding for part in (*(seasons if len(seasons) > 1 else ()), *relations)]
     seasonal_ar, seasonal_ma = orders or (None, None)
     return Diagnosis(

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import pandas as pd
 import yaml
 
-from armabench.analysis.tables import Tables
 from armabench.core.errors import count, listing
 from armabench.core.formats import TextTable, interval, number, p_value, percent, setting_text
+from armabench.evaluation.metrics import Metric, metric_table
+from armabench.evaluation.scoring import ACTUAL_TOTAL
 from armabench.evaluation.significance import paired
 from armabench.store.reader import open_reader
+from armabench.store.rows import OK
 
 KEYS = ["where", "model", "series", "replicate"]
 
@@ -19,8 +21,7 @@ KEYS = ["where", "model", "series", "replicate"]
 class _Run(NamedTuple):
     settings: dict[str, str]
     scores: pd.DataFrame
-    metric: str
-    title: str
+    metric: Metric
 
 
 class Differences(NamedTuple):
@@ -35,15 +36,15 @@ def _flattened(values: object, path: str = "") -> Iterator[tuple[str, str]]:
         for key, value in values.items():
             yield from _flattened(value, f"{path}.{key}".lstrip("."))
     else:
-        yield path, setting_text(values)
+        yield path, "none" if values == "null" else setting_text(values)
 
 
 def _read(folder: Path) -> _Run:
     with open_reader(folder) as reader:
-        scores, metric = Tables(reader).scored, reader.cells[0].metric
+        scores, metric = reader.entries[reader.entries["status"] == OK], reader.cells[0].metric
         where = scores["cell"].map(lambda cell: reader.cells[cell].label)
         settings = dict(_flattened(yaml.load(reader.about["resolved"], yaml.BaseLoader)))
-        return _Run(settings, scores.assign(where=where), metric.name, metric.title)
+        return _Run(settings, scores.assign(where=where), metric)
 
 
 def _differing(runs: list[_Run]) -> list[list[str]]:
@@ -52,7 +53,7 @@ def _differing(runs: list[_Run]) -> list[list[str]]:
     for key in keys:
         block = key.rpartition(".")[0]
         everywhere = all(key in run.settings for run in runs)
-        values = [run.settings.get(key, "absent").replace("null", "none") for run in runs]
+        values = [run.settings.get(key, "absent") for run in runs]
         is_new_model = key.endswith(".type") and block.startswith("models.")
         if (
             key != "name"
@@ -63,68 +64,54 @@ def _differing(runs: list[_Run]) -> list[list[str]]:
     return rows
 
 
+class _Move(NamedTuple):
+    size: float
+    row: list[str]
+    sentence: str
+
+
+def _move(cases: pd.DataFrame, metric: Metric, label: str, name: str) -> _Move | None:
+    """`cases` are one model's, in either run."""
+    sides = [f"{metric.name}_{side}" for side in "xy"]
+    cases = cases.dropna(subset=sides, how="all")
+    shared = cases.dropna(subset=sides)
+    totals = [shared[f"{ACTUAL_TOTAL}_{side}"].mean() if metric.of_total else 1 for side in "xy"]
+    if shared.empty or not all(totals):
+        return None
+    before, after = (shared[side] / total for side, total in zip(sides, totals, strict=True))
+    unit = shared["series"] if shared["series"].nunique() > 1 else shared["replicate"]
+    test = paired((after - before).groupby(unit).mean().to_numpy())
+    moved = abs(after.mean() / before.mean()) - 1 if before.mean() else 0.0
+    change = f"{'+' if moved > 0 else '-'}{percent(moved)}" if moved else "0%"
+    left_out = len(cases) - len(shared)
+    row = [
+        label, name, number(before.mean(), 4), number(after.mean(), 4), change,
+        interval(test.low, test.high), p_value(test.p_value), f"{len(shared):,}", f"{left_out:,}",
+    ]  # fmt: skip
+    sentence = f"With {label}, {name}'s {metric.title} moved {change}"
+    if left_out:
+        sentence += f" on the {count(len(shared), 'case')} that both scored ({left_out:,} left out)"
+    return _Move(abs(moved), row, f"{sentence}.")
+
+
 def _moves(runs: list[_Run], labels: list[str]) -> tuple[TextTable, list[str]]:
-    base, rows, sentences = runs[0], [], []
+    base, moves = runs[0], []
+    name = base.metric.name
+    everywhere = all(name in run.scores and run.scores[name].notna().any() for run in runs)
+    metric = base.metric if everywhere else metric_table([])["rmse"]
+    columns = [*KEYS, metric.name, ACTUAL_TOTAL]
     for run, label in zip(runs[1:], labels[1:], strict=True):
-        metric = base.metric if run.scores[base.metric].notna().any() else "rmse"
-        both = base.scores[[*KEYS, metric]].merge(run.scores[[*KEYS, metric]], on=KEYS, how="outer")
+        both = base.scores[columns].merge(run.scores[columns], on=KEYS, how="outer")
         for (where, model), cases in both.groupby(KEYS[:2], sort=False):
-            shared = cases.dropna()
-            if shared.empty:
-                continue
-            before, after = shared[f"{metric}_x"], shared[f"{metric}_y"]
-            by_series = (
-                (after - before)
-                .groupby(
-                    shared["series"] if shared["series"].nunique() > 1 else shared["replicate"]
-                )
-                .mean()
-            )
-            test, moved = (
-                paired(by_series.to_numpy()),
-                after.mean() / before.mean() - 1 if before.mean() else 0.0,
-            )
-            change = f"{'+' if moved > 0 else '-'}{percent(moved)}" if moved else "0%"
-            left_out = int(cases[[f"{metric}_x", f"{metric}_y"]].notna().any(axis=1).sum()) - len(
-                shared
-            )
-            name = f"{model} where {where}" if where else model
-            rows.append(
-                [
-                    label,
-                    name,
-                    number(before.mean(), 4),
-                    number(after.mean(), 4),
-                    change,
-                    interval(test.low, test.high),
-                    p_value(test.p_value),
-                    f"{len(shared):,}",
-                    f"{left_out:,}",
-                ]
-            )
-            if moved:
-                on = (
-                    f" on the {count(len(shared), 'case')} that both scored ({left_out:,} left out)"
-                    if left_out
-                    else ""
-                )
-                sentences.append(
-                    (abs(moved), f"With {label}, {name}'s {base.title} moved {change}{on}.")
-                )
+            if move := _move(cases, metric, label, f"{model} where {where}" if where else model):
+                moves.append(move)
+    moves.sort(key=lambda move: -move.size)
     headers = [
-        "run",
-        "model",
-        f"{base.title} in the first",
-        "in this run",
-        "moved",
-        "95% interval of the change",
-        "p",
-        "shared cases",
-        "left out",
-    ]
-    return TextTable(headers, rows, labels=2), [
-        text for _, text in sorted(sentences, reverse=True)[:4]
-    ]
+        "run", "model", f"{metric.title} in the first", "in this run", "moved",
+        "95% interval of the change", "p", "shared cases", "left out",
+    ]  # fmt: skip
+    sentences = [move.sentence for move in moves[:4] if move.size]
+    return TextTable(headers, [move.row for move in moves], labels=2), sentences
 
 
 def differences(folders: list[Path], names: list[str]) -> Differences:

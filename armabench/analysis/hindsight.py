@@ -52,7 +52,8 @@ class Score:
         return "\n\n".join([*map(plain, self.tables()), self.sentence])
 
     def _repr_html_(self) -> str:
-        return f"<p><strong>{html.escape(self.sentence)}</strong></p>{''.join(map(html_table, self.tables()))}"
+        tables = "".join(map(html_table, self.tables()))
+        return f"<p><strong>{html.escape(self.sentence)}</strong></p>{tables}"
 
 
 def _positions(series: Observed, times: pd.Series) -> np.ndarray:
@@ -107,14 +108,14 @@ def score_saved(saved: pd.DataFrame, actuals: Loaded) -> Score:
         if series is None or np.isnan(actual).all():
             absent.append(name)
             continue
-        ends = [
+        lower, upper = [
             {level: rows[f"{side}_{level:g}"].to_numpy(float)[None] for level in levels}
             for side in ("lower", "upper")
         ]
         origin = max(int(places[places >= 0][0] - (places >= 0).argmax()), 0)
         training = Series(series.values[:origin], series.period)
         found = score(
-            Trial(Forecast(rows["forecast"].to_numpy(float)[None], *ends), actual, training),
+            Trial(Forecast(rows["forecast"].to_numpy(float)[None], lower, upper), actual, training),
             levels,
             "mae",
         )
@@ -143,11 +144,17 @@ def score_saved(saved: pd.DataFrame, actuals: Loaded) -> Score:
     by_step.insert(0, "n", steps.size())
     whole = pd.concat(step_rows)
     sentence = _sentence(whole, len(series_rows), len(saved), levels)
+    seasonal = any(series.period > 1 for series in by_name.values())
     if len(naive) == len(series_rows):
         theirs, ours = np.concatenate(naive, axis=1)
         if (base := np.nansum(theirs)) > 0:
             gain = 1 - np.nansum(ours[theirs == theirs]) / base
-            sentence += f" Repeating the last {'season' if series and series.period > 1 else 'value'} would have done {'worse' if gain > 0 else 'better'}: the forecast's error is {percent(gain)} {'below' if gain > 0 else 'above'} its."
+            last = "season" if seasonal else "value"
+            done, side = ("worse", "below") if gain > 0 else ("better", "above")
+            sentence += (
+                f" Repeating the last {last} would have done {done}: the forecast's error is "
+                f"{percent(gain)} {side} its."
+            )
     if absent:
         sentence += f" No actuals for {listing(absent, 3)}."
     return Score(
@@ -163,7 +170,8 @@ def _sentence(points: pd.DataFrame, series: int, forecasts: int, levels: list[fl
     sentence += f", the mean absolute error was {number(points['mae'].mean())}"
     if (total := points[ACTUAL_TOTAL].sum()) > 0:
         bias = points["bias"].sum() / total / 100
-        sentence += f" ({percent(points['wape'].sum() / total / 100)} of the actuals), and the total was {percent(bias)} too {'high' if bias > 0 else 'low'}"
+        sentence += f" ({percent(points['wape'].sum() / total / 100)} of the actuals), and the "
+        sentence += f"total was {percent(bias)} too {'high' if bias > 0 else 'low'}"
     held = [
         f"{cover:.0%} fell inside the {level:g}% interval"
         for level in levels

@@ -52,14 +52,17 @@ def intervals_held(steps: pd.DataFrame, level: float, series: int, origins: int,
         words = [f"{fault} overall" for fault, found in overall.items() if found.any()]
     if not words and trials.mean() < ENOUGH_TRIALS:
         needed = math.ceil(ENOUGH_TRIALS / series / np.mean(1 / np.ceil(at / gap)))
-        words = [f"cannot tell under {needed:,} origins"]
+        miss = mean - level / 100
+        hint = f"looks too {'wide' if miss > 0 else 'narrow'}" if abs(miss) > 0.1 else "plausible"
+        words = [f"{hint}; a test takes {needed:,} origins"]
     held = "held at every step" if len(at) > 1 else "held"
     return f"{mean:.0%}: {'; '.join(words) or held}"
 
 
 def training_went(model: str, details: Details) -> str:
     curve = details["loss"]
-    last, kept = int(curve[-1]["step"]), int(curve[-1].get("kept", curve[-1]["step"]))
+    last = int(curve[-1]["step"])
+    kept = int(curve[-1].get("kept", last))
     scores = [row.get("validation") or row["train"] for row in curve]
     earlier = scores[max(len(scores) * 3 // 4 - 1, 0)]
     if kept == 0:

@@ -57,10 +57,10 @@ def ranked_table(digests: list[Digest], most: int | None = None) -> TextTable:
         title, digits = shown[metric]["title"], shown[metric]["digits"]
         add(title, lambda row: number(row.get(metric), digits))  # noqa: B023
         if metric in ranked_by:
-            ends = (f"{metric}_low", f"{metric}_high")
+            low, high = f"{metric}_low", f"{metric}_high"
             add(
                 "95% interval" if len(ranked_by) == 1 else f"{title} interval",
-                lambda row: "" if row["one_draw"] else interval(*map(row.get, ends)),  # noqa: B023
+                lambda row: "" if row["one_draw"] else interval(row.get(low), row.get(high)),  # noqa: B023
             )
         if metric == "excess_pct" and any(row["n"] > 2 for row in rows):
             add("median", lambda row: number(row["excess_pct_median"]))
@@ -92,7 +92,7 @@ def pivot_table(digests: list[Digest]) -> TextTable:
     )
     keys = ["run"] * (len(digests) > 1) + short_keys(swept)
     cells: dict[tuple[str, ...], list[str]] = {}
-    winners = {}
+    winners: dict[tuple[str, ...], int] = {}
     for digest in digests:
         metric, best = digest["ranked_by"][0], set(digest["winners"])
         for index, row in enumerate(digest["summary"]):

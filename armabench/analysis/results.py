@@ -91,5 +91,6 @@ class Results:
         lines = [*self._digest["data"], *self._remarks(), f"Report: {self.folder / 'report.html'}"]
         notes = "".join(f"<p><small>{html.escape(line)}</small></p>" for line in lines)
         table = html_table(ranked_table([self._digest], MOST_ROWS))
+        verdict = f"<p><strong>{html.escape(self.verdict)}</strong></p>"
         # MathJax would read the dollar signs in a name.
-        return f'<div class="tex2jax_ignore mathjax_ignore"><p><strong>{html.escape(self.verdict)}</strong></p>{table}{notes}</div>'
+        return f'<div class="tex2jax_ignore mathjax_ignore">{verdict}{table}{notes}</div>'

@@ -1,14 +1,15 @@
 """A series' seasons, and its relation to each regressor."""
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
 
-from armabench.core.series import Array, Series
+from armabench.core.series import Array, Positions, Series
 from armabench.models.regressors import leading_lag, to_length, varies
 from armabench.models.seasons import harmonics, interpolated
 
-MOST_DOTS, BINS = 1500, 12
+MOST_DOTS, KNOTS = 1500, 7
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,10 @@ class Season:
             return (
                 f"The calendar suggests a season of {self.period:g}, which the data does not show."
             )
-        return f"There is a season of {self.period:g}, which explains {self.strength:.0%} of what is left around the trend."
+        return (
+            f"There is a season of {self.period:g}, which explains {self.strength:.0%} of what is "
+            "left around the trend."
+        )
 
 
 @dataclass(frozen=True)
@@ -39,16 +43,13 @@ class Relation:
     @property
     def finding(self) -> str:
         subject = f"{self.name}, {self.lag} earlier," if self.lag else self.name
+        correlation = f"(correlation {self.correlation:.2f})"
         if self.explained < 0.02:
-            return f"{subject} shows little relation to the series (correlation {self.correlation:.2f})."
-        shape = (
-            "in a curve"
-            if self.explained > self.correlation**2 + 0.05
-            else "rising with it"
-            if self.correlation > 0
-            else "falling as it rises"
-        )
-        return f"{subject} explains {self.explained:.0%} of what the seasons leave, {shape} (correlation {self.correlation:.2f})."
+            return f"{subject} shows little relation to the series {correlation}."
+        shape = "rising with it" if self.correlation > 0 else "falling as it rises"
+        shape = "in a curve" if self.explained > self.correlation**2 + 0.05 else shape
+        share = f"{self.explained:.0%} of what the seasons leave"
+        return f"{subject} explains {share}, {shape} {correlation}."
 
 
 def _around_trend(y: Array, width: int) -> Array:
@@ -58,61 +59,67 @@ def _around_trend(y: Array, width: int) -> Array:
     return np.asarray(y - y[0] - (sums[stops] - sums[starts]) / (stops - starts))
 
 
-def _group_means(values: Array, groups: np.ndarray) -> Array:
-    return np.asarray(np.bincount(groups, values) / np.maximum(np.bincount(groups), 1))
+def _slots(n: int, period: float) -> Positions:
+    """Each point's place in its season. A year of hours goes by the day."""
+    return (np.arange(n) % period / max(period / 366, 1)).astype(np.int64)
 
 
-def find_seasons(series: Series) -> tuple[list[Season], Array]:
-    """With the values less their trend and the seasons that were confirmed."""
+def _seasonal_part(around: Array, period: float) -> Array:
+    slots = _slots(len(around), period)
+    return np.asarray((np.bincount(slots, around) / np.maximum(np.bincount(slots), 1))[slots])
+
+
+def find_seasons(series: Series) -> list[Season]:
     y, seasons = interpolated(series.values), []
     periods = [period for period in series.periods if len(y) >= 2 * period]
     for period in periods:
-        confirmed = period in harmonics(series.values, [p for p in periods if p <= period])
-        places = np.arange(len(y)) % period
-        slots = (places / max(period / 366, 1)).astype(np.int64)  # a year of hours goes by the day
         around = _around_trend(y, round(period))
-        profile = _group_means(around, slots)
+        part = _seasonal_part(around, period)
         # Chance alone would explain one part in as many as there are cycles.
-        chance, explained = len(profile) / len(y), profile[slots].var() / (around.var() or 1.0)
-        strength = max((explained - chance) / (1 - chance), 0.0)
-        confirmed = confirmed or strength > 0.5
-        seasons.append(
-            Season(
-                period,
-                bool(confirmed),
-                float(strength),
-                profile[
-                    (np.arange(round(period)) / max(period / 366, 1))
-                    .astype(np.int64)
-                    .clip(max=len(profile) - 1)
-                ],
-            )
-        )
-        y = y - profile[slots] * confirmed
-    return seasons, _around_trend(y, max(round(max(periods, default=0)), 28))
+        chance, explained = min(period, 366) / len(y), part.var() / (around.var() or 1.0)
+        strength = max(float(explained - chance) / (1 - chance), 0.0)
+        shorter = [p for p in periods if p <= period]
+        confirmed = strength > 0.5 or period in harmonics(series.values, shorter)
+        seasons.append(Season(period, confirmed, strength, part[: round(period)]))
+        y = y - part * confirmed
+    return seasons
 
 
-def find_relations(series: Series, rest: Array) -> list[Relation]:
+def _rest(values: Array, seasons: list[Season]) -> Array:
+    """Less the trend, and the seasons that were confirmed."""
+    for season in seasons:
+        if season.confirmed:
+            around = _around_trend(values, round(season.period))
+            values = values - _seasonal_part(around, season.period)
+    return _around_trend(values, max([28, *(round(season.period) for season in seasons)]))
+
+
+def _relation(name: str, lag: int, x: Array, y: Array, seasons: list[Season]) -> Relation | None:
+    """A broken line through x. Its pieces lose their trend and seasons as y does, or a
+    regressor that has some of its own would seem to explain nothing."""
+    seen = ~np.isnan(x + y)
+    if not (varies(x[seen]) and varies(y[seen])):
+        return None
+    x, rest = interpolated(x), _rest(interpolated(y), seasons)[seen]
+    shares = np.linspace(0, 1, min(KNOTS, len(rest) // 20 + 2))
+    knots = np.unique(np.quantile(x[seen], shares))
+    pieces = np.array([x.clip(low, high) - low for low, high in itertools.pairwise(knots)])
+    design = np.column_stack([_rest(piece, seasons)[seen] for piece in pieces])
+    line = design.sum(axis=1)
+    if line.std() <= 1e-9 * x.std() or not varies(rest):
+        return Relation(name, lag, 0.0, 0.0, x[:0], x[:0])
+    slopes = np.linalg.lstsq(design, rest)[0]
+    left = rest - design @ slopes
+    explained = max(float(1 - left.var() / rest.var()) - len(pieces) / len(rest), 0.0)
+    effect, stride = (slopes @ pieces)[seen], len(rest) // MOST_DOTS + 1
+    dots = x[seen][::stride], (effect - effect.mean() + left)[::stride]
+    return Relation(name, lag, float(np.corrcoef(line, rest)[0, 1]), explained, *dots)
+
+
+def find_relations(series: Series, seasons: list[Season]) -> list[Relation]:
     relations = []
     for name, column in (*series.known.items(), *series.past.items()):
         lag = leading_lag(series.values, column, 1) if name in series.past else 0
-        x, y = to_length(column, len(series) - lag), rest[lag:]
-        seen = ~np.isnan(x + series.values[lag:])
-        x, y = x[seen], y[seen]
-        if varies(x) and varies(y):
-            bins = np.searchsorted(
-                np.unique(np.quantile(x, np.linspace(0, 1, min(BINS, len(x) // 10 + 2) + 1))), x
-            )
-            explained = _group_means(y, bins)[bins].var() / y.var() - len(np.unique(bins)) / len(y)
-            stride = len(x) // MOST_DOTS + 1
-            relations.append(
-                Relation(
-                    name,
-                    lag,
-                    float(np.corrcoef(x, y)[0, 1]),
-                    max(float(explained), 0.0),
-                    x[::stride],
-                    y[::stride],
-                )
-            )
-    return relations
+        x, y = to_length(column, len(series) - lag), series.values[lag:]
+        relations.append(_relation(name, lag, x, y, seasons))
+    return [relation for relation in relations if relation]

@@ -42,14 +42,18 @@ def scored_entries(reader: Reader) -> pd.DataFrame:
     """The tasks that succeeded, each with its `score` by its cell's metric.
 
     A share of the actuals' total is over the mean series' total, so that its mean is the whole's.
+    Scores are set against each other, so theirs is one total for all of a cell's models.
     """
-    ok = reader.entries[reader.entries["status"] == OK]
-    ok = as_shares(ok, _metrics(reader), ok.groupby(GROUP)[ACTUAL_TOTAL].transform("mean"))
+    sums = reader.entries[reader.entries["status"] == OK]
+    ok = as_shares(sums, _metrics(reader), sums.groupby(GROUP)[ACTUAL_TOTAL].transform("mean"))
     names = np.array([cell.metric.name for cell in reader.cells])[ok["cell"].to_numpy()]
     score = np.full(len(ok), np.nan)
     for name in _rankings(reader):
-        values = ok[name]
-        if metric_table(reader.levels)[name].best == "zero":
+        values, metric = sums[name], metric_table(reader.levels)[name]
+        if metric.of_total:
+            total = sums.drop_duplicates(UNIT).groupby("cell")[ACTUAL_TOTAL].mean()
+            values = as_shares(sums[[name]], [metric], sums["cell"].map(total))[name]
+        if metric.best == "zero":
             values = values * np.sign(ok.groupby(GROUP)[name].transform("mean"))
         score = np.where(names == name, values, score)
     return ok.assign(score=score)
@@ -103,29 +107,22 @@ def _places(table: pd.DataFrame, scored: pd.DataFrame) -> pd.Series:
     """What orders the models. One that missed some cases is set against another on its own."""
     place, most = table["score"].copy(), table["n"].groupby("cell").transform("max")
     uneven = table.index[(table["n"] < most) & (table["n"] > 0)]
-    for cell, entries in scored[scored["cell"].isin(uneven.get_level_values("cell"))].groupby(
-        "cell"
-    ):
-        scores = entries.pivot(index=UNIT[1:], columns="model", values="score")
-        own = table.loc[cell]
-        reference = (
-            scores[
-                own[(own["n"] == own["n"].max()) & ~own["is_oracle"]]["score"]
-                .fillna(np.inf)
-                .idxmin()
-            ]
-            if not own[own["n"] == own["n"].max()]["is_oracle"].all()
-            else None
+    cells = scored[scored["cell"].isin(uneven.get_level_values("cell"))].groupby("cell")
+    for cell, entries in cells:
+        scores, own = (
+            entries.pivot(index=UNIT[1:], columns="model", values="score"),
+            table.loc[cell],
         )
-        for model in own.index[(own["n"] < own["n"].max()) & (own["n"] > 0)]:
-            if reference is not None:
-                shared = scores[model].notna() & reference.notna()
-                with np.errstate(invalid="ignore", divide="ignore"):
-                    place[cell, model] = (
-                        reference.mean()
-                        * np.float64(scores[model][shared].mean())
-                        / reference[shared].mean()
-                    )
+        complete = own["n"] == own["n"].max()
+        references = own.loc[complete & ~own["is_oracle"], "score"].fillna(np.inf)
+        if references.empty:
+            continue
+        reference = scores[references.idxmin()]
+        for model in own.index[~complete & (own["n"] > 0)]:
+            shared = scores[model].notna() & reference.notna()
+            with np.errstate(invalid="ignore", divide="ignore"):
+                ratio = np.float64(scores[model][shared].mean()) / reference[shared].mean()
+            place[cell, model] = reference.mean() * ratio
     return place
 
 

@@ -106,7 +106,8 @@ def judge(
         claim = f"On this draw, {claim}" if cell.simulated else claim
     if math.isnan(test.p_holm):
         return verdict(
-            f"{claim}; {evidence} cannot show whether that is chance. {_what_would_be_enough(cell, test)}"
+            f"{claim}; {evidence} cannot show whether that is chance. "
+            f"{_what_would_be_enough(cell, test)}"
         )
     if test.difference > 0:
         return verdict(f"{claim} overall, but not on the cases that both finished.")
@@ -175,6 +176,7 @@ def overall(cells: list[StoredCell], verdicts: list[Verdict]) -> str:
             parts.append("MASE's scale goes by the period, so rank by rmsse to compare these cells")
         else:
             parts.append(
-                f"the lowest {cell.metric.title} is {number(lowest.score)}, for {lowest.best} where {cell.label}"
+                f"the lowest {cell.metric.title} is {number(lowest.score)}, "
+                f"for {lowest.best} where {cell.label}"
             )
     return "; ".join(parts) + "."

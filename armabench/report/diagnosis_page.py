@@ -26,6 +26,8 @@ from armabench.report.page import Section, chart_sections, render
 from armabench.report.pictures import picture
 from armabench.store.rows import to_json
 
+MOST_REGRESSORS = 12
+
 
 def _over_time(series: Observed, values: Array, colour: str, title: str, most: int) -> Panel:
     shown = thinned(values, most)
@@ -61,22 +63,25 @@ def _charts(series: Observed, diagnosis: Diagnosis) -> list[Chart]:
         Panel(
             [Mark("dots", r.x, r.y, blue, width=1.5, opacity=0.35)],
             Axis(short(r.name)),
-            Axis("series, less its seasons"),
+            Axis("effect on the series"),
         )
-        for r in diagnosis.regressors[:8]
-    ]
+        for r in diagnosis.regressors
+        if len(r.x)
+    ][:MOST_REGRESSORS]
     charts = [
         Chart(
             "series",
             "The series",
-            "A drifting level calls for differencing; swings that grow with it, for transform: log.",
+            "A drifting level calls for differencing; swings that grow with it, "
+            "for transform: log.",
             [_over_time(series, series.values, INK, short(series.name), 6000)],
             height=2.6,
         ),
         Chart(
             "seasons",
             "Seasons",
-            "The average shape of each, after the shorter ones are taken out, from the series' first value on.",
+            "The average shape of each, after the shorter ones are taken out, "
+            "from the series' first value on.",
             seasons if len(diagnosis.seasons) > 1 else [],
             min(len(seasons), 2),
             2.0,
@@ -84,7 +89,8 @@ def _charts(series: Observed, diagnosis: Diagnosis) -> list[Chart]:
         Chart(
             "regressors",
             "Regressors",
-            "A slope or a curve is a relation that a model can use.",
+            "The series against each regressor, apart from its own trend and seasons. A slope or a "
+            "curve is a relation that a model can use.",
             relations,
             min(len(relations), 2),
             2.4,
@@ -92,7 +98,8 @@ def _charts(series: Observed, diagnosis: Diagnosis) -> list[Chart]:
         Chart(
             "decomposition",
             "Decomposition",
-            "The classical season is fixed, and STL's may change. A good split leaves no pattern in the remainder.",
+            "The classical season is fixed, and STL's may change. "
+            "A good split leaves no pattern in the remainder.",
             parts,
             2,
             1.6,
@@ -100,7 +107,8 @@ def _charts(series: Observed, diagnosis: Diagnosis) -> list[Chart]:
         Chart(
             "correlograms",
             "Autocorrelation",
-            "Bars outside the 95% band are significant. An ACF that stops at lag q suggests MA(q); a PACF that stops at p, AR(p).",
+            "Bars outside the 95% band are significant. An ACF that stops at lag q suggests "
+            "MA(q); a PACF that stops at p, AR(p).",
             correlograms,
             2,
             2.1,

@@ -17,7 +17,7 @@ from armabench.report.charts.chart import Chart, Panel
 from armabench.report.charts.forecasts import fan
 from armabench.report.page import MOST_ROWS, Chooser, Section, render
 
-MOST_FANS, SHEET_ROWS = 6, 1_048_575
+MOST_FANS, MOST_WARNINGS, SHEET_ROWS = 6, 3, 1_048_575
 
 
 class Fan(NamedTuple):
@@ -74,15 +74,15 @@ def write_workbook(frame: pd.DataFrame, file: BinaryIO) -> None:
     book.save(file)
 
 
-def _rounder(forecast: Forecast) -> "tuple[int, float]":
-    """Decimals, and the widest level: digits far finer than the interval would be false precision."""
+def _rounder(forecast: Forecast) -> tuple[int, float]:
+    """Decimals, and the widest level. Digits far finer than the interval are false precision."""
     level = max(forecast.lower, default=0.0)
     width = np.fmin.reduce(forecast.upper[level] - forecast.lower[level]) if level else math.nan
     size = width / 10 if width > 0 else np.abs(forecast.mean).max() / 1000
     return -math.floor(math.log10(size)) if size > 0 else 0, level
 
 
-def _view(one: Fan, points: int) -> tuple[str, list[Section]]:
+def _view(one: Fan, points: int, *, captioned: bool = True) -> tuple[str, list[Section]]:
     forecast, (decimals, level) = one.forecast, _rounder(one.forecast)
 
     def shown(value: float) -> str:
@@ -107,7 +107,7 @@ def _view(one: Fan, points: int) -> tuple[str, list[Section]]:
     sentence += (
         f" For {times[-1]}, it is {shown(forecast.mean[len(times) - 1])}." if len(times) > 1 else ""
     )
-    chart = Chart("fan", "", sentence, [one.panel(points)], height=3.4)
+    chart = Chart("fan", "", sentence if captioned else "", [one.panel(points)], height=3.4)
     return sentence, [Section("", [chart, TextTable(headers, rows, total=len(forecast.mean))])]
 
 
@@ -119,7 +119,7 @@ def forecast_page(
         count(len(fans[0].forecast.mean), "step"),
     )
     if len(fans) == 1:
-        lead, body = _view(fans[0], points)
+        lead, body = _view(fans[0], points, captioned=False)
     else:
         lead = f"{count(len(fans), 'series')}, each forecast {steps} ahead."
         views: Iterator[list[Section]] = (_view(one, points)[1] for one in fans)
@@ -133,13 +133,15 @@ def forecast_page(
         "fall outside an 80% range, and 1 in 20 outside a 95% one. Ranges assume that the future "
         "behaves like the past: they allow for no event that the data has never shown.",
         *(f"{model}{f', on {n:,} series' if len(fans) > 1 else ''}: {note}." for note, n in notes),
-        *(
-            []
-            if checked
-            else [
-                f"The ranges are {model}'s own, and this page has not checked them against held-out data. They are often too narrow."
-            ]
-        ),
     ]
+    if not checked:
+        trust.append(
+            f"The ranges are {model}'s own, and this page has not checked them against held-out "
+            "data. They are often too narrow."
+        )
     sections = [*body, Section("How far to trust it", list(trust)), Section("The data", [data])]
-    return render(title, [lead], sections, problems[:20])
+    warnings = problems[:MOST_WARNINGS]
+    if rest := problems[MOST_WARNINGS:]:
+        warnings = [*warnings, f"And {len(rest):,} more, which are listed at the end."]
+        sections.append(Section("More warnings", [TextTable(["warning"], [[p] for p in rest])]))
+    return render(title, [lead], sections, warnings)

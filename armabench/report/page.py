@@ -99,9 +99,12 @@ def _chart_data(chart: Chart) -> Markup:
 @functools.cache
 def _environment() -> jinja2.Environment:
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("armabench.report"), autoescape=True, trim_blocks=True, lstrip_blocks=True,
+        loader=jinja2.PackageLoader("armabench.report"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
-    )  # fmt: skip
+    )
     templates.filters |= {
         "kind": lambda part: type(part).__name__,
         "chart_data": _chart_data,
@@ -137,7 +140,7 @@ def render(
     looks: Mapping[str, Look] | None = None,
 ) -> str:
     def packs(chooser: Chooser) -> Iterable[str]:
-        views = (parts.sections(view, 3) for view in chooser.views)
+        views = (as_html(view, 3) for view in chooser.views)
         while pack := list(itertools.islice(views, VIEWS_IN_A_PACK)):
             yield Markup(base64.b64encode(zlib.compress("\0".join(pack).encode(), 4)).decode())
 
@@ -147,10 +150,14 @@ def render(
         "packs": packs,
         "in_a_pack": VIEWS_IN_A_PACK,
     }
-    parts = _environment().get_template("parts.html").make_module(shared)
-    script = _script()
-    return _environment().get_template("page.html").render(
-        title=title, lead=lead, warnings=warnings, body=parts.sections(sections, 2),  # type: ignore[attr-defined]
-        version=__version__, script=Markup(script),
+    as_html = vars(_environment().get_template("parts.html").make_module(shared))["sections"]
+    script, page = _script(), _environment().get_template("page.html")
+    return page.render(
+        title=title,
+        lead=lead,
+        warnings=warnings,
+        body=as_html(sections, 2),
+        version=__version__,
+        script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-    )  # fmt: skip
+    )

@@ -6,6 +6,7 @@ import io
 import math
 import warnings
 from collections.abc import Iterator
+from typing import TypedDict
 
 import matplotlib as mpl
 import numpy as np
@@ -61,29 +62,27 @@ def _font_with(character: str) -> str | None:
 @contextlib.contextmanager
 def _drawing(chart: Chart) -> Iterator[None]:
     """Ignores the user's matplotlibrc, and the warnings of glyphs that no font has."""
-    texts = [
-        p.title
-        + "".join(t for axis in (p.x, p.y) for _, t in axis.ticks)
-        + "".join(m.label for m in p.marks)
-        for p in chart.panels
-    ]
-    fonts = dict.fromkeys(
-        [
-            USUAL_FONT,
-            *filter(None, map(_font_with, sorted(c for c in set("".join(texts)) if c > "\u052f"))),
-        ]
-    )
+    texts = [chart.subject]
+    for panel in chart.panels:
+        texts += [panel.title, *(mark.label for mark in panel.marks)]
+        for axis in (panel.x, panel.y):
+            texts += [axis.title, *(text for _, text in axis.ticks)]
+    unusual = sorted(c for c in set("".join(texts)) if c > "\u052f")  # past Cyrillic
+    fonts = dict.fromkeys([USUAL_FONT, *filter(None, map(_font_with, unusual))])
     defaults = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
-    with (
-        mpl.rc_context(defaults | _STYLE | {"font.family": list(fonts)}),
-        warnings.catch_warnings(action="ignore"),
-    ):  # type: ignore[arg-type]
+    style = defaults | _STYLE | {"font.family": list(fonts)}
+    with mpl.rc_context(style), warnings.catch_warnings(action="ignore"):  # type: ignore[arg-type]
         yield
+
+
+class _Ink(TypedDict):
+    color: str
+    alpha: float
 
 
 def _draw(axes: Axes, mark: Mark, unit: float) -> Artist | None:
     x, y = np.asarray(mark.x, dtype=float) / unit, np.asarray(mark.y, dtype=float)
-    style = {"color": "#222222" if mark.colour == INK else mark.colour, "alpha": mark.opacity}
+    style = _Ink(color="#222222" if mark.colour == INK else mark.colour, alpha=mark.opacity)
     if mark.kind == "line":
         return axes.plot(x, y, lw=mark.width, ls=(0, mark.dash) if mark.dash else "-", **style)[0]
     if mark.kind == "band":
@@ -151,6 +150,8 @@ def _figure(chart: Chart) -> Figure:
         ]  # else one that starts with _ is dropped
         columns = min(len(labels), 6, max(100 // (max(map(len, labels)) + 7), 1))
         figure.legend(list(handles.values()), labels, loc="outside upper center", ncols=columns)
+    if chart.subject:
+        figure.supxlabel(short(chart.subject, 120), x=0.01, ha="left", size=8, color="#555555")
     return figure
 
 

@@ -27,22 +27,26 @@ def write_comparison(folders: list[Path], digests: list[Digest], found: Differen
     looks = Looks(
         {m: Role.YARDSTICK if m in ADDED_MODELS else Role.CONTENDER for m in rows.get("model", [])}
     )
-    reading = "Each model's mean over the cases that both runs scored, and a paired test across series or replicates."
+    reading = (
+        "Each model's mean over the cases that both runs scored, and a paired test across series "
+        "or replicates."
+    )
+    remarks = [f"{d['label']}: {line}" for d in digests for line in (d["verdict"], *d["caveats"])]
     sections = [
         Section("What differs", [found.configs] if found.configs.rows else []),
         Section("How far each model moved", [found.moves, reading] if found.moves.rows else []),
         Section(
             "Each run by itself",
-            [ranked_table(digests, MOST_ROWS), *(f"{d['label']}: {d['verdict']}" for d in digests)],
+            [ranked_table(digests, MOST_ROWS), *remarks],
         ),
     ]
     metrics = {metric for digest in digests for metric in digest["ranked_by"]}
     if len(metrics) == 1 and 0 < len(rows) <= MOST_BARS and not any(d["swept"] for d in digests):
         metric = metric_table(digests[0]["evaluation"][0]["levels"])[metrics.pop()]
         ends = dict.fromkeys([metric.name, f"{metric.name}_low", f"{metric.name}_high"], float)
-        sections += chart_sections(
-            ranking(rows.astype(ends), metric, looks, bars=not any(d["one_draw"] for d in digests))
-        )
+        by_model = rows.astype(ends).iloc[pd.factorize(rows["model"])[0].argsort(kind="stable")]
+        bars = not any(d["one_draw"] for d in digests)
+        sections += chart_sections(ranking(by_model, metric, looks, bars=bars))
     output, name = (
         Output(folders[0].parent),
         "-vs-".join(slug(folder.name) for folder in folders[:3]) + ".html",

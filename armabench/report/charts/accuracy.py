@@ -23,7 +23,7 @@ def which_way(metric: Metric) -> str:
 
 def band_opacity(models: int) -> float:
     """Many bands on top of each other would bury the lines."""
-    return 0.15 if models <= 3 else 0.06
+    return 0.15 if models <= 3 else 0.08
 
 
 def ranking(ranked: pd.DataFrame, metric: Metric, looks: Looks, *, bars: bool) -> Chart | None:
@@ -59,8 +59,10 @@ def ranking(ranked: pd.DataFrame, metric: Metric, looks: Looks, *, bars: bool) -
                 texts=[number(row[name], metric.digits)],
             )
         )
-    labels = rows["run"] + ": " + rows["model"] if "run" in rows else rows["model"]
-    ticks = [(len(rows) - i, short(label, 24)) for i, label in enumerate(labels)]
+    labels = rows["model"].map(lambda model: short(model, 24))
+    if "run" in rows:
+        labels += "\n" + rows["run"].map(lambda run: short(run, 24))
+    ticks = [(len(rows) - i, label) for i, label in enumerate(labels)]
     x = metric_axis(metric, rows[name], rows[f"{name}_high"] if bars else None)
     reading = "Nearer 0 is better" if metric.best == "zero" else "Further left is better"
     reading += ", and the optimum is 0." if metric.simulated else "."
@@ -69,9 +71,12 @@ def ranking(ranked: pd.DataFrame, metric: Metric, looks: Looks, *, bars: bool) -
         if bars
         else ""
     )
+    if rows["n"].nunique() > 1:
+        reading += " Each dot is over its own cases, and they are not all the same."
     panel = Panel(marks, x, Axis(limits=(0.5, len(rows) + 0.9), ticks=ticks))
     title = "Distance from the optimum" if metric.simulated else "Accuracy"
-    return Chart("ranking", title, reading, [panel], height=0.9 + 0.36 * len(rows), legend=False)
+    height = 0.9 + (0.46 if "run" in rows else 0.36) * len(rows)
+    return Chart("ranking", title, reading, [panel], height=height, legend=False)
 
 
 def error_by_step(
@@ -103,7 +108,8 @@ def error_by_step(
                 Panel(marks, Axis("steps ahead", "whole"), metric_axis(metric, shown[metric.name]))
             )
     reading = where + which_way(metrics[0]) + (" Bands are 95% intervals." if banded else "")
-    return Chart("steps", "Error by step", reading, panels, len(panels)) if panels else None
+    chart = Chart("steps", "Error by step", reading, panels, len(panels), subject=where)
+    return chart if panels else None
 
 
 def distribution(by_series: pd.DataFrame, title: str, looks: Looks, where: str) -> Chart:
@@ -120,4 +126,5 @@ def distribution(by_series: pd.DataFrame, title: str, looks: Looks, where: str) 
         "Accuracy across series",
         reading,
         [Panel(marks, x, Axis("series at or below it (%)", limits=(0, 100)))],
+        subject=where,
     )

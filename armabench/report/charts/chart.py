@@ -73,6 +73,7 @@ class Chart:
     columns: int = 1
     height: float = 3.0  # of a row of panels, in inches
     legend: bool = True
+    subject: str = ""  # its series or cell, for a picture that is seen without its caption
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ def times_at(timeline: Timeline, positions: Positions) -> Positions:
 
 
 def thinned(values: Array, most: int) -> Positions:
-    """The positions of each stretch's lowest and highest value: the same picture, in fewer points."""
+    """Where each stretch is lowest and highest: the same picture, in fewer points."""
     if len(values) <= most:
         return np.arange(len(values))
     size = -(-2 * len(values) // most)

@@ -19,14 +19,12 @@ from armabench.report.charts.chart import (
 )
 from armabench.store.rows import Details
 
-MOST_PANELS = 6
-
 
 def _loss_panel(
     details: dict[str, Details], models: list[str], scale: str, looks: Looks
 ) -> tuple[Panel, list[str]]:
     """With the models that it draws as flat lines."""
-    marks, ends, last = [], [], 0
+    marks, ends, last = [], list[float](), 0
     for model in models:
         curve, colour = details[model]["loss"], looks[model].colour
         steps, train, validation = (
@@ -60,7 +58,7 @@ def _loss_panel(
     title = (
         f"{scale} loss"
         if "pinball" in scale
-        else "mean squared one-step error" + (f", {scale} scale" if scale else "")
+        else "mean squared one-step error" + (f" ({scale} data)" if scale else "")
     )
     limits = (low - 0.08 * (high - low), high + 0.15 * (high - low)) if high > low else None
     y = Axis(title, "log") if high > 10 * low > 0 else Axis(title, limits=limits)
@@ -89,7 +87,9 @@ def loss_curves(details: dict[str, Details], looks: Looks, subject: str) -> Char
             "learnt the series settles near them."
         )
         reading += f" The fit of {listing(fitted)} included those points." if fitted else ""
-    return Chart("loss", "Loss curves", reading, [panel for panel, _ in drawn], height=3.4)
+    return Chart(
+        "loss", "Loss curves", reading, [panel for panel, _ in drawn], height=3.4, subject=subject
+    )
 
 
 def _option_panel(
@@ -139,7 +139,7 @@ def tuning(details: dict[str, Details], looks: Looks, subject: str) -> Chart | N
     reading = (
         f"{subject}. A dot is a trial, the line is the best so far, and the ring marks the choice."
     )
-    return Chart("tuning", "Tuning", reading, panels, 2, 2.3) if panels else None
+    return Chart("tuning", "Tuning", reading, panels, 2, 2.3, subject=subject) if panels else None
 
 
 def residual_correlations(details: dict[str, Details], looks: Looks, subject: str) -> Chart | None:
@@ -147,12 +147,11 @@ def residual_correlations(details: dict[str, Details], looks: Looks, subject: st
         correlogram(check["acf"], 1.96 / math.sqrt(check["n"]), looks[model].colour, short(model))
         for model, found in details.items()
         if (check := found.get("residuals")) and not looks.is_reference(model)
-    ][:MOST_PANELS]
+    ]
     reading = (
         f"{subject}. If a model has left no pattern, about 19 bars in 20 stay inside the band."
     )
-    return (
-        Chart("residuals", "Residual autocorrelation", reading, panels, min(len(panels), 2), 1.9)
-        if panels
-        else None
-    )
+    if not panels:
+        return None
+    title = "Residual autocorrelation"
+    return Chart("residuals", title, reading, panels, min(len(panels), 2), 1.9, subject=subject)

@@ -53,7 +53,7 @@ def _paths(run: StoredForecast, most: int, *, bands: bool) -> tuple[Positions, F
     def joined(array: Array) -> Array:
         picked = array[rows[:, None], np.minimum(steps, horizon - 1)]
         picked[:, horizon:] = np.nan
-        return picked.ravel()
+        return np.ravel(picked)
 
     forecast = run.forecast if bands else Forecast(run.forecast.mean)
     return (origins[rows, None] + np.minimum(steps, horizon - 1)).ravel(), forecast.map(joined)
@@ -150,7 +150,7 @@ def backtest_chart(
         time_axis(series.timeline),
         title="The whole series, with the test part shaded",
     )
-    return Chart("forecast", "Forecasts", reading, [near, whole], height=2.5)
+    return Chart("forecast", "Forecasts", reading, [near, whole], height=2.5, subject=subject)
 
 
 def fan(series: Observed, times: np.ndarray, forecast: Forecast, most: int = 2000) -> Panel:

@@ -10,6 +10,7 @@ from armabench.evaluation.metrics import metric_table
 from armabench.report.charts.forecasts import backtest_chart
 from armabench.report.page import Chooser, Part, Section
 from armabench.report.sections.subjects import RunView
+from armabench.store.reader import StoredForecast
 from armabench.store.rows import OK
 
 MOST_VIEWS = 50_000
@@ -48,7 +49,7 @@ def find_a_series(run: RunView) -> list[Section]:
             names, itertools.groupby(rows, lambda row: row[:2]), strict=False
         ):
             order = orders.get(cell) or orders.setdefault(cell, run.model_order(cell))
-            runs, lines = {}, []
+            runs, lines = dict[str, StoredForecast](), []
             for _, _, model, task, start, status, message, fitted, *values in sorted(
                 group, key=lambda row: order.index(row[2])
             ):

@@ -36,7 +36,7 @@ class RunView:
 
 @dataclass(frozen=True)
 class CellView:
-    """Curves and coefficients belong to one fit: that of the first series that most models finished."""
+    """Curves and coefficients are of one fit: to the first series that most models finished."""
 
     run: RunView
     index: int
