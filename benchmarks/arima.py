@@ -10,7 +10,7 @@ import numpy as np
 
 from armabench import FastArima
 from armabench.core.formats import number
-from armabench.data import DATA
+from armabench.data.processes.linear import Arma
 from benchmarks.measure import STANDARD, Rows
 from benchmarks.peers import Case, has_r, search
 
@@ -90,7 +90,7 @@ def other_collections(_: Path) -> Rows:
 
 
 def _simulated(length: int, seed: int, **keys: Any) -> Any:
-    return DATA.build({"type": "arma", "T": length, **keys}).simulate(np.random.default_rng(seed))
+    return Arma(T=length, **keys).simulate(np.random.default_rng(seed))
 
 
 def long_series(_: Path) -> Rows:

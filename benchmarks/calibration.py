@@ -5,7 +5,7 @@ from pathlib import Path
 import armabench
 from armabench.analysis.tables import Tables
 from armabench.core.formats import number
-from armabench.store.reader import open_stored
+from armabench.store.reader import open_reader
 from benchmarks.measure import STANDARD, Rows
 
 ARMA = {"type": "arma", **STANDARD["ARMA(1,1)"]}
@@ -38,10 +38,9 @@ def false_alarms(scratch: Path) -> Rows:
     )
     shifted = {"type": f"{scratch / 'mirror.py'}:Shifted"}
     mirrored = {"a": shifted | {"by": 0.2}, "b": shifted | {"by": -0.2}}
-    # The same network twice: d is what the test would choose, and gives the second another seed.
     twins = {
         "a": {"type": "lstm", "max_steps": 100},
-        "b": {"type": "lstm", "max_steps": 100, "d": 0},
+        "b": {"type": "lstm", "max_steps": 100, "seed": 1},
     }
     for name, models, origins, horizon in [
         ("mirrored biases", mirrored, 30, 1),
@@ -55,7 +54,7 @@ def false_alarms(scratch: Path) -> Rows:
             "evaluation": {"test": origins + horizon - 1, "horizon": horizon},
             "sweep": {"seed": list(range(400))},
         }
-        with open_stored(armabench.run(config, out=scratch).folder) as stored:
+        with open_reader(armabench.run(config, out=scratch).folder) as stored:
             tables = Tables(stored)
             pair = tables.tests.query("model_a in ('a', 'b') and model_b in ('a', 'b')")
             called = {cell for cell, verdict in enumerate(tables.verdicts) if verdict.clear}
@@ -66,4 +65,18 @@ def false_alarms(scratch: Path) -> Rows:
         yield name, origins, horizon, *(number(rate, 2) for rate in rates)
 
 
-PARTS = (coverage, false_alarms)
+def excess_intervals(scratch: Path) -> Rows:
+    """How often the 95% interval of the mean excess holds the mean of all draws; 400 trials."""
+    yield "process", "model", "replicates", "held"
+    for name, data in (("ARMA(1,1)", ARMA), ("AR-GARCH", {"type": "ar_garch"})):
+        for replicates in (5, 20):
+            config = {"data": data | {"T": 300}, "models": ["subset_ar"], "replicates": replicates}
+            sweep = {"seed": list(range(1000 * replicates, 1000 * replicates + 400))}
+            summary = armabench.run(config | {"sweep": sweep}, out=scratch).summary
+            rows = summary[summary["model"] == "subset_ar"]
+            truth = rows["excess_pct"].mean()
+            held = (rows["excess_pct_low"] <= truth) & (truth <= rows["excess_pct_high"])
+            yield name, "`subset_ar`", replicates, f"{held.mean():.1%}"
+
+
+PARTS = (coverage, excess_intervals, false_alarms)

@@ -56,6 +56,33 @@ def excess(scratch: Path) -> Rows:
         yield name, *map(number, (found["lstm"], seconds, seconds / plain, found["fast_arima"]))
 
 
+def horizons(scratch: Path) -> Rows:
+    """Mean excess % at ten steps on the nonlinear processes (T = 5000), and on a short AR(1)."""
+    models = ["lstm", "mlp", "fast_arima"]
+    yield "process", "T", "horizon", "replicates", *models, "mean"
+    for data, horizon, replicates in (
+        ({"type": "setar", "T": 5000}, 10, 10),
+        ({"type": "nonlinear_ar", "T": 5000}, 10, 10),
+        ({"type": "ar", "phi": 0.5, "T": 2000}, 1, 20),
+    ):
+        config = {"replicates": replicates, "data": data, "models": models}
+        summary = armabench.run(config | {"evaluation": {"horizon": horizon}}, out=scratch).summary
+        found = summary.set_index("model")["excess_pct"][[*models, "mean"]]
+        yield data["type"], data["T"], horizon, replicates, *map(number, found)
+
+
+def recipes(scratch: Path) -> Rows:
+    """Mean excess % of the tuned recipe / the textbook one; 5 replicates."""
+    lengths = [200, 2000, 20000]
+    models = {"tuned": {"type": "lstm"}, "textbook": {"type": "lstm", "recipe": "textbook"}}
+    yield "process", *(f"T = {length}" for length in lengths)
+    for name, keys in STANDARD.items():
+        config = {"replicates": 5, "data": {"type": "arma", **keys}, "models": models}
+        summary = armabench.run(config | {"sweep": {"data.T": lengths}}, out=scratch).summary
+        found = summary.pivot(index="cell", columns="model", values="excess_pct")
+        yield name, *(f"{number(row.tuned)} / {number(row.textbook)}" for row in found.itertuples())
+
+
 def m3_sample(scratch: Path) -> Rows:
     """Mean MASE on 100 monthly M3 series, with the last 18 months held out."""
     frames = [
@@ -72,4 +99,4 @@ def m3_sample(scratch: Path) -> Rows:
         yield horizon, *(number(mase[model]) for model in models)
 
 
-PARTS = (excess, m3_sample)
+PARTS = (excess, horizons, recipes, m3_sample)

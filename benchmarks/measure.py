@@ -75,7 +75,7 @@ def python_cost(folder: Path, code: str, repeats: int = 1) -> Cost:
 
 
 def data_file(name: str) -> Path:
-    """A public data set, from the folder that BENCH_DATA names. docs/benchmarks.md has the sources."""
+    """A public data set, from the folder BENCH_DATA. docs/benchmarks.md has the sources."""
     path = Path(os.environ.get("BENCH_DATA", "data")).resolve() / name
     if not path.is_file():
         raise FileNotFoundError(

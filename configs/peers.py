@@ -28,7 +28,7 @@ class StatsForecast:
 
 
 class PooledRidge:
-    """One scikit-learn ridge for all series: every step from the last values and the known columns."""
+    """One scikit-learn ridge for all series, on the last values and the known columns."""
 
     random = False
 

@@ -7,6 +7,8 @@ A widely read experiment did this, and concluded that LSTMs cannot learn an AR(1
 import numpy as np
 import torch
 
+from armabench import FitSummary
+
 
 class PerRowBias:
     def __init__(self, chunk_size=20, hidden_units=10, batch_size=64, max_steps=1000):
@@ -29,12 +31,17 @@ class PerRowBias:
         self.bias = torch.randn(self.batch, requires_grad=True)  # the slip: one would do
         optimiser = torch.optim.Adam([*self.lstm.parameters(), self.weights, self.bias])
         windows = z.unfold(0, self.chunk + 1, 1)
-        for _ in range(self.steps):
+        curve, losses = [], []
+        for step in range(1, self.steps + 1):
             batch = windows[torch.randint(len(windows), (self.batch,))]
             optimiser.zero_grad()
             errors = self.predict(batch[:, :-1], torch.arange(self.batch)) - batch[:, -1]
             errors.square().sum().backward()
             optimiser.step()
+            losses.append(errors.detach().square().mean().item() * self.scale**2)
+            if step % 25 == 0:
+                curve.append({"step": step, "train": np.mean(losses[-25:])})
+        self.summary = FitSummary("LSTM with a bias for each row", loss=curve)
         return self
 
     @torch.no_grad()

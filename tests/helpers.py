@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from armabench.core.contract import FitContext
 from armabench.core.series import Series
 from armabench.evaluation.backtest import backtest
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
-from armabench.models.assembly import assemble
+from armabench.models.assembly import assemble, needs_panel
+from armabench.models.wrapping import learn
 
 ROOT = Path(__file__).parent.parent
 PLUGINS = Path(__file__).parent / "fixtures" / "plugins.py"
@@ -46,6 +48,25 @@ def run_model(spec, values, period=1, seed=0, **evaluation):
     origins = scheme.origins(scheme.test_start(len(values)), len(values))
     series = Series(np.asarray(values, dtype=float), period)
     return backtest(assemble(MODELS.build(spec)), series, origins, scheme, seed)
+
+
+def learnt(spec, panel, horizon):
+    """A model after its stage across series, if it has one."""
+    model = MODELS.build(spec)
+    context = FitContext(0, horizon)
+    return learn(assemble(model), panel, context) if needs_panel(model) else assemble(model)
+
+
+def forecast_of(spec, series, horizon):
+    """The forecast from a series' end, with 80% and 95% intervals, and the fit's summary."""
+    fitted = assemble(MODELS.build(spec)).fit(series, FitContext(0, horizon))
+    return fitted.forecast(series, horizon, [80, 95]), fitted.summary
+
+
+def dated(values, freq, period, start="2015-01-01", horizon=0, **fields):
+    clock = pd.date_range(start, periods=len(values) + horizon, freq=freq).to_numpy("M8[s]")
+    times, ahead = np.split(clock, [len(values)])
+    return Series(np.asarray(values, dtype=float), period, "", times, ahead, **fields)
 
 
 def without_times(frame):

@@ -40,3 +40,34 @@ DIAGNOSTICS = [
     ("heartrate", 1, 2, 0, 684.0447, 0.301147, -0.037629),
     ("sunspots", 12, 1, 0, 20171.3573, 0.778191, -0.045430),
 ]
+
+# `ets`: data set, period, form, damped; then the log-likelihood with the constant that R leaves
+# out, and the mean and upper 95% end at steps 1 and 8.
+SMOOTHERS = [
+    ("airpassengers", 12, "MAM", True, -526.084, [441.802, 609.365], [475.717, 716.604]),
+    ("airpassengers", 12, "MNM", False, -562.158, [438.468, 632.182], [481.77, 724.055]),
+    ("ausbeer", 4, "AAA", False, -883.407, [479.512, 401.543], [511.331, 446.456]),
+    ("ausbeer", 4, "MAM", False, -862.585, [480.42, 401.516], [514.622, 441.627]),
+    ("austres", 1, "AAN", False, -332.864, [17704.4, 18004.9], [17724.9, 18163.3]),
+    ("austres", 1, "MAN", True, -332.308, [17702.4, 17966.4], [17726.1, 18148.2]),
+    ("lynx", 1, "ANN", False, -968.319, [3395.93, 3395.93], [5733.48, 10007]),
+    ("woolyrnq", 4, "ANA", False, -892.114, [5988.45, 6354.35], [6865.54, 8306.99]),
+    ("woolyrnq", 4, "MNA", False, -887.628, [6046.31, 6393.83], [6962.94, 8840.43]),
+]
+
+# `thetaf`: data set, period; then the mean and upper 95% end at steps 1 and 8.
+THETAS = [
+    ("airpassengers", 12, [440.078, 601.101], [461.16, 652.363]),
+    ("ausbeer", 4, [503.791, 403.709], [536.922, 449.777]),
+    ("austres", 4, [17684.8, 17870.9], [17790.4, 18169.6]),
+    ("lynx", 1, [3397.57, 3409.07], [5735.13, 10020.1]),
+    ("wineind", 12, [24662.8, 24912.2], [29016.1, 29503]),
+]
+
+# `Arima` with `xreg`, on the logs of wineind: order, seasonal order, constant, blanked positions;
+# then the log-likelihood, the first slope and its standard error, and step 3's mean and upper end.
+REGRESSIONS = [
+    ([1, 0, 1], [0, 0, 0], True, [], 30.7581, 0.00243, 0.02091, 10.12574, 10.54429),
+    ([0, 1, 1], [0, 1, 1], False, [], 155.4287, 0.00035, 0.00871, 10.37488, 10.55725),
+    ([2, 0, 0], [1, 0, 0], True, [10, 11, 90], 139.0109, 0.00104, 0.00833, 10.36821, 10.57648),
+]

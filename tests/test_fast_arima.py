@@ -3,7 +3,8 @@ import pandas as pd
 import pytest
 
 from armabench import FastArima, InputError
-from tests.helpers import arma, seasonal
+from tests.helpers import arma, dataset, seasonal
+from tests.r_values import REGRESSIONS
 
 
 def test_a_date_index_gives_the_period_the_gaps_and_the_future_dates():
@@ -67,3 +68,31 @@ def test_a_season_that_was_never_observed_gets_no_interval():
     model = FastArima(period=12).fit(y)
     assert model.forecast(12)["upper_95"].isna().tolist() == [month == 7 for month in range(12)]
     assert "never observed" in model.summary()
+
+
+@pytest.mark.parametrize("case", REGRESSIONS, ids=lambda case: str(case[:2]))
+def test_regression_with_arima_errors_agrees_with_r(case):
+    order, seasonal_order, constant, blanks, loglik, slope, error, mean, upper = case
+    y = np.log(dataset("wineind"))
+    t = np.arange(len(y) + 3)
+    X = pd.DataFrame({"wave": np.cos(t * t / 50), "flag": t % 7 == 0})
+    y[blanks] = np.nan
+    model = FastArima(period=12, order=order, seasonal_order=seasonal_order, constant=constant)
+    last = model.fit(y, X[:-3]).forecast(3, X=X[-3:]).iloc[-1]
+    assert model.loglik == pytest.approx(loglik, abs=0.01)
+    assert model.coefficients["wave"] == pytest.approx(slope, abs=error / 20)
+    assert model.standard_errors["wave"] == pytest.approx(error, rel=0.05)
+    assert [last["forecast"], last["upper_95"]] == pytest.approx([mean, upper], abs=0.003)
+
+
+def test_constant_and_collinear_regressors_change_no_forecast():
+    x = arma(203, seed=5)[0]
+    y = 3 * x[:200] + arma(200, [0.5])[0]
+    plain = pd.DataFrame({"x": x})
+    found = [
+        FastArima().fit(y, X[:200]).forecast(3, X=X[200:])
+        for X in (plain, plain.assign(same=7.0, double=2 * x))
+    ]
+    np.testing.assert_allclose(*found, atol=1e-6)
+    with pytest.raises(InputError, match="give X with x"):
+        FastArima().fit(y, plain[:200]).forecast(3)

@@ -90,7 +90,7 @@ def actuals(values: Array, origins: Positions, horizon: int) -> Array:
 
 
 def floored(forecast: Forecast, values: Array, origins: Positions, always: bool | None) -> Forecast:
-    """`non_negative`. Unless it is set, it holds at each origin before which no value was below 0."""
+    """`non_negative`. If unset, it holds at each origin before which no value was below 0."""
     if always is False:
         return forecast
     applies = always or np.fmin.accumulate(values)[origins - 1, None] >= 0

@@ -49,7 +49,7 @@ def _pipeline(model: str, revision: str | None, device: str) -> Any:
     from armabench.models.neural.bodies import device_of
 
     transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    transformers.logging.disable_progress_bar()
     pinned = {} if Path(model).is_dir() else {"revision": revision}
     pipeline = BaseChronosPipeline.from_pretrained(model, torch_dtype=torch.float32, **pinned)
     if not hasattr(pipeline, "quantiles"):

@@ -33,7 +33,7 @@ def _over_gap(
 
     def widths(found: Forecast) -> np.ndarray:
         ends = [[side[level] for level in levels] for side in (found.lower, found.upper)]
-        return np.reshape(ends, (2, len(levels), horizon)) - found.mean
+        return np.asarray(np.reshape(ends, (2, len(levels), horizon)) - found.mean)
 
     for start in range(origin - gap, origin, horizon):
         leg, steps = from_past(fitted, series, start, horizon, levels), min(horizon, origin - start)
@@ -71,7 +71,7 @@ def bridged(
 
 @dataclass(frozen=True)
 class GapsBridged(Wrapper):
-    """A gap that runs up to an origin is forecast across. With `fill`, others get the last value."""
+    """A gap just before an origin is forecast across. With `fill`, others get the last value."""
 
     fill: bool = False
 

@@ -4,11 +4,11 @@ import copy
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 from pydantic import ConfigDict, JsonValue
 
-from armabench.core.contract import FitContext, Fitted, Forecaster, summary_of
+from armabench.core.contract import FitContext, Fitted, Forecaster, Row, summary_of
 from armabench.core.errors import ContractError, InputError
 from armabench.core.plugins import Plugin
 from armabench.core.seeds import seed_global_generators
@@ -19,6 +19,11 @@ from armabench.models.gaps import GapsBridged
 from armabench.models.wrapping import learn, require_fitted, with_summary
 
 SHARED_NAMES = ("seed", "calibrate")  # ours, unless the class has an option of that name
+
+
+def _loss_row(row: Row) -> dict[str, float]:
+    keys = ("step", "train", "validation") if "validation" in row else ("step", "train")
+    return {key: float(cast(float, row[key])) for key in keys}
 
 
 @dataclass(frozen=True)
@@ -37,10 +42,7 @@ class _Fresh:
         fitted = require_fitted(self.make().fit(history, context))
         summary = summary_of(fitted)
         try:
-            keys = ("step", "train", "validation")
-            loss = [
-                {k: float(row[k]) for k in keys if k in row or k != keys[2]} for row in summary.loss
-            ]  # type: ignore[arg-type]
+            loss = [_loss_row(row) for row in summary.loss]
         except (KeyError, TypeError, ValueError):
             raise ContractError(
                 "each row of summary.loss needs the numbers step and train"

@@ -37,7 +37,7 @@ def rehearse(
 def rehearse_panel(
     forecaster: Forecaster, panel: Sequence[Series], context: FitContext, levels: Levels, most: int
 ) -> dict[int, Trial]:
-    """The same with the last horizon of every series held out, tried on up to `most`; by position."""
+    """The same with every series' last horizon held out, tried on up to `most`; by position."""
     horizon = context.horizon
     # Short series keep two thirds of their points, and are judged on fewer steps.
     cases = [

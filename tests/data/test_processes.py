@@ -1,7 +1,9 @@
+import itertools
+
 import numpy as np
 import pytest
 from pydantic import ValidationError
-from scipy import stats
+from scipy import integrate, linalg, stats
 from statsmodels.tsa.arima_process import arma2ma
 
 from armabench.core.series import Series
@@ -47,6 +49,7 @@ def test_the_oracles_error_agrees_with_theory_at_every_step(spec, ar, ma):
         {"type": "setar", "mu": 5.0, "sigma": 3.0},
         {"type": "nonlinear_ar", "noise": "student_t", "df": 6},
         {"type": "ar_garch"},
+        {"type": "markov_switching", "scales": [0.5, 2]},
         {"type": "ar", "phi": 0.8, "noise": "student_t", "df": 4},
     ],
 )
@@ -87,3 +90,56 @@ def test_two_steps_of_a_sine_autoregression_match_the_closed_form():
 def test_processes_without_an_exact_optimum_are_refused(spec, message):
     with pytest.raises(ValidationError, match=message):
         DATA.build(spec)
+
+
+def test_arfima_autocovariances_are_the_integral_of_its_spectrum():
+    process = DATA.build({"type": "arfima", "d": 0.3, "phi": 0.5, "theta": -0.2})
+
+    def density(w, lag):
+        z = np.exp(-1j * w)
+        return abs((1 - 0.2 * z) / (1 - 0.5 * z)) ** 2 * abs(1 - z) ** -0.6 * np.cos(lag * w)
+
+    expected = [integrate.quad(density, 0, np.pi, (lag,))[0] / np.pi for lag in range(6)]
+    np.testing.assert_allclose(process.autocovariances(6), expected, rtol=1e-6)
+
+
+def test_the_arfima_optimum_is_the_gaussian_conditional_distribution():
+    process = DATA.build({"type": "arfima", "d": 0.4, "phi": 0.3, "T": 60, "mu": 2, "sigma": 3})
+    y, oracle, _ = process.replicate(0)
+    covariance = 9 * linalg.toeplitz(process.autocovariances(54))
+    gain = covariance[50:, :50] @ np.linalg.inv(covariance[:50, :50])
+    variance = np.diag(covariance[50:, 50:] - gain @ covariance[:50, 50:])
+    found = oracle.forecast(Series(y[:50]), 4, [95])
+    np.testing.assert_allclose(found.mean, 2 + gain @ (y[:50] - 2))
+    np.testing.assert_allclose(found.upper[95] - found.mean, 1.959964 * variance**0.5, rtol=1e-6)
+
+
+def test_the_switching_optimum_is_the_mean_over_every_path_of_regimes():
+    intercepts, phi, scales, stay = [1.0, -2.0], [0.6, -0.3], [0.7, 1.5], [0.9, 0.7]
+    spec = {"intercepts": intercepts, "phi": phi, "scales": scales, "stay": stay}
+    y, oracle, _ = DATA.build({"type": "markov_switching", "T": 100} | spec).replicate(1)
+    seen, total, means = 7, 0, np.zeros(3)
+    for path in itertools.product([0, 1], repeat=seen + 2):  # from the second value on
+        chance = [0.75, 0.25][path[0]]
+        for a, b in itertools.pairwise(path):
+            chance *= stay[a] if a == b else 1 - stay[a]
+        values = list(y[:seen])
+        for t, j in enumerate(path, 1):
+            centre = intercepts[j] + phi[j] * values[t - 1]
+            if t < seen:
+                chance *= np.exp(-(((y[t] - centre) / scales[j]) ** 2) / 2) / scales[j]
+            else:
+                values.append(centre)
+        total, means = total + chance, means + chance * np.array(values[seen:])
+    np.testing.assert_allclose(oracle.forecast(Series(y[:seen]), 3, []).mean, means / total)
+
+
+def test_random_coefficients_differ_by_replicate_and_each_has_its_own_optimum():
+    process, drawn = DATA.build({"type": "ar", "phi": {"random": 3}, "T": 500}), set()
+    for seed in range(20):
+        y, oracle, coefficients = process.replicate(seed)
+        phi = np.array(list(coefficients.values()))
+        assert np.abs(np.roots([1, *-phi])).max() < 1
+        assert oracle.forecast(Series(y), 1, []).mean[0] == pytest.approx(phi @ y[:-4:-1])
+        drawn.add(tuple(phi))
+    assert len(drawn) == 20

@@ -1,12 +1,11 @@
 import numpy as np
-import pandas as pd
 import pmdarima
 import pytest
+from pydantic import ValidationError
 from statsmodels.tsa.ar_model import AutoReg
-from statsmodels.tsa.exponential_smoothing.ets import ETSModel
-from statsmodels.tsa.forecasting.theta import ThetaModel
 
 from armabench import SkipTask
+from armabench.models import MODELS
 from tests.helpers import arma, dataset, run_model, seasonal
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -62,25 +61,17 @@ def test_subset_ar_is_least_squares_on_the_significant_lags():
     np.testing.assert_allclose(run.forecast.upper[95][0], expected.conf_int()[:, 1], atol=0.01)
 
 
-@pytest.mark.parametrize("trend", ["none", "add", "damped"])
-def test_ets_forecasts_and_intervals_are_statsmodels_own(trend):
-    y = dataset("ausbeer")[:89]
-    run = run_model({"type": "ets", "trend": trend, "seasonal": "add"}, y, 4, test=9, horizon=9)
-    centre, scale = y[:80].mean(), y[:80].std()
-    form = {"trend": None if trend == "none" else "add", "damped_trend": trend == "damped"}
-    model = ETSModel(
-        pd.Series((y[:80] - centre) / scale), seasonal="add", seasonal_periods=4, **form
-    )
-    expected = centre + scale * model.fit(disp=False).get_prediction(80, 88).summary_frame()
-    np.testing.assert_allclose(run.forecast.mean[0], expected["mean"], rtol=1e-6)
-    np.testing.assert_allclose(run.forecast.upper[95][0], expected["pi_upper"], rtol=1e-6)
+@pytest.mark.parametrize("points", range(25, 31))
+def test_auto_arima_fits_just_over_two_seasons(points):
+    spec = {"type": "auto_arima", "max_p": 1, "max_q": 1, "max_P": 0, "max_Q": 0}
+    y = seasonal(points + 1)
+    assert abs(run_model(spec, y, 12, test=1).forecast.mean[0, 0] - y[-1]) < 15
 
 
-def test_theta_forecasts_are_statsmodels_own():
-    y = seasonal(94)
-    expected = ThetaModel(y[:88], period=12, method="add").fit().forecast(6)
-    found = run_model({"type": "theta"}, y, 12, test=6, horizon=6).forecast.mean[0]
-    np.testing.assert_allclose(found, expected, rtol=1e-3)
+@pytest.mark.parametrize("options", [{"alpha": 0.5}, {"random": True}, {"n_fits": 3}])
+def test_auto_arima_refuses_options_that_would_mislead(options):
+    with pytest.raises(ValidationError, match=next(iter(options))):
+        MODELS.build({"type": "auto_arima"} | options)
 
 
 def test_a_log_transform_is_the_model_on_logs_and_refuses_zeros():

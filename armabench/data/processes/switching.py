@@ -35,7 +35,7 @@ class MarkovSwitching(Noisy):
         for name in ("phi", "scales", "stay"):
             if len(getattr(self, name)) not in (1, len(self.intercepts)):
                 raise ValueError(
-                    f"{name} needs one value, or one for each of the {len(self.intercepts)} intercepts"
+                    f"{name} needs one value, or one for each of {len(self.intercepts)} intercepts"
                 )
         return self
 

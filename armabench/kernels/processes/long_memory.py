@@ -22,7 +22,7 @@ def _lengthen(gamma: Array, rows: Array, t: int, variance: float) -> float:
     add_scaled(oldest, -partial, newest)
     add_scaled(before, -partial, oldest)
     rows[0, t] = rows[1, end - t - 1] = partial
-    return variance * (1.0 - partial * partial)
+    return float(variance * (1.0 - partial * partial))
 
 
 @kernel

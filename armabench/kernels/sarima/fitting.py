@@ -63,8 +63,8 @@ def fit_arima(
     if p is None and options.max_p is None:
         first = with_long_ar(first, series.differenced)
     table, best = search(
-        series.data, series.used, regressors, first.orders, first.starts, first.bounds, first.most_terms,
-        CRITERIA[options.information_criterion],
+        series.data, series.used, regressors, first.orders, first.starts, first.bounds,
+        first.most_terms, CRITERIA[options.information_criterion],
     )  # fmt: skip
     return ArimaFit(series, table, best, options, notes)
 
@@ -95,7 +95,7 @@ def _free_form(coefficients: Array) -> Array:
     c = coefficients.copy()
     for k in reversed(range(1, len(c))):
         c[:k] = (c[:k] + c[k] * c[k - 1 :: -1]) / (1 - c[k] ** 2)
-    return np.arctanh(c.clip(-0.999998, 0.999998))
+    return np.asarray(np.arctanh(c.clip(-0.999998, 0.999998)))
 
 
 def _bounds(

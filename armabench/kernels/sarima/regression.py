@@ -34,7 +34,7 @@ class RegressionFit:
 
 def _independent(gram: Array, sizes: Array, most: int) -> list[int]:
     """Columns that add something, in their order, by a Cholesky sweep."""
-    rest, kept = gram.copy(), []
+    rest, kept = gram.copy(), list[int]()
     for i in range(len(gram)):
         if rest[i, i] > COLLINEAR * max(gram[i, i], 1e-9 * sizes[i]) and len(kept) < most:
             kept.append(i)

@@ -82,8 +82,8 @@ def seasonal_figures(y: Array, period: int, *, multiplicative: bool) -> Array:
     trend, half = np.convolve(y, window / period, "valid"), period // 2
     middle = y[half : half + len(trend)]
     slots = (np.arange(len(trend)) + half) % period
-    figures = np.bincount(slots, middle / trend if multiplicative else middle - trend, period)
-    figures /= np.maximum(np.bincount(slots, minlength=period), 1)
+    sums = np.bincount(slots, middle / trend if multiplicative else middle - trend, period)
+    figures = sums / np.maximum(np.bincount(slots, minlength=period), 1)
     return np.asarray(figures / figures.mean() if multiplicative else figures - figures.mean())
 
 

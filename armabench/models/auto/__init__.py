@@ -1,1 +1,1 @@
-"""`auto`: looks at the data, and combines the models that suit it. docs/methods.md has the rules."""
+"""`auto`: combines the models that suit the data. docs/methods.md has the rules."""

@@ -5,6 +5,7 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from armabench.core.contract import (
     Forecast,
     Forecaster,
     Levels,
+    Row,
     summary_of,
 )
 from armabench.core.errors import SkipTask, listing
@@ -127,7 +129,11 @@ def _blended(case: Case, weights: dict[str, float]) -> Trial:
     return dataclasses.replace(case[OWN], forecast=forecast)
 
 
-def _against_naive(trials: list[Trial], yardsticks: list[Trial], period: int) -> str:
+def _against_naive(pairs: Sequence[tuple[Trial, Trial]]) -> str:
+    if not pairs:
+        return ""
+    trials, yardsticks = zip(*pairs, strict=True)
+    period = trials[0].training.period
     scales = [trial.naive_error(1, 2) if len(trials) > 1 else 1.0 for trial in trials]
     ours, theirs = (
         np.nansum(
@@ -138,7 +144,8 @@ def _against_naive(trials: list[Trial], yardsticks: list[Trial], period: int) ->
     if not theirs > 0:
         return ""
     name, gain = "seasonal naive" if period > 1 else "naive", 1 - ours / theirs
-    return f", whose error on the end of the training part was {percent(gain)} {'below' if gain > 0 else 'above'} {name}'s"
+    side = "below" if gain > 0 else "above"
+    return f", whose error on the end of the training part was {percent(gain)} {side} {name}'s"
 
 
 @dataclass(frozen=True)
@@ -169,7 +176,7 @@ class Chosen:
             sparse,
         ).fit(history, context)
         summary = summary_of(fitted)
-        rows = _member_rows(summary.tables()["members"], sparse)
+        rows = _member_rows(summary.tables()["members"])
         line = (
             f"combined {listing(row['member'] for row in rows)}"
             if len(rows) > 1
@@ -189,18 +196,15 @@ def _adjusted(forecaster: Forecaster, sparse: bool) -> Forecaster:
     return forecaster if sparse else WithSpecialDates(WithoutShocks(forecaster))
 
 
-def _member_rows(rows: Sequence[dict[str, object]], sparse: bool) -> list[dict[str, object]]:
+def _member_rows(rows: Sequence[Row]) -> list[Row]:
     """With the series' own group opened into its members."""
-    found: list[dict[str, object]] = []
+    found: list[Row] = []
     for row in rows:
-        inner = row.get("members") or [
-            row
-            | {"member": "intermittent" if row["member"] == OWN else row["member"], "weight": 1.0}
-        ]
-        found += [
-            {"member": r["member"], "fitted": r["fitted"], "weight": r["weight"] * row["weight"]}
-            for r in inner
-        ]  # type: ignore[attr-defined, operator]
+        name, weight = row["member"], cast(float, row["weight"])
+        alone = {**row, "member": "intermittent" if name == OWN else name, "weight": 1.0}
+        for inner in cast(list[Row], row.get("members") or [alone]):
+            share = weight * cast(float, inner["weight"])
+            found.append({"member": inner["member"], "fitted": inner["fitted"], "weight": share})
     return found
 
 
@@ -223,12 +227,7 @@ def _from_cases(
         own = [case for case in cases if is_sparse(case[OWN].training.values) == sparse]
         weights[sparse] = _weights(own, [n for n in names if not (sparse and n == NETWORK)], trust)
         trials[sparse] = [(_blended(case, weights[sparse]), case["naive"]) for case in own]
-    pairs = [*trials[False], *trials[True]]
-    evidence = (
-        _against_naive(*map(list, zip(*pairs, strict=True)), pairs[0][0].training.period)
-        if pairs
-        else ""
-    )
+    evidence = _against_naive([*trials[False], *trials[True]])
     return (
         weights,
         {sparse: [trial for trial, _ in found] for sparse, found in trials.items()},

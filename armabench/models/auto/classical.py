@@ -121,7 +121,7 @@ class _Mean:
 def _that_fit(
     arima: Member, smoothers: list[Member], history: Series, context: FitContext
 ) -> list[Member]:
-    """A long series can show that smoothing does not suit it, as with one that reverts to its mean."""
+    """A long series can show that smoothing does not suit it, as when it reverts to its mean."""
     horizon = min(context.horizon, 12)
     origins = np.arange(len(history) - SMOOTHED_POINTS // 2 - horizon, len(history) - horizon)
     actual = history.values[origins[:, None] + np.arange(horizon)]

@@ -43,7 +43,7 @@ def past_shocks(history: Series) -> Mask:
     for start, stop in edges.reshape(-1, 2):
         deep = np.count_nonzero(size[start:stop] > SHOCK) >= SHORTEST
         shocked[start:stop] = deep and start >= period and stop <= len(y) - RECOVERED
-    return shocked & (shocked.mean() <= LARGEST_SHARE)
+    return np.asarray(shocked & (shocked.mean() <= LARGEST_SHARE))
 
 
 @dataclass(frozen=True)

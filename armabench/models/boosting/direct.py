@@ -78,11 +78,12 @@ def _examples(
         keep, kinds = rows.scale > 0, rows.kinds
         scale, targets = rows.scale[keep], (origins + steps)[keep]
         block = max(min(max(features.window, context.horizon), len(series) // 16), 1)
+        # As RMSSE weighs them. One series' own errors count alike, whatever its level was.
+        weights = np.minimum(scale / (typical_change(series) or np.inf), 10) ** 2
         parts.append((
             rows.table[keep],
             (series.values[targets] - rows.centre[keep]) / scale,
-            # As RMSSE weighs them. One series' own errors count alike, whatever its level was.
-            np.minimum(scale / (typical_change(series) or np.inf), 10) ** 2 if len(panel) > 1 else 1 + 0 * scale,
+            weights if len(panel) > 1 else np.ones_like(scale),
             _error_unit(rows)[keep] / scale,
             ((len(series) - 1 - targets) // block + number) % HELD_OUT_EVERY == 2,
         ))  # fmt: skip

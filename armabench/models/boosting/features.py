@@ -160,12 +160,12 @@ class Features:
             elif not about.is_flag:
                 columns.append(("linear", x[targets] - usual))
         for x, lead in zip(past, self.leads, strict=True):
-            latest = [
+            recent = [
                 origins - 1,
                 origins - 2,
                 *(np.minimum(targets - k, origins - 1) for k in (lead, lead + 1)),
             ]
-            columns += [("linear", x[np.maximum(t, 0)]) for t in (*latest, *same_times[:1])]
+            columns += [("linear", x[np.maximum(t, 0)]) for t in (*recent, *same_times[:1])]
             columns.append(("linear", _Sums(x).mean(origins, window)))
         table = np.nan_to_num(np.array([value for _, value in columns]).T)
         return Rows(table, [kind for kind, _ in columns], first + level, scale, noise)

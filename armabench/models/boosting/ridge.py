@@ -66,9 +66,10 @@ class StepRidge:
         self._scales = np.where(spread > 1e-9, spread, np.inf)
         self._scales[0] = 1.0
         places = self._groups(table)
+        members = (places == group for group in range(places.max() + 1))
         self._slopes = np.array([
             _ridge(self._spelt_out(table[rows]) / self._scales, targets[rows])
-            for rows in (places == g if (places == g).any() else places >= 0 for g in range(places.max() + 1))
+            for rows in (own if own.any() else places >= 0 for own in members)
         ])  # fmt: skip
         return self
 
@@ -78,7 +79,7 @@ class StepRidge:
 
 
 class FromRidge:
-    """Trees are poor at sums of smooth effects, so they learn what a ridge leaves, and see its forecast."""
+    """Trees are poor at sums of smooth effects, so they start from a ridge's forecast."""
 
     def __init__(self, ridge: StepRidge, trees: Estimator) -> None:
         self._ridge, self._trees = ridge, trees

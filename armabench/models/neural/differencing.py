@@ -73,7 +73,7 @@ class Differencing:
         if self.regression:
             effect = self.regression.effect(series, len(effect))
         mean = self.model.forecast(series.values - effect[: len(series)], origins, horizon)[0]
-        return mean + effect[origins[:, None] + np.arange(horizon)]
+        return np.asarray(mean + effect[origins[:, None] + np.arange(horizon)])
 
     def changes(self, series: Series) -> Array:
         """From position `model.warm_up` on. NaN at a gap."""

@@ -128,7 +128,8 @@ class Sequential(OneStep):
         return self._read(self._run(inputs)[0][-outputs:])
 
     def matrices(self) -> list[list[Tensor]]:
-        return [*map(list, self.body.all_weights), [self.head.weight, self.head.bias]]
+        layers = [list[Tensor](layer) for layer in self.body.all_weights]
+        return [*layers, [self.head.weight, self.head.bias]]
 
     @property
     def path_cost(self) -> int:

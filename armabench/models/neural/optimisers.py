@@ -24,9 +24,9 @@ class Adam:
 
     def step(self, gradients: Sequence[Tensor], rate: float) -> None:
         adam(
-            self.parameters, [g.contiguous() for g in gradients], self._means, self._squares, [], self._steps,
-            fused=True, amsgrad=False, beta1=0.9, beta2=0.999, lr=rate, eps=1e-8, maximize=False,
-            weight_decay=self._weight_decay, decoupled_weight_decay=True,
+            self.parameters, [g.contiguous() for g in gradients], self._means, self._squares, [],
+            self._steps, fused=True, amsgrad=False, beta1=0.9, beta2=0.999, lr=rate, eps=1e-8,
+            maximize=False, weight_decay=self._weight_decay, decoupled_weight_decay=True,
         )  # fmt: skip
 
 

@@ -52,7 +52,9 @@ class _Network(nn.Module):
         """As (batch, quantiles, horizon), in spreads around the centre."""
         found: Tensor = self.body(patches).view(len(patches), len(QUANTILES), -1)
         found = found + self.skip(patches[..., : self.patch].flatten(1))[:, None]
-        return found + self.by_target(ahead).transpose(1, 2) if self.by_target else found
+        if self.by_target:
+            found = found + self.by_target(ahead).transpose(1, 2)
+        return found
 
 
 def _examples(windows: Windows, panel: Sequence[Series], seed: int) -> list[np.ndarray]:

@@ -13,7 +13,7 @@ from armabench.models.neural.optimisers import Adam, Soap
 from armabench.models.neural.options import Neural, Recurrent
 
 TEXTBOOK_STEPS, TEXTBOOK_RATE = 1000, 0.001
-HEAD_RATE_FACTOR, WINDOWED_RATE, WINDOWED_PRIOR = 0.22, 0.02, 8.0
+HEAD_RATE_FACTOR, WINDOWED_RATE, WINDOWED_PRIOR = 0.22, 0.02, 80.0
 WARM_UP_SHARE = 0.085
 TARGETS_PER_WINDOW = 21  # a longer window gives many errors for little more than the cost of one
 CHECKS = 10

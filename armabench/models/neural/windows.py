@@ -38,8 +38,8 @@ class Windows:
         period = statistics.mode(series.period for series in panel)
         if period == 1:
             wanted = max(12, 2 * horizon)
-        elif period % 24 == 0:  # hours or finer: two weeks
-            wanted = 14 * period
+        elif period % 24 == 0:  # hours or finer: a week
+            wanted = 7 * period
         else:
             wanted = period * max(math.ceil(max(60 if period > 4 else 24, 3 * horizon) / period), 3)
         length = chunk or min(wanted, LONGEST_WINDOW, max(map(len, panel)))
@@ -73,8 +73,8 @@ class Windows:
         known, past = self.columns.tables(series, len(series) + self.horizon)
         columns = np.pad(np.vstack([known, past]), ((0, 0), (width, 0)))[:, back]
         channels = np.concatenate([[(moved - centre) * seen / unit, seen], columns])
-        patches = np.moveaxis(channels.reshape(len(channels), len(origins), -1, self.patch), 0, 2)
-        patches = patches.reshape(*patches.shape[:2], -1)
+        cut = np.moveaxis(channels.reshape(len(channels), len(origins), -1, self.patch), 0, 2)
+        patches = cut.reshape(*cut.shape[:2], -1)
         extra = np.broadcast_to(relative[:, None], (*patches.shape[:2], 1))
         targets, ahead = origins[:, None] + np.arange(self.horizon), []
         if len(known):

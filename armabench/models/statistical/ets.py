@@ -88,7 +88,7 @@ class Ets(Smoothing):
             raise SkipTask("no form of exponential smoothing could be fitted")
         best = fits[0]
         weights = np.exp(0.5 * (best.aicc - np.array([fit.aicc for fit in fits])))
-        kept = max(np.count_nonzero(weights >= SMALLEST_WEIGHT), 1) if self.average else 1
+        kept = max(int((weights >= SMALLEST_WEIGHT).sum()), 1) if self.average else 1
         summary = FitSummary(
             best.form.name + (f", averaged with {kept - 1} more" if kept > 1 else ""),
             best.loglik, best.aicc, notes, warm_up=best.form.period,

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 import torch
 
+import armabench
 from armabench import InputError, Series, SkipTask
 from armabench.data import DATA
 from armabench.evaluation.backtest import actuals
-from tests.helpers import AR8, arma, run_model
+from tests.helpers import AR8, arma, dataset, run_model
 
 
 def excess(forecast, optimal):
@@ -46,6 +47,50 @@ def test_intervals_cover_at_steps_one_and_twelve(kind):
     np.testing.assert_allclose(covered[[0, 11]], 0.95, atol=0.02)
 
 
+@pytest.mark.parametrize("kind", ["setar", "nonlinear_ar"])
+def test_later_steps_estimate_the_conditional_mean(kind):
+    y, oracle, _ = DATA.build({"type": kind, "T": 5000}).replicate(3)
+    optimal = oracle.forecast_many(Series(y), np.arange(4000, 4991), 10, []).mean
+    found = run_model({"type": "lstm"}, y, horizon=10).forecast.mean
+    assert np.mean((found - optimal)[:, 5:] ** 2) < 0.03 * y.var()
+
+
+def test_spelling_out_a_default_changes_nothing(tmp_path):
+    models = {"a": {}, "b": {"chunk_size": 20}, "c": {"seed": 1}}
+    config = {
+        "data": {"type": "ar", "phi": 0.5, "T": 600},
+        "models": {k: {"type": "lstm", "max_steps": 20} | v for k, v in models.items()},
+    }
+    rmse = armabench.run(config, out=tmp_path, jobs=1).summary.set_index("model")["rmse"]
+    assert rmse["a"] == rmse["b"] != rmse["c"]
+
+
+def test_differencing_does_not_make_a_seasonal_forecast_drift():
+    y = dataset("wineind")
+    found = run_model({"type": "lstm"}, y, 12, test=30, horizon=30).forecast.mean[0]
+    assert np.sqrt(np.mean((found - y[-30:]) ** 2)) < 3500
+
+
+@pytest.mark.parametrize("pooled", [False, True])
+def test_a_users_module_is_trained_like_the_others(write, pooled):
+    module = write(
+        "own.py",
+        """
+        from torch import nn
+
+        class Flat(nn.Sequential):
+            def __init__(self, steps, features, outputs, units=4):
+                hidden = nn.Linear(steps * features, units)
+                super().__init__(nn.Flatten(), hidden, nn.Tanh(), nn.Linear(units, outputs))
+        """,
+    )
+    own = {"type": "network", "module": f"{module}:Flat", "options": {"units": 8}, "pooled": pooled}
+    config = {"data": {"type": "ar", "phi": 0.8, "T": 3000}, "models": {"own": own}}
+    row = armabench.run(config, out=module.parent, jobs=1).summary.set_index("model").loc["own"]
+    assert row["excess_pct"] < 10
+    assert row["coverage_95"] == pytest.approx(0.95, abs=0.04)
+
+
 def test_a_trend_far_from_zero_is_differenced_and_beats_naive():
     y = 8000 + np.cumsum(6 + 8 * arma(400, seed=2)[0])
     lstm, naive = (
@@ -70,13 +115,14 @@ def test_changing_the_test_part_changes_no_weight():
     y = arma(500, [0.5])[0]
     runs = [run_model({"type": "lstm"}, v) for v in (y, np.append(y[:400], -9 * y[400:]))]
     first, second = (run.first_fit.inner.network.state_dict() for run in runs)
+    assert first
     assert all(torch.equal(first[name], second[name]) for name in first)
 
 
-def test_intervals_are_withheld_and_too_long_a_chunk_is_refused_on_short_series():
-    run = run_model({"type": "lstm"}, arma(60)[0], horizon=6)
-    assert np.isnan(run.forecast.lower[95]).all()
-    assert "withheld" in " ".join(run.summary.notes)
+def test_a_short_series_gets_widening_intervals_and_refuses_too_long_a_chunk():
+    forecast = run_model({"type": "lstm"}, arma(60, [0.8])[0], horizon=6).forecast
+    widths = (forecast.upper[95] - forecast.lower[95]).mean(axis=0)
+    assert 2 < widths[0] < widths[-1] < 15
     with pytest.raises(SkipTask, match="lower chunk_size"):
         run_model({"type": "lstm", "chunk_size": 50}, arma(60)[0])
 
