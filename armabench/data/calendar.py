@@ -143,8 +143,8 @@ class Calendar:
             early = times + (
                 3 * DAY if self.slots[0] < 4 else -3 * DAY if self.slots[1] > 27 else 0
             )
-            days = days_of_month(times) + 30 * (months_of(times) - months_of(early))
-            distances = np.abs(days[:, None] - np.minimum(self.slots, 30))
+            day = days_of_month(times) + 30 * (months_of(times) - months_of(early))
+            distances = np.abs(day[:, None] - np.minimum(self.slots, 30))
             return 2 * months_of(early) + distances.argmin(axis=1), distances.min(axis=1) > 4
         if self.unit == "fiscal":
             since = times - self.anchor

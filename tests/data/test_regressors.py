@@ -25,7 +25,7 @@ def same(columns, expected):
         ("TRUE,false,NA,yes,no,", {"x": [1, 0, NAN, 1, 0, NAN]}),
         (",sale,,,sale,", {"x": [0, 1, 0, 0, 1, 0]}),
         (",1,,,1,", {"x": [0, 1, 0, 0, 1, 0]}),
-        ("a,,B,b,a,", {"x=a": [1, 0, 0, 0, 1, 0], "x=B": [0, 0, 1, 1, 0, 0]}),
+        ("a,,B,b.,a,", {"x=a": [1, 0, 0, 0, 1, 0], "x=B": [0, 0, 1, 1, 0, 0]}),
         ("a,a,b,b,a,", {"x=a": [1, 1, 0, 0, 1, NAN], "x=b": [0, 0, 1, 1, 0, NAN]}),
         ("0,0,a,0,0,a", {"x=0": [1, 1, 0, 1, 1, 0], "x=a": [0, 0, 1, 0, 0, 1]}),
     ],
@@ -110,6 +110,19 @@ def test_a_known_column_that_copies_the_target_gets_a_warning(read):
     content = csv(date=pd.date_range("2023", periods=40), y=y, takings=2 * y, heat=y + noise(40, 1))
     (warning,) = read(content, known=["takings", "heat"]).account.warnings
     assert warning.startswith("takings all but equals the target")
+
+
+def test_regressors_do_not_give_away_the_dates_without_sales(read):
+    content = csv(
+        date=DAYS[[0, 1, 3, 5]],
+        y=[5, 6, 7, 9],
+        price=[1, 2, 3, 4],
+        sky=[*"abaa"],
+        promo=[0, 0, 1, 0],
+    )
+    (series,) = read(content, known=["price", "sky", "promo"], gaps="zero").series
+    expected = {"price": [1, 2, 2, 3, 3, 4], "promo": [0, 0, 0, 1, 0, 0]}
+    same(series.known, expected | {"sky=a": [1, 0, 1, 1, 1, 1], "sky=b": [0, 1, 0, 0, 0, 0]})
 
 
 def test_a_column_has_one_role(read):

@@ -61,9 +61,9 @@ def _mend(path: Path, title: str, rows: list[list[object]], blank: set[tuple[int
             rows[row][column] = UNCALCULATED
     for merged in sheet.merged_cells.ranges:
         left, top, _, bottom = range_boundaries(str(merged))
-        for row in rows[top:bottom]:
-            if left <= len(row) and any(cell is not None for cell in row):
-                row[left - 1] = rows[top - 1][left - 1]
+        for cells in rows[top:bottom]:
+            if left <= len(cells) and any(cell is not None for cell in cells):
+                cells[left - 1] = rows[top - 1][left - 1]
 
 
 def read_workbook(path: Path, options: DataFile) -> Grid:

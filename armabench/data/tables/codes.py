@@ -22,8 +22,8 @@ def encode(column: pd.Series) -> tuple[Positions, pd.Series]:
             return np.repeat(codes, np.diff(starts, append=len(cells))), pd.Series(distinct)
         if (head[1:] > head[:-1]).all() and (cells[1:] > cells[:-1]).all():
             return np.arange(len(cells)), pd.Series(cells)  # rising dates, which never repeat
-    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
-    return codes, pd.Series(distinct)
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    return codes, pd.Series(distinct.array)
 
 
 def combine(codes: list[Positions]) -> Positions:

@@ -1,16 +1,12 @@
 """One series under several spellings of its name, as typing by hand leaves them."""
 
-import unicodedata
 from collections import defaultdict
 
 import numpy as np
 
 from armabench.core.errors import listing
 from armabench.data.tables.points import Points
-
-
-def folded(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+from armabench.data.tables.table import folded
 
 
 def merge_spellings(points: Points) -> None:

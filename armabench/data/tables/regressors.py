@@ -1,14 +1,16 @@
 """`known` and `past` columns as numbers. A category becomes a 0-or-1 column for each label."""
 
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 
 from armabench.core import limits
 from armabench.core.errors import InputError
-from armabench.core.series import Array, Mask
+from armabench.core.series import Array, Mask, Positions
 from armabench.data.tables.codes import encode
 from armabench.data.tables.kinds import Kind, is_missing, kind_of
-from armabench.data.tables.table import Table
+from armabench.data.tables.table import Table, folded
 
 YES = {"true", "yes", "y", "t", "on", "1", "wahr", "ja"}
 NO = {"false", "no", "n", "f", "off", "0", "falsch", "nein"}
@@ -38,18 +40,18 @@ def read_labels(name: str, cells: pd.Series, valued: Mask) -> dict[str, Array]:
     if words <= YES | NO and words & NO:
         flags = [np.nan if is_missing(text) else float(text.lower() in YES) for text in texts]
         return {name: np.array(flags)[codes]}
-    labels = sorted({text.casefold(): text for text in reversed(texts) if text}.values())
+    labels = sorted({folded(text): text for text in reversed(texts) if folded(text)}.values())
     if len(labels) > limits.REGRESSORS:
         raise InputError(
             f"{name} has {len(labels):,} labels, over the limit of {limits.REGRESSORS:,} "
             "regressors; group them, or leave it out"
         )
     # A blank says "none of these", as on days without an event, if the past has blanks too.
-    folded = np.array([text.casefold() for text in texts])
-    blank = folded == ""
+    plain = np.array(list(map(folded, texts)))
+    blank = plain == ""
     unknown = blank & (not blank[codes[valued]].any())
     columns = {
-        f"{name}={label}": np.where(unknown, np.nan, folded == label.casefold())[codes]
+        f"{name}={label}": np.where(unknown, np.nan, plain == folded(label))[codes]
         for label in labels
     }
     return {name: columns.popitem()[1]} if len(columns) == 1 else columns
@@ -60,6 +62,28 @@ def ticks_as_flags(column: Array, valued: Mask) -> Array:
     blank = np.isnan(column)
     ticked = blank[valued].any() and not blank.all() and (column[~blank] == 1).all()
     return np.where(blank, 0.0, column) if ticked else column
+
+
+def usual_flags(columns: dict[str, Array], series: Positions) -> dict[str, float]:
+    """The commonest value of each flag or category that changes within a series.
+
+    A date without sales has no row. Were its regressors unlike those of ordinary rows, a backtest
+    would read the zero from them.
+    """
+    shares, within = defaultdict[str, dict[str, float]](dict), series[1:] == series[:-1]
+    changing = set()
+    for name, column in columns.items():
+        seen, source = column[column == column], name.partition("=")[0]
+        if len(seen) and ((seen == 0) | (seen == 1)).all():
+            shares[source][name] = float(seen.mean())
+            if (np.abs(np.diff(column))[within] > 0).any():
+                changing.add(source)
+    usual: dict[str, float] = {}
+    for labels in (shares[source] for source in changing):
+        commonest = max(labels, key=labels.__getitem__)
+        beats_blank = labels[commonest] > 1 - sum(labels.values())
+        usual |= {name: float(beats_blank and name == commonest) for name in labels}
+    return usual
 
 
 def copies_target(column: Array, values: Array) -> bool:

@@ -14,9 +14,9 @@ from armabench.data.observed import Account
 from armabench.data.sources import DataFile
 from armabench.data.tables.dates import Times
 from armabench.data.tables.kinds import LineError
-from armabench.data.tables.labels import folded
 from armabench.data.tables.points import Points
 from armabench.data.tables.regressors import copies_target, read_labels, ticks_as_flags
+from armabench.data.tables.table import folded
 from armabench.data.tables.time_columns import as_text
 from armabench.data.timeline import in_range, to_local, zone_of
 
@@ -145,7 +145,7 @@ def read_rows(
     times = local_times(own, zone)[own.codes] if own else _numbering(points.series)
     # Rows outside start and end are dropped first, so that a fault there does no harm.
     keep = in_range(times, options.start, options.end, dated=bool(own and own.dated))
-    in_table = keep.reshape(len(points.values), -1).any(axis=0)
+    in_table = np.asarray(keep.reshape(len(points.values), -1).any(axis=0))
     account.rows_used = int(in_table.sum())
     account.skip(len(body) - account.rows_used, "row", "outside start and end")
     columns = [body[i] for i in points.values]

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from armabench.core.errors import InputError, count, listing
-from armabench.core.gaps import first_observed
+from armabench.core.gaps import carry_forward, first_observed
 from armabench.core.series import Array, Positions
 from armabench.core.settings import Settings
 from armabench.data.calendar import Calendar
@@ -17,6 +17,7 @@ from armabench.data.sources import DataFile
 from armabench.data.tables.kinds import LineError
 from armabench.data.tables.labels import merge_spellings
 from armabench.data.tables.points import ROLES, Points
+from armabench.data.tables.regressors import usual_flags
 from armabench.data.tables.rows import Rows, in_order, local_times, point_time, read_rows, zone_for
 from armabench.data.timeline import Timeline, in_range
 
@@ -64,6 +65,8 @@ class _Cutter:
         self._rows, self._options, self._layouts = rows, options, layouts
         self._timelines: dict[tuple[int, int], Timeline] = {}
         self._periods: dict[tuple[int, int], tuple[float, ...]] = {}
+        zeros = options.gaps == "zero" and (rows.known or rows.past)
+        self._usual = usual_flags(rows.known | rows.past, rows.series) if zeros else {}
         self.absent = 0
 
     def _timeline(self, layout: Layout, start: int) -> Timeline:
@@ -92,18 +95,21 @@ class _Cutter:
                 layout.timeline.calendar, stop - start, self._options.period
             )
 
-        def column(cells: Array) -> Array:
-            # On a day without a row nothing was flagged; other columns keep their last value.
-            is_flag = zeros and bool(((cells == 0) | (cells == 1)).all()) and not cells.all()
-            return layout.spread(cells, 0.0 if is_flag else np.nan)[start:]
+        def column(name: str, cells: Array) -> Array:
+            spread = layout.spread(cells)
+            if zeros and len(spread) > len(cells):
+                absent = np.arange(len(spread)) < stop  # the future is not made up
+                absent[layout.positions] = False
+                spread = np.where(absent, self._usual.get(name, carry_forward(spread)), spread)
+            return spread[start:]
 
         return Observed(
             name,
             values[start:stop],
             self._periods[key],
             self._timeline(layout, start),
-            {key: column(cells[own])[: stop - start] for key, cells in rows.past.items()},
-            {key: column(cells[own]) for key, cells in rows.known.items()},
+            {key: column(key, cells[own])[: stop - start] for key, cells in rows.past.items()},
+            {key: column(key, cells[own]) for key, cells in rows.known.items()},
         )
 
 

@@ -1,6 +1,7 @@
 """A table at its two stages: a grid of cells, and named columns."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,6 +32,11 @@ class Grid(NamedTuple):
 
 def plain_name(name: str) -> str:
     return re.sub(r"[\s_]+", " ", name.strip().casefold())
+
+
+def folded(label: str) -> str:
+    """The same for the spellings that typing a label by hand gives."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
 
 
 @dataclass
