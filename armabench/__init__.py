@@ -43,3 +43,8 @@ def __getattr__(name: str) -> object:
         raise AttributeError(f"module 'armabench' has no attribute {name!r}")
     globals()[name] = getattr(importlib.import_module(f"armabench.{_HOMES[name]}"), name)
     return globals()[name]
+
+
+def __dir__() -> list[str]:
+    """So that a notebook can complete names that are not imported yet."""
+    return sorted({*globals(), *__all__})

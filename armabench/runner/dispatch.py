@@ -65,8 +65,9 @@ class _Feed:
 
 
 def _lost(error: BaseException) -> WorkersLost:
+    cause = describe(error) if str(error) else "the connection closed"
     return WorkersLost(
-        f"the workers could not be reached ({describe(error)}). Finished tasks are kept: mend "
+        f"the workers could not be reached ({cause}). Finished tasks are kept: mend "
         "that, then use `armabench resume`."
     )
 

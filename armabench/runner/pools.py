@@ -71,12 +71,17 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         raise InputError(
             "--scheduler needs Dask: install armabench with its [cluster] extra"
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler answers at {address} ({describe(error)})") from None
     with contextlib.ExitStack() as stack:
+        # These log a traceback for a lost connection, which we report in a line.
+        for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+            stack.callback(logger.setLevel, logger.level)
+            logger.setLevel(logging.CRITICAL)
+        try:
+            client = Client(address, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"no Dask scheduler answers at {address} ({describe(error)})"
+            ) from None
         stack.callback(_close_quietly, client.close)
         executor = client.get_executor(pure=False)
 

@@ -168,7 +168,7 @@ def test_control_characters_in_names_never_reach_the_terminal(call, write):
         "2020",
         *keys,
         "-o",
-        "f.csv",
+        "f.parquet",
     )
     for done in (
         call("run", "a.yaml"),

@@ -17,7 +17,7 @@ import pytest
 
 import armabench
 from tests.conftest import COMMAND
-from tests.fixtures.running import plugin, resume, run, shop
+from tests.fixtures.running import plugin, resume, run, shop, without_workers
 from tests.helpers import PLUGINS, without_times
 
 CONFIG = """\
@@ -71,6 +71,12 @@ def gone(processes):
     return not any(map(alive, processes))
 
 
+@pytest.fixture
+def here(monkeypatch, tmp_path):
+    without_workers(monkeypatch)
+    monkeypatch.chdir(tmp_path)
+
+
 @pytest.fixture(scope="module")
 def uninterrupted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("whole")
@@ -80,11 +86,12 @@ def uninterrupted(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("kill", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
-def test_a_killed_run_resumes_to_the_same_summary(tmp_path, cli, uninterrupted, kill, status):
-    process = start(tmp_path)
+def test_a_killed_run_resumes_to_the_same_summary(tmp_path, here, uninterrupted, kill, status):
+    process, latest = start(tmp_path), tmp_path / "runs/latest"
     until(lambda: len(stored_seeds(tmp_path)) >= 3)
     process.suspend()
-    assert "another process" in cli("resume", "runs/latest", status=2).stderr
+    with pytest.raises(armabench.InputError, match="another process"):
+        resume(latest)
     workers = process.children(recursive=True)
     process.send_signal(kill)
     process.resume()
@@ -94,12 +101,13 @@ def test_a_killed_run_resumes_to_the_same_summary(tmp_path, cli, uninterrupted, 
 
     finished = len(stored_seeds(tmp_path))
     assert 3 <= finished < 40
-    assert "Partial run" in cli("report", "runs/latest").stdout
+    assert "Partial run" in armabench.load(latest).verdict
     (tmp_path / "mine.py").write_text(PLUGINS.read_text() + "\n# edited")
-    assert "has changed" in cli("resume", "runs/latest", status=2).stderr
+    with pytest.raises(armabench.InputError, match="has changed"):
+        resume(latest)
     prepare(tmp_path)
     (tmp_path / "fits.log").unlink()
-    cli("resume", "runs/latest")
+    resume(latest)
     assert len((tmp_path / "fits.log").read_text().split()) == 40 - finished
     pd.testing.assert_frame_equal(summary(tmp_path), uninterrupted, check_exact=True)
 
@@ -180,7 +188,7 @@ def test_a_cluster_gives_the_local_numbers_through_a_lost_worker_and_scheduler(
         message = process.communicate(timeout=120)[1]
     assert process.returncode == 1, message
     assert "armabench resume" in message
-    assert "Traceback" not in message
+    assert "Traceback" not in message, message
     assert 0 < len(stored_seeds(second)) < 40
 
 
@@ -203,7 +211,9 @@ def test_a_fit_across_series_does_not_depend_on_jobs(tmp_path, pooled):
 
 
 @pytest.mark.parametrize(("stage", "stored"), [("panel", 0), ("C2", 4)])
-def test_a_fit_across_series_resumes_after_a_kill_at_either_stage(tmp_path, pooled, stage, stored):
+def test_a_fit_across_series_resumes_after_a_kill_at_either_stage(
+    tmp_path, here, pooled, stage, stored
+):
     log, hold = tmp_path / "log", tmp_path / f"hold-{stage}"
     config = panel_config(log=str(log))
     config["data"].pop("frame").to_csv(tmp_path / "x.csv", index=False)

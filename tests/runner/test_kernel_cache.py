@@ -15,7 +15,7 @@ LOAD = f"from armabench.kernels.cache import load_library; load_library({kernels
 
 @pytest.fixture
 def own_cache(tmp_path, monkeypatch):
-    whole = cache.folder("processes")
+    whole = cache.folder.__wrapped__("processes")
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     return shutil.copytree(whole, tmp_path / whole.name)
 
