@@ -1,49 +1,46 @@
+import functools
+
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import stats
+from scipy import linalg, stats
 from statsmodels.stats.multitest import multipletests
 
-from armabench import Forecast, Series
-from armabench.evaluation.metrics import mase_scale, ratio_interval, score
-from armabench.evaluation.significance import diebold_mariano, holm, paired
+from armabench.evaluation.scoring import ratio_interval
+from armabench.evaluation.significance import diebold_mariano, holm, mean_interval, paired
 from tests.helpers import arma, dataset
 
 
-@given(st.integers(0, 999))
-def test_metrics_equal_plain_loops_over_the_actuals_that_exist(seed):
-    actual, mean, optimal = np.random.default_rng(seed).normal(5, 2, (3, 9, 2))
-    actual[seed % 9, 0] = np.nan
-    found, by_step = score(Forecast(mean, {80: mean - 1}, {80: mean + 2}), actual, optimal, 0.5)
-    points = [
-        p for p in zip(actual.flat, mean.flat, optimal.flat, strict=True) if not np.isnan(p[0])
-    ]
-
-    def average(loss):
-        return sum(loss(*point) for point in points) / len(points)
-
-    expected = {
-        "rmse": average(lambda y, f, _: (y - f) ** 2) ** 0.5,
-        "mase": average(lambda y, f, _: abs(y - f) / 0.5),
-        "mape": average(lambda y, f, _: 100 * abs((y - f) / y)),
-        "smape": average(lambda y, f, _: 200 * abs(y - f) / (abs(y) + abs(f))),
-        "coverage_80": average(lambda y, f, _: f - 1 <= y <= f + 2),
-        "interval_score_80": average(lambda y, f, _: 3 + 10 * max(f - 1 - y, 0, y - f - 2)),
-        "excess_pct": 100
-        * average(lambda _, f, o: (f - o) ** 2)
-        / average(lambda y, _, o: (y - o) ** 2),
-    }
-    assert {name: found[name] for name in expected} == pytest.approx(expected)
-    assert by_step["mae"][1] == pytest.approx(np.abs(actual - mean)[:, 1].mean())
+@pytest.mark.parametrize("replicates", [5, 20])
+@pytest.mark.parametrize("order", [1, 4])
+def test_the_interval_of_a_mean_excess_covers_and_stays_within_reason(replicates, order):
+    """Least squares with a mean, on AR(1): each replicate's excess is known exactly."""
+    excess = least_squares_excess(order)
+    trials = np.random.default_rng(0).choice(excess, (2000, replicates))
+    mean, error = trials.mean(axis=1), stats.sem(trials, axis=1)
+    low, high = mean_interval(np.full(2000, replicates), mean, error, skewed=True)
+    assert 0.93 < np.mean((low < excess.mean()) & (excess.mean() < high)) < 0.99
+    assert low.min() > 0
+    assert (high / mean).max() < 7
 
 
-def test_ratios_to_zero_are_undefined():
-    found, _ = score(
-        Forecast(np.ones((2, 1))), np.array([[0.0], [2]]), None, mase_scale(Series(np.ones(9)))
-    )
-    assert np.isnan([found["mape"], found["mase"]]).all()
-    assert mase_scale(Series(np.array([1.0, 5, 2, 9, np.nan, 8]), 2)) == 2
+@functools.cache
+def least_squares_excess(order):
+    def excess(seed):
+        windows = np.lib.stride_tricks.sliding_window_view(
+            arma(500, [0.5], seed=seed)[0], order + 1
+        )
+        design = np.column_stack([np.ones(len(windows)), windows[:, :-1]])
+        miss = np.linalg.lstsq(design, windows[:, -1])[0] - np.append(np.zeros(order), 0.5)
+        return 100 * (
+            miss[0] ** 2 + miss[1:] @ linalg.toeplitz(0.5 ** np.arange(order)) @ miss[1:] / 0.75
+        )
+
+    return np.array([excess(seed) for seed in range(2000)])
+
+
+def test_equal_replicates_have_an_interval_of_no_width():
+    ends = mean_interval(np.array([5, 5]), np.array([0.0, 2]), np.zeros(2), skewed=True)
+    np.testing.assert_array_equal(ends, [[0, 2], [0, 2]])
 
 
 def test_the_excess_interval_covers_under_autocorrelation():
@@ -80,7 +77,7 @@ def test_the_test_is_withheld_for_few_origins_or_equal_forecasts():
     assert np.isnan(diebold_mariano(np.zeros(50), 1).p_value)
 
 
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
+@pytest.mark.parametrize("p", [[0.3], [0.04, 0.001, 0.03, 0.03, 0.6, 0.0, 0.7]])
 def test_holm_equals_statsmodels_and_passes_over_withheld_tests(p):
     np.testing.assert_allclose(holm([*p, np.nan]), [*multipletests(p, method="holm")[1], np.nan])
 

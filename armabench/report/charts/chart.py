@@ -124,7 +124,7 @@ def thinned(values: Array, most: int) -> Positions:
     if len(values) <= most:
         return np.arange(len(values))
     size = -(-2 * len(values) // most)
-    stretches = values[: len(values) // size * size].reshape(-1, size)
+    stretches = np.append(values, np.full(-len(values) % size, np.nan)).reshape(-1, size)
     gaps = np.isnan(stretches)
     lows, highs = (
         np.where(gaps, np.inf, stretches).argmin(axis=1),
