@@ -121,7 +121,7 @@ def test_a_worker_killed_from_outside_loses_nothing(tmp_path, uninterrupted):
     pd.testing.assert_frame_equal(summary(tmp_path), uninterrupted, check_exact=True)
 
 
-def test_a_full_disk_stops_the_run_and_keeps_what_was_stored(tmp_path, cli, uninterrupted):
+def test_a_full_disk_stops_the_run_and_keeps_what_was_stored(tmp_path, here, uninterrupted):
     process = start(
         tmp_path, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
     )
@@ -130,7 +130,7 @@ def test_a_full_disk_stops_the_run_and_keeps_what_was_stored(tmp_path, cli, unin
     assert "free some space" in message
     assert "Traceback" not in message
     assert 0 < len(stored_seeds(tmp_path)) < 40
-    cli("resume", "runs/latest")
+    resume(tmp_path / "runs/latest")
     pd.testing.assert_frame_equal(summary(tmp_path), uninterrupted, check_exact=True)
 
 
