@@ -22,9 +22,7 @@ class Season:
     @property
     def finding(self) -> str:
         if not self.confirmed:
-            return (
-                f"The calendar suggests a season of {self.period:g}, which the data does not show."
-            )
+            return f"The calendar suggests a season of {self.period:g}, which is not confirmed."
         return (
             f"There is a season of {self.period:g}, which explains {self.strength:.0%} of what is "
             "left around the trend."

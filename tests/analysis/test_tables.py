@@ -96,6 +96,10 @@ def test_two_runs_are_set_against_each_other_on_the_series_that_both_scored(pane
 
 def test_one_replicate_has_no_interval_and_its_verdict_tests_the_excess(one_draw):
     assert "95% interval" not in repr(one_draw)
+    assert (
+        ">95% interval<"
+        not in (one_draw.folder / "report.html").read_text("utf-8").partition("Forecasts")[0]
+    )
     assert one_draw.verdict.startswith("On this draw")
     excess = one_draw.summary.set_index("model")["excess_pct"]
     for pair in one_draw.comparisons.itertuples():

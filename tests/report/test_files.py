@@ -1,6 +1,7 @@
 """What a run folder holds beside its page, and the words around the charts."""
 
 import html
+import re
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,9 @@ from armabench.analysis.ranking import pivot_table, ranked_table
 from armabench.api.report import report_runs
 from armabench.core import formats
 from armabench.models.base import Role
+from armabench.report import build
 from armabench.report.charts.chart import Looks, thinned
+from armabench.report.sections import explorer
 from tests.report.names import HOSTILE, LABEL
 
 
@@ -69,6 +72,23 @@ def test_the_page_says_what_a_regressor_contributes(folders):
     text = text_of(folders["single"])
     assert "<td>price</td>" in text.partition("What each regressor contributes")[2]
     assert "given the actual values of price" in text
+
+
+@pytest.mark.parametrize("horizon", [1, 28, 90])
+def test_long_series_keep_to_their_share_of_a_page_of_10_000(monkeypatch, tmp_path, horizon):
+    monkeypatch.setattr(explorer, "LARGEST_PAGE", explorer.LARGEST_PAGE // 1000)
+    monkeypatch.setattr(build, "picture", lambda chart: b"")
+    dates, random = pd.date_range("2020-01-01", periods=900), np.random.default_rng(0)
+    frame = pd.concat(
+        pd.DataFrame({"unique_id": f"item {i}", "ds": dates, "y": random.normal(500, 60, 900)})
+        for i in range(10)
+    )
+    evaluation = {"horizon": horizon, "test": 180, "step": horizon}
+    config = {"data": frame, "models": ["theta", "drift", "mean"], "evaluation": evaluation}
+    (pack,) = re.findall(
+        'data-views="(.*?)"', text_of(armabench.run(config, out=tmp_path, jobs=1).folder)
+    )
+    assert len(pack) * 1000 < 23e6
 
 
 def test_thirty_models_have_thirty_looks_and_ten_have_ten_colours():

@@ -45,7 +45,7 @@ def _bands(times: Positions, forecast: Forecast, colour: str) -> list[Mark]:
 
 def _paths(run: StoredForecast, most: int, *, bands: bool) -> tuple[Positions, Forecast]:
     """Forecasts that do not overlap, joined: their positions, and values with NaN between paths."""
-    origins, horizon = run.origins, run.forecast.mean.shape[1]
+    origins, horizon = run.origins, min(run.forecast.mean.shape[1], most)
     stride = math.ceil(horizon / (origins[1] - origins[0])) if len(origins) > 1 else 1
     rows = np.arange(0, len(origins), stride)[: max(most // horizon, 1)]
     steps = np.arange(horizon + (horizon > 1 and len(rows) > 1))
@@ -99,13 +99,14 @@ def backtest_chart(
     looks: Looks,
     subject: str,
     most: int,
+    ahead: int,
     *,
     close_up: bool = True,
 ) -> Chart:
-    """The first model gets bands. `most` bounds the points of each line."""
+    """The first model gets bands. The history has about `most` points, and a model `ahead`."""
     marks, (best, first_run) = list[Mark](), next(iter(runs.items()))
     for model, run in runs.items():
-        positions, forecast = _paths(run, most // 2, bands=model == best)
+        positions, forecast = _paths(run, ahead, bands=model == best)
         times, look = times_at(series.timeline, positions), looks[model]
         marks += _bands(times, forecast, look.colour)
         line = look.line(times, forecast.mean, model, 2.4 if model == best else 1.2)
@@ -116,19 +117,19 @@ def backtest_chart(
         )
     first, horizon = int(positions[0]), first_run.forecast.mean.shape[1]
     last = min(int(positions[-1]), first + max(CLOSE_UP, horizon) - 1)
-    start = max(first - max((last - first) // 3, min(2 * series.period, CLOSE_UP), 8), 0)
+    before = max((last - first) // 3, min(2 * series.period, CLOSE_UP), 8) if close_up else 8
+    start = max(first - before, 0)
     actual = _history(series, start, int(positions[-1]) + 1, most, "actual")
     made = (
         "Each forecast is one step ahead"
         if horizon == 1
         else f"Each path runs {horizon} steps from its origin"
     )
-    shown = (
-        ""
-        if positions[-1] + horizon >= first_run.positions[-1, -1]
-        else " Only the first forecasts are drawn; forecasts.csv has all."
-    )
-    reading = f"{subject}. {made}, and the bands are {best}'s.{shown}"
+    reading = f"{subject}. {made}, and the bands are {best}'s."
+    if ahead < horizon or positions[-1] + horizon < first_run.positions[-1, -1]:
+        reading += " Only the first forecasts are drawn; forecasts.csv has all."
+    if len(series.values) > most:
+        reading += " The history is thinned to its highs and lows."
     if not close_up:
         return Chart(
             "forecast", "Forecasts", reading, [Panel([actual, *marks], time_axis(series.timeline))]

@@ -1,8 +1,8 @@
 """Charts chosen from what was swept: curves over a number, dots over names, and heat maps."""
 
+import dataclasses
 import itertools
 import math
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ MOST_PANELS, MOST_TICKS, MOST_WRITTEN, MOST_TILES = 12, 12, 8, 2500
 LIGHT, DARK = np.array([254, 232, 120]), np.array([20, 50, 110])  # the best tile, and the worst
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class SweptKey:
     title: str
     labels: list[str]
@@ -210,7 +210,7 @@ def _heat_maps(
     best, worst = (number(rows.loc[row, name]) for row in (usual.idxmin(), usual.idxmax()))
     reading = (
         f"Each model's {metric.title} on one scale, from {best} (light, and best) to {worst} or "
-        f"worse (dark). The table has the intervals.{remark}"
+        f"worse (dark).{remark}"
     )
     return Chart(
         "sweep-map",
@@ -243,6 +243,11 @@ def sweep_charts(
     first, *others = keys
     slices, remark = _slices(rows, others, MOST_PANELS)
     y = metric_axis(metric, rows[metric.name], rows[f"{metric.name}_high"])
+    if not y.limits:  # the panels share one scale
+        ends = rows[[metric.name, f"{metric.name}_low", f"{metric.name}_high"]].to_numpy(float)
+        low, high = min(np.nanmin(ends), 0), max(min(np.nanmax(ends), 3 * ends[:, 0].max()), 0)
+        y = dataclasses.replace(y, limits=(1.08 * low, 1.08 * high) if high > low else None)
+    bars = bool(rows[f"{metric.name}_low"].notna().any())
     panels = [
         _curves(part, first, metric, looks, y, short(where, 48))
         for where, part in slices

@@ -23,8 +23,9 @@ def across_series(view: CellView) -> list[Section]:
 
 def forecasts(view: CellView) -> list[Section]:
     series = view.run.reader.series(view.unit["series_id"].iloc[0])
+    ahead = max(view.points // 2, view.cell.scheme.horizon)
     return chart_sections(
-        backtest_chart(series, view.forecasts(), view.run.looks, view.subject, view.points)
+        backtest_chart(series, view.forecasts(), view.run.looks, view.subject, view.points, ahead)
     )
 
 

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from armabench.core.formats import TextTable, number
+from armabench.data.observed import Observed
 from armabench.evaluation.metrics import metric_table
+from armabench.report.charts.chart import Chart, Looks
 from armabench.report.charts.forecasts import backtest_chart
 from armabench.report.page import Chooser, Part, Section
 from armabench.report.sections.subjects import RunView
@@ -14,9 +16,22 @@ from armabench.store.reader import StoredForecast
 from armabench.store.rows import OK
 
 MOST_VIEWS = 50_000
-# Points to a series: all of a small panel's, and on a large one as many as keep the page small.
-SMALL_PAGE_POINTS, LARGE_PAGE_POINTS, USUAL_POINTS, MOST_POINTS = 100_000, 2_400_000, 300, 4000
+# A number takes about 4 bytes of the page. A series gets its share of a small page, but no fewer
+# than the usual count unless the page would pass its limit.
+SMALL_PAGE, LARGEST_PAGE, USUAL_NUMBERS, MOST_NUMBERS = 300_000, 4_400_000, 1500, 20_000
 SHOWN = ("rmse", "mae", "mase", "bias")
+
+
+def _chart(
+    series: Observed, runs: dict[str, StoredForecast], looks: Looks, name: str, numbers: int
+) -> Chart:
+    """The forecasts may take most of the numbers, and the history gets the rest."""
+    lines = len(runs) + 5  # with the actuals, and the ends of two bands
+    ahead = max(int(0.7 * numbers / lines), 4)
+    tested = len(series.values) - int(next(iter(runs.values())).origins[0])
+    rest = max(numbers - lines * min(ahead, tested), 40)
+    most = rest if len(series.values) <= rest else rest // 2  # uneven times cost as much again
+    return backtest_chart(series, runs, looks, name, most, ahead, close_up=False)
 
 
 def find_a_series(run: RunView) -> list[Section]:
@@ -27,13 +42,9 @@ def find_a_series(run: RunView) -> list[Section]:
     if cases.empty:
         return []
     total, cases = len(cases), cases.head(MOST_VIEWS)
-    points = int(
-        np.clip(
-            SMALL_PAGE_POINTS / len(cases),
-            min(USUAL_POINTS, LARGE_PAGE_POINTS / len(cases)),
-            MOST_POINTS,
-        )
-    )
+    numbers = min(max(SMALL_PAGE // len(cases), USUAL_NUMBERS), MOST_NUMBERS)
+    # Each model's row in the table costs as much as a dozen numbers.
+    numbers = min(numbers, LARGEST_PAGE // len(cases) - 12 * max(len(run.looks) - 4, 0))
     names = [
         name + (f", where {label}" if (label := reader.cells[cell].label) else "")
         for cell, name in zip(cases["cell"], cases["series"], strict=True)
@@ -66,12 +77,7 @@ def find_a_series(run: RunView) -> list[Section]:
                 TextTable(["model", "fitted", *(m.title for m in metrics)], lines, 2)
             ]
             if runs:
-                parts.insert(
-                    0,
-                    backtest_chart(
-                        reader.series(series_id), runs, run.looks, name, points, close_up=False
-                    ),
-                )
+                parts.insert(0, _chart(reader.series(series_id), runs, run.looks, name, numbers))
             yield [Section(name, parts)]
 
     remark = (

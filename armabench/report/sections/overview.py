@@ -71,29 +71,23 @@ def significance(run: RunView) -> list[Section]:
         ]
     if (tests := tests[tests["p_holm"].notna()]).empty:
         return [Section(title, [run.tables.verdicts[0].sentence])]
-    rows = [
-        [
-            t.model_a,
-            t.model_b,
-            number(t.difference),
-            interval(t.low, t.high),
-            f"{t.win_rate:.0%}",
-            p_value(t.p_holm),
-        ]
-        for t in tests.itertuples()
-    ]
-    test = tests["test"].iloc[0]
+    test, one_draw = tests["test"].iloc[0], run.digest["one_draw"]
     loss = metric_table(run.reader.levels)[tests["metric"].iloc[0]]
     squared = "squared " if loss.root and test == WITHIN else ""
-    table = TextTable(
-        ["better", "than", f"difference in {squared}{loss.title}", "95% interval", "wins", "p"],
-        rows,
-        2,
-    )
-    reading = (
-        f"{test[0].upper()}{test[1:]} tests, with p (not the intervals) adjusted for the number "
-        "of pairs. Below 0.05, chance is an unlikely cause."
-    )
+    columns = {
+        "better": tests["model_a"],
+        "than": tests["model_b"],
+        f"difference in {squared}{loss.title}": map(number, tests["difference"]),
+        "95% interval": map(interval, tests["low"], tests["high"]),
+        "wins": (f"{share:.0%}" for share in tests["win_rate"]),
+        "p": map(p_value, tests["p_holm"]),
+    }
+    reading = f"{test[0].upper()}{test[1:]} tests, with p adjusted for the number of pairs. "
+    reading += "Below 0.05, chance is an unlikely cause. "
+    if one_draw:  # an interval would be taken for the process's
+        del columns["95% interval"]
+    reading += "They speak of this draw alone." if one_draw else "The intervals are not adjusted."
+    table = TextTable(list(columns), list(map(list, zip(*columns.values(), strict=True))), 2)
     return [Section(title, [table, reading])]
 
 
