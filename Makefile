@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test wheel-test bench
+.PHONY: demo test wheel-test lowest-test bench
 
 demo: .venv/.installed
 	$(BIN)/armabench run configs/ar1.yaml
@@ -16,6 +16,10 @@ test: .venv/.installed-dev
 # Installs the wheel, and then the repository, into a clean environment outside the checkout.
 wheel-test: .venv/.installed-dev
 	PYTHON=$(BIN)/python sh .ci/install-test
+
+# The file tests and the smoke run, on the lowest versions that pyproject.toml allows.
+lowest-test: .venv/.installed-dev
+	PYTHON=$(BIN)/python sh .ci/lowest-test
 
 bench: .venv/.installed-dev
 	$(BIN)/python -m benchmarks

@@ -10,10 +10,20 @@ from armabench import kernels
 from armabench.kernels.cache import ensure_compiled
 from armabench.runner.worker import ONE_THREAD
 
-SUITES = ("arima", "lstm", "commands", "sweeps", "data", "calibration", "accuracy", "regressors")
+SUITES = (
+    "arima",
+    "lstm",
+    "commands",
+    "sweeps",
+    "data",
+    "calibration",
+    "accuracy",
+    "regressors",
+    "panels",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}, or SUITE.PART")
+parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}, release, or SUITE.PART")
 os.environ.update(ONE_THREAD)  # baselines too: on two cores, BLAS threads only slow them down
 for family in (kernels.SARIMA, kernels.SMOOTHING, kernels.PROCESSES):
     ensure_compiled(family)

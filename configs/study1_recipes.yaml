@@ -1,5 +1,5 @@
 # Study 1: can an LSTM learn an ARMA process? Tuned, textbook, and with the per-row-bias slip.
-replicates: 5
+replicates: 10
 models:
   tuned: {type: lstm}
   textbook: {type: lstm, recipe: textbook}

@@ -1,5 +1,5 @@
 # Study 4: does stacking layers help? On a linear process and on two nonlinear ones.
-replicates: 5
+replicates: 10
 models:
   1 layer: {type: lstm}
   2 layers: {type: lstm, layers: 2}

@@ -1,5 +1,5 @@
 # Study 6: linear against nonlinear processes.
-replicates: 5
+replicates: 10
 models:
   lstm:
   fast_arima:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from armabench import Series, SkipTask
-from armabench.evaluation.backtest import backtest
+from armabench.evaluation.backtest import actuals, backtest
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
 from tests.helpers import arma, dated, forecast_of, learnt, run_model, seasonal
@@ -19,7 +19,7 @@ QUICK = {
     "boosting": {"trees": 20},
     "ensemble": {"members": ["theta", "fast_arima"]},
     "chronos": {"model": "amazon/chronos-bolt-tiny"},
-    "auto_arima": {"max_p": 1, "max_q": 1, "max_P": 0, "max_Q": 1, "D": 1},
+    "auto_arima": {"max_p": 1, "max_q": 0, "max_P": 0, "max_Q": 0, "D": 1},
 }
 NEED_A_FILE = ("oracle", "network", "plugin")
 ABSENT = () if importlib.util.find_spec("chronos") else ("chronos",)
@@ -79,9 +79,9 @@ def test_no_column_reaches_a_forecast_before_its_time(spec):
         past={"visits": series.past["visits"] - 9 * later},
         known={"promo": series.known["promo"] + 5 * np.roll(later, 3) * later},
     )
-    first, second = (ends(backtested(spec, s, np.arange(450, 457), 3)) for s in (series, changed))
+    first, second = (ends(backtested(spec, s, np.arange(450, 458), 3)) for s in (series, changed))
     np.testing.assert_allclose(first[:, :3], second[:, :3], rtol=1e-6)
-    assert spec["type"] == "mean" or not np.allclose(first[0, -1], second[0, -1])
+    assert not np.allclose(first[0, -1], second[0, -1])
 
 
 @pytest.mark.parametrize(
@@ -110,8 +110,9 @@ def test_units_change_no_forecast(spec):
 def test_a_huge_offset_costs_no_accuracy(spec):
     y = seasonal(120, 4)
     plain, moved = (run_model(spec, v, 4, test=12, horizon=2) for v in (y, y + 1e9))
-    tolerance = 3 if spec["type"] in NEED_A_ZERO else 0.1
-    np.testing.assert_allclose(moved.forecast.mean - 1e9, plain.forecast.mean, atol=tolerance)
+    actual = actuals(y, np.arange(108, 119), 2)
+    errors = [np.abs(f - actual).mean() for f in (moved.forecast.mean - 1e9, plain.forecast.mean)]
+    assert errors[0] < errors[1] * (1.5 if spec["type"] in NEED_A_ZERO else 1.02)
 
 
 @each(PLAIN, but=("auto_arima",))
@@ -128,7 +129,7 @@ def test_a_spike_at_the_end_explodes_nothing(spec):
     assert np.abs(found.mean).max() < 3 * y[-1]
 
 
-@each(PLAIN, but=(*YARDSTICKS, "chronos"))
+@each(PLAIN, but=(*YARDSTICKS, "chronos", "ces"))  # the trend of ces is not straight
 def test_a_long_gap_before_the_origin_is_not_taken_as_observed(spec):
     y = 100 + 5 * np.arange(121) + arma(121, seed=6)[0]
     found, _ = forecast_of(spec, Series(np.append(y[:90], np.full(30, np.nan)), 4), 1)
@@ -140,7 +141,7 @@ def test_a_long_gap_before_the_origin_is_not_taken_as_observed(spec):
 def test_a_trend_goes_on_when_every_other_value_is_missing(spec):
     y = 100 + 5 * np.arange(125) + arma(125, seed=7)[0]
     holed = Series(np.where(np.arange(119) % 2, np.nan, y[:119]), 12)
-    if spec["type"] in ("subset_ar", "auto_arima"):
+    if spec["type"] == "subset_ar":
         with pytest.raises(SkipTask, match="fast_arima"):
             forecast_of(spec, holed, 6)
     else:

@@ -1,5 +1,6 @@
 """The models that `auto` fits to each series by itself."""
 
+import contextlib
 import dataclasses
 from dataclasses import dataclass
 
@@ -34,6 +35,7 @@ SMOOTHED_POINTS, SMOOTHED_SEASONS = 300, 12  # smoothing forgets the rest, so it
 ARIMA_POINTS, LONGEST_KEPT_SEASON = 5000, 2016  # or three seasons, up to a week of 5 minutes
 AVERAGED = ArimaOptions(average=True)
 SMOOTHERS = (("ETS", Ets(), 0.75), ("CES", Ces(), 1.25), ("Theta", Theta(optimised=True), 1.0))
+POOR_AICC = 0.5  # for each point: one-step errors about 30% larger
 AMPLE_POINTS, CLEARLY_WORSE = 500, 1.1  # a one-step error this many times the best's, on so many
 
 
@@ -113,9 +115,25 @@ class _Mean:
             smoothers = [
                 m._replace(forecaster=_OnTheRest(m.forecaster, regression)) for m in smoothers
             ]
+        smoothers = _without_poor_ces(smoothers, history, context, min(len(history), points))
         if members and len(history) >= AMPLE_POINTS:
             smoothers = _that_fit(members[0], smoothers, history, context)
         return Combined([*members, *smoothers], forgiving=True, notes=notes).fit(history, context)
+
+
+def _without_poor_ces(
+    smoothers: list[Member], history: Series, context: FitContext, points: int
+) -> list[Member]:
+    """CES bends a straight trend upwards. Its likelihood, far below ETS's, then shows it."""
+    ready, aicc = [], {}
+    for member in smoothers:
+        with contextlib.suppress(Exception):  # it fails again in the ensemble, which says so
+            fitted = member.forecaster.fit(history, context)
+            member = member._replace(forecaster=_Ready(fitted))
+            aicc[member.name] = summary_of(fitted).aicc or 0.0
+        ready.append(member)
+    is_poor = aicc.get("CES", -np.inf) - aicc.get("ETS", np.inf) > POOR_AICC * points
+    return [member for member in ready if not (is_poor and member.name == "CES")]
 
 
 def _that_fit(

@@ -28,6 +28,7 @@ from armabench.models.neural.one_step import PREDICTION_CELLS, OneStep, next_val
 from armabench.models.neural.options import Neural
 from armabench.models.neural.training import train
 
+GRID = 2.0**10  # training magnifies the last digits, which depend on the series' units
 MIN_LENGTH, SEASONS_SEEN = 12, 3
 DEFAULT_CHUNK, LONGEST_DEFAULT_CHUNK = 20, 104
 MOST_ERRORS, AMPLE_ERRORS = 4000, 300  # with fewer, their tails are taken to be Student's
@@ -175,7 +176,7 @@ def fit_network(options: Neural, history: Series, context: FitContext) -> Fitted
     device, history = device_of(options.device), up_to_last_value(history, context.horizon)
     differencing, period = Differencing.of(options, history, context.horizon), history.period
     table, changes = differencing.inputs(history, 0)
-    inputs = torch.tensor(table, dtype=torch.float32, device=device)
+    inputs = torch.tensor(np.rint(table * GRID) / GRID, dtype=torch.float32, device=device)
     counts = torch.tensor(changes == changes).to(inputs)
     held_out = validation_size(len(history))
     points = len(changes) - held_out
