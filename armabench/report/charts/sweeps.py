@@ -207,6 +207,10 @@ def _heat_maps(
                     ", ".join(filter(None, [short(model, 24), where])),
                 )
             )
+    if len(models) > 1 and not panels[0].marks[0].texts:  # tiles too small for names need a key
+        winning = winners["model"].unique()
+        key = [Mark("dots", [np.nan], [np.nan], looks[m].colour, m, width=4) for m in winning]
+        panels[0] = dataclasses.replace(panels[0], marks=[*panels[0].marks, *key])
     best, worst = (number(rows.loc[row, name]) for row in (usual.idxmin(), usual.idxmax()))
     reading = (
         f"Each model's {metric.title} on one scale, from {best} (light, and best) to {worst} or "
