@@ -38,6 +38,16 @@ def as_shares(frame: pd.DataFrame, metrics: Sequence[Metric], total: pd.Series) 
     )
 
 
+def _shared_cases(ok: pd.DataFrame) -> pd.DataFrame:
+    """Those that all of a cell's models finished, less the rarest models while there are none."""
+    parts = [ok[:0]]
+    for _, rest in ok.groupby("cell"):
+        while not (shared := rest.groupby(UNIT).transform("size") == rest["model"].nunique()).any():
+            rest = rest[rest["model"] != rest["model"].value_counts().idxmin()]
+        parts.append(rest[shared])
+    return pd.concat(parts).sort_index()
+
+
 def scored_entries(reader: Reader) -> pd.DataFrame:
     """The tasks that succeeded, each with its `score` by its cell's metric.
 
@@ -45,6 +55,8 @@ def scored_entries(reader: Reader) -> pd.DataFrame:
     Scores are set against each other, so theirs is one total for all of a cell's models.
     """
     sums = reader.entries[reader.entries["status"] == OK]
+    if reader.from_format_1 and len(sums) < len(reader.entries):  # it keeps its published numbers
+        sums = _shared_cases(sums)
     ok = as_shares(sums, _metrics(reader), sums.groupby(GROUP)[ACTUAL_TOTAL].transform("mean"))
     names = np.array([cell.metric.name for cell in reader.cells])[ok["cell"].to_numpy()]
     score = np.full(len(ok), np.nan)
@@ -72,7 +84,7 @@ def _means(frame: pd.DataFrame, keys: list[str], metrics: Sequence[Metric]) -> p
     return means
 
 
-def _interval(frame: pd.DataFrame, keys: list[str], metric: Metric) -> pd.DataFrame:
+def _interval(frame: pd.DataFrame, keys: list[str], metric: Metric, skewed: bool) -> pd.DataFrame:
     """Across series where there are several; else the one series' own, if it has any.
 
     Each simulated replicate is a series. Replicates of a real one differ by a seed alone, so
@@ -81,7 +93,7 @@ def _interval(frame: pd.DataFrame, keys: list[str], metric: Metric) -> pd.DataFr
     samples = frame.groupby([*keys, "series_id"])[metric.name].mean().groupby(keys)
     n, mean = samples.count(), samples.mean()
     low, high = mean_interval(
-        n.to_numpy(), mean.to_numpy(), samples.sem().to_numpy(), skewed=metric.simulated
+        n.to_numpy(), mean.to_numpy(), samples.sem().to_numpy(), skewed=skewed
     )
     low = low if metric.best == "zero" else np.maximum(low, 0)
     ends = pd.DataFrame({f"{metric.name}_low": low, f"{metric.name}_high": high}, index=mean.index)
@@ -96,7 +108,9 @@ def _with_intervals(
     for name in with_intervals(_rankings(reader)):
         ends = [f"{name}_low", f"{name}_high"]
         if table[name].notna().any():
-            table = table.join(_interval(frame, keys, metric_table(reader.levels)[name]))
+            metric = metric_table(reader.levels)[name]
+            skewed = metric.simulated and not reader.from_format_1
+            table = table.join(_interval(frame, keys, metric, skewed))
             table[ends] = table[ends].mask(table[name].isna(), axis=0)
         else:
             table[ends] = np.nan

@@ -17,8 +17,6 @@ from armabench.models import MODELS
 from tests.fixtures.running import resume, without_workers
 
 FROZEN = Path(__file__).parent / "format_1"
-# Across replicates, this interval is now computed for a skewed quantity.
-NOT_COMPARED = ["excess_pct_low", "excess_pct_high"]
 
 
 @pytest.fixture
@@ -47,7 +45,6 @@ def assert_as_released(results, name, table, models=None):
     if models:
         released, found = (t[t["model"].isin(models)] for t in (released, found))
     names = [*released.select_dtypes("number"), "model"]
-    names = [n for n in names if table == "scores" or n not in NOT_COMPARED]
     names = [n for n in names if n not in ("message", "fitted")]
     assert len(released) > 1
     pd.testing.assert_frame_equal(found[names], released[names], check_dtype=False, rtol=1e-9)
@@ -64,6 +61,16 @@ def test_a_finished_run_reports_the_same_numbers_from_a_read_only_place(thaw, na
     assert "read-only" in report_run(folder)["caveats"][-1]
     assert {path.name for path in folder.iterdir()} == record.keys()
     assert (folder / "results.sqlite").read_bytes() == record["results.sqlite"]
+
+
+def test_its_means_still_cover_only_the_series_that_every_model_finished(thaw):
+    skip = "UPDATE outcomes SET status = 'skipped' WHERE task = 0;"
+    results = armabench.load(thaw("panel", skip))
+    released = pd.read_csv(FROZEN / "panel_scores.csv")
+    lost = results.scores.query("status == 'skipped'")["series"]
+    expected = released[~released["series"].isin(lost)].groupby("model")["mase"].mean()
+    assert len(lost) == 1
+    assert results.summary.set_index("model")["mase"].to_dict() == pytest.approx(dict(expected))
 
 
 def test_many_series_are_still_ranked_by_mase_and_gain_the_newer_metrics(thaw):
