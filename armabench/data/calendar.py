@@ -53,7 +53,7 @@ class Calendar:
     | weekday | some days of each week | `weekdays` |
     | hours | some times of each week | `slots`, from Monday's midnight; `size` between neighbours |
     | month | every `size` months | `day`, or the `nth` of `weekdays`; `roll` moves a closed day |
-    | half_month | twice a month | `slots`, the two days; `roll` |
+    | half_month | two or three times a month | `slots`, the days; `roll` |
     | fiscal | whole weeks, 52 or 53 to a year | `slots`, the weeks of each step; `long_year` |
     """
 
@@ -98,15 +98,15 @@ class Calendar:
             return {4: "13-week quarters", 12: "4-4-5 months", 13: "4-week periods"}[
                 self.fiscal_steps
             ]
-        return {"step": "undated", "weekday": "trading days", "half_month": "twice a month"}[
-            self.unit
-        ]
+        if self.unit == "half_month":
+            return "twice a month" if len(self.slots) == 2 else "three times a month"
+        return "trading days" if self.dated else "undated"
 
     @property
     def periods(self) -> tuple[float, ...]:
         """The natural seasons, shortest first: of a day, a week and a year."""
         if self.unit in ("fiscal", "half_month"):
-            return (self.fiscal_steps if self.unit == "fiscal" else 24,)
+            return (self.fiscal_steps if self.unit == "fiscal" else 12 * len(self.slots),)
         if self.unit == "step" or self.consecutive:
             return (self.season,) if self.season else ()
         if self.unit == "month":
@@ -141,11 +141,12 @@ class Calendar:
             return weeks * len(self.slots) + slot, np.array(self.slots)[slot] != within
         if self.unit == "half_month":
             early = times + (
-                3 * DAY if self.slots[0] < 4 else -3 * DAY if self.slots[1] > 27 else 0
+                3 * DAY if self.slots[0] < 4 else -3 * DAY if self.slots[-1] > 27 else 0
             )
             day = days_of_month(times) + 30 * (months_of(times) - months_of(early))
             distances = np.abs(day[:, None] - np.minimum(self.slots, 30))
-            return 2 * months_of(early) + distances.argmin(axis=1), distances.min(axis=1) > 4
+            number = len(self.slots) * months_of(early) + distances.argmin(axis=1)
+            return number, distances.min(axis=1) > 4
         if self.unit == "fiscal":
             since = times - self.anchor
             return np.rint(since / (YEAR / self.fiscal_steps)).astype(np.int64), since % WEEK > 0
@@ -182,7 +183,8 @@ class Calendar:
         if self.unit == "weekday":
             days = np.busday_offset(to_dates(time, "D"), steps, "backward", self.weekdays)
         elif self.unit == "half_month":
-            days = self._rolled(on_day(number // 2, np.array(self.slots)[number % 2]))
+            months, slot = np.divmod(number, len(self.slots))
+            days = self._rolled(on_day(months, np.array(self.slots)[slot]))
         else:
             months = months_of(time + self._slack) + self.size * steps
             if self.nth is None:

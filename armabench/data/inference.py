@@ -21,6 +21,8 @@ from armabench.data.calendar import (
 TELLING = 100_000  # this many first times show the calendar
 MOSTLY = 0.75  # of the dates follow a rule that holds; holidays move the others
 ODD_CLOSED_DAY = 0.01  # more absent working days than this share are an exchange's holidays
+DEKADS = ((1, 11, 21), (10, 20, MONTH_END))  # the thirds of a month, by their starts or ends
+RARELY_OPEN, WEEKS_TO_TELL = 0.05, 6  # a share of the weeks; and how many show that one day is rare
 WEEKS_JUDGED, WEEKLY_PATTERN = 12, 6.0  # an F statistic that chance reaches once in 2,000 times
 
 
@@ -86,6 +88,28 @@ def _twice_a_month(times: Positions) -> Calendar | None:
     ]
     found = _best_rule(rules, times)
     return found if fits(found, times) else None
+
+
+def _three_times_a_month(times: Positions) -> Calendar | None:
+    steps = np.diff(times) // DAY
+    if len(times) < 3 or not 8 <= np.median(steps) <= 14:
+        return None
+    days = days_of_month(times)
+    with_ends = np.where(months_of(times + DAY) != months_of(times), MONTH_END, days)
+    # Any three dates lie on three days, and evenly spaced ones may do so by chance.
+    telling = len(times) > 3 and len(set(with_ends)) > 2 and bool((steps % steps.min()).any())
+    own = (np.argsort(-np.bincount(d, minlength=32))[:3] for d in (with_ends, days) if telling)
+    rules = [
+        Calendar("half_month", slots=slots, roll=roll)
+        for slots in (*DEKADS, *(tuple(sorted(commonest.tolist())) for commonest in own))
+        for roll in ((None, "backward", "forward") if len(times) >= 12 else (None,))
+    ]
+    rules = [rule for rule in rules if filled_share(times, rule) > MOSTLY]
+    if not rules:
+        return None
+    found = _best_rule(rules, times)
+    enough = MOSTLY if telling and len(times) >= 12 else 1
+    return found if _agreement(found, times) >= enough else None
 
 
 def _fiscal(times: Positions) -> Calendar | None:
@@ -183,6 +207,20 @@ def _daily(times: Positions, values: Array | None) -> Calendar:
     return dataclasses.replace(calendar, consecutive=bool(market))
 
 
+def stray_days(times: Positions) -> Positions:
+    """Of sorted, distinct daily dates, those on a day of the week that is all but closed."""
+    if len(times) < 4 * WEEKS_TO_TELL or np.median(np.diff(times)) != DAY:
+        return times[:0]
+    weekday, weeks = (times - MONDAY) % WEEK // DAY, (times[-1] - times[0] + DAY) / WEEK
+    counts = np.bincount(weekday, minlength=7)
+    rare = counts <= max(1, RARELY_OPEN * weeks)
+    if weeks < WEEKS_TO_TELL or (counts[~rare] < MOSTLY * weeks).any() or rare.sum() > 3:
+        return times[:0]
+    strays = times[rare[weekday]]
+    # A day that was open in the last week may be open from now on.
+    return times[:0] if (strays > times[-1] - WEEK).any() else strays
+
+
 def _within_days(times: Positions, steps: Positions) -> Calendar:
     size = _commonest(steps)
     if np.mean(steps == size) < 0.5 and size > MINUTE / 2:
@@ -218,7 +256,7 @@ def infer(times: Positions, *, dated: bool = True, values: Array | None = None) 
             return monthly if exact else _fiscal(times) or monthly
         if found := _fiscal(times):
             return found
-    if found := _twice_a_month(times):
+    if found := _three_times_a_month(times) or _twice_a_month(times):
         return found
     # A Friday and the Monday after it, alone, are trading days and not every third day.
     if days == 1 or (len(times) == 2 and np.busday_count(*to_dates(times, "D")) == 1):

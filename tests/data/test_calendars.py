@@ -156,3 +156,60 @@ def test_years_and_quarters_stacked_above_months_are_counted(read):
 def test_a_longer_season_counts_once_the_series_holds_it_twice(frequency, length, periods):
     (series,) = read_frame(pd.Series(noise(length), every(frequency, length))).series
     assert series.periods == periods
+
+
+@pytest.mark.parametrize("days", [(1, 11, 21), (10, 20, 31), (5, 15, 25)])
+@pytest.mark.parametrize("length", [7, 9, 14, 40])
+def test_three_dates_a_month_are_continued(read, days, length):
+    months = pd.date_range("2021-01", periods=20, freq="MS")
+    dates = [month.replace(day=min(day, month.days_in_month)) for month in months for day in days]
+    (series,) = read(csv(date=dates[:length], y=noise(length))).series
+    assert (len(series.values), series.period) == (length, 36)
+    assert list(pd.DatetimeIndex(ahead(series, 9))) == dates[length : length + 9]
+
+
+@pytest.mark.parametrize("length", [4, 7, 14, 40])
+def test_every_ten_days_is_not_three_times_a_month(read, length):
+    dates = pd.date_range("2021-01-01", periods=length + 9, freq="10D")
+    (series,) = read(csv(date=dates[:length], y=noise(length))).series
+    assert list(pd.DatetimeIndex(ahead(series, 9))) == list(dates[length:])
+
+
+@pytest.mark.parametrize("stores", ["A", "AB"])
+def test_one_open_sunday_is_left_out_of_a_six_day_week(read, stores):
+    dates = DAYS[(DAYS.day_of_week < 6) | (DAYS == "2022-03-06")]
+    parts = [pd.DataFrame({"store": s, "date": dates, "y": noise(241)}) for s in stores]
+    text = pd.concat(parts).to_csv(index=False)
+    loaded = read(text)
+    for series in loaded.series:
+        np.testing.assert_array_equal(series.values, noise(241)[dates.day_of_week < 6])
+        assert (series.period, next_date(series)) == (6, "2022-10-10")
+    assert "otherwise closed (2022-03-06)" in loaded.description()
+    assert read(text, gaps="missing").series[0].period == 7
+
+
+def test_sundays_that_have_just_begun_are_kept(read):
+    dates = DAYS[(DAYS.day_of_week < 6) | (DAYS > "2022-09-30")]
+    assert read(csv(date=dates, y=noise(len(dates)))).series[0].period == 7
+
+
+@pytest.mark.parametrize("hours", [2, 3, 6])
+@pytest.mark.parametrize("end", ["2023-03-25", "2023-03-30", "2023-10-28", "2023-11-02"])
+def test_steps_that_are_even_in_utc_stay_so_across_a_clock_change(read, hours, end):
+    times = pd.date_range(end=end, periods=100, freq=f"{hours}h", tz="UTC")
+    (series,) = read(csv(time=times, y=noise(100)), **BERLIN).series
+    np.testing.assert_array_equal(series.values, noise(100))
+    assert list(ahead(series, 30)) == list(times.shift(30)[-30:])
+
+
+def test_steps_that_are_even_on_the_clock_stay_so(read):
+    times = pd.date_range("2023-10-20", periods=60, freq="6h").tz_localize("Europe/Berlin")
+    (series,) = read(csv(time=times[:30], y=noise(30)), **BERLIN).series
+    assert list(ahead(series, 30)) == list(times[30:])
+
+
+@pytest.mark.parametrize("length", [4, 5, 6])
+def test_a_few_dates_twice_a_month_get_no_third(read, length):
+    dates = pd.date_range("2021-01-01", periods=length + 4, freq="SMS")
+    (series,) = read(csv(date=dates[:length], y=noise(length))).series
+    assert list(pd.DatetimeIndex(ahead(series, 4))) == list(dates[length:])

@@ -9,7 +9,7 @@ import pandas as pd
 from armabench.core import limits
 from armabench.core.errors import InputError, count
 from armabench.core.series import Array, Mask, Positions
-from armabench.data.calendar import DAY, MINUTE, to_dates
+from armabench.data.calendar import DAY, HOUR, MINUTE, to_dates
 from armabench.data.observed import Account
 from armabench.data.sources import DataFile
 from armabench.data.tables.dates import Times
@@ -40,18 +40,38 @@ class Rows:
         )
 
 
+def _offset_name(offset: int) -> str:
+    hours, minutes = divmod(abs(offset) // MINUTE, 60)
+    return f"{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}" if offset else "UTC"
+
+
+def _even_clock(times: Times, zone: str, *, converted: bool) -> str:
+    """The zone; or its last offset, for steps of several hours that ignore its clock changes.
+
+    A change moves those by a part of a step, so no position could follow the clock.
+    """
+    if (times.offsets is None and not times.universal) or len(times.distinct) < 3:
+        return zone
+    universal = np.unique(times.distinct - (0 if times.offsets is None else times.offsets))
+    steps = np.diff(universal)
+    if not len(steps) or not HOUR < steps.min() < 0.9 * DAY or (steps % steps.min()).any():
+        return zone
+    last = len(universal) - 1
+    if converted and (times.offsets is None or not times.offsets.any()):
+        # Times that were kept in UTC will ignore the next change too.
+        universal = np.append(universal, universal[-1] + 30 * DAY * np.arange(1, 13))
+    offsets = to_local(universal, zone) - universal
+    return _offset_name(int(offsets[last])) if np.ptp(offsets) else zone
+
+
 def zone_for(times: Times, options: DataFile) -> str | None:
     """Without a zone's name, times that have offsets are put on the last one's even clock."""
     if options.timezone or times.zone or times.offsets is None:
-        return (options.timezone or times.zone) if times.dated else None
+        zone = (options.timezone or times.zone) if times.dated else None
+        return zone and _even_clock(times, zone, converted=zone != times.zone)
     if len(times.distinct) > 1 and np.median(np.diff(np.unique(times.distinct))) >= 0.9 * DAY:
         return None  # days stay the days that they were
-    minutes = int(times.offsets[times.distinct.argmax()]) // MINUTE
-    return (
-        f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}"
-        if minutes
-        else "UTC"
-    )
+    return _offset_name(int(times.offsets[times.distinct.argmax()]))
 
 
 def local_times(times: Times, zone: str | None) -> Positions:

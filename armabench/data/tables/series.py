@@ -9,8 +9,8 @@ from armabench.core.errors import InputError, count, listing
 from armabench.core.gaps import carry_forward, first_observed
 from armabench.core.series import Array, Positions
 from armabench.core.settings import Settings
-from armabench.data.calendar import Calendar
-from armabench.data.inference import filled_share, for_absent_zeros
+from armabench.data.calendar import Calendar, to_dates
+from armabench.data.inference import filled_share, for_absent_zeros, stray_days
 from armabench.data.layout import IrregularTime, Layout, Layouts, seasons_of, usual_calendar
 from armabench.data.observed import Account, Loaded, Observed
 from armabench.data.sources import DataFile
@@ -113,16 +113,41 @@ class _Cutter:
         )
 
 
+def _file_dates(points: Points, options: DataFile, zone: str | None) -> Positions:
+    """Those of all series together."""
+    if points.times is None:
+        return np.zeros(0, np.int64)
+    dates = np.unique(local_times(points.times, zone))
+    return dates[in_range(dates, options.start, options.end, dated=points.times.dated)]
+
+
+def _without_stray_days(rows: Rows, dates: Positions, account: Account) -> tuple[Rows, Positions]:
+    """One open Sunday would make a gap of every other, and add Sundays to the forecast."""
+    if not len(strays := stray_days(dates)):
+        return rows, dates
+    stray = np.isin(rows.times, strays)
+    if np.isnan(rows.values[stray]).all() or stray.all():  # blank rows may be the future
+        return rows, dates
+    days = listing([str(day) for day in to_dates(strays, "D")], 3)
+    account.notes.append(
+        f"left out {count(int(stray.sum()), 'point')} on a day of the week that is otherwise "
+        f"closed ({days}); gaps set to missing or zero would read every day"
+    )
+    return rows.take(np.flatnonzero(~stray)), np.setdiff1d(dates, strays)
+
+
 def _calendar(
-    points: Points, rows: Rows, edges: Positions, options: DataFile, zone: str | None
+    points: Points,
+    rows: Rows,
+    edges: Positions,
+    dates: Positions,
+    options: DataFile,
+    zone: str | None,
 ) -> tuple[Calendar, bool]:
     """The file's usual calendar, and whether its dates, taken together, fill that."""
     longest = int(np.diff(edges).argmax())
     own, times = slice(edges[longest], edges[longest + 1]), points.times
-    dates = rows.times[own]
-    if times and len(edges) > 2:
-        dates = np.unique(local_times(times, zone))
-        dates = dates[in_range(dates, options.start, options.end, dated=times.dated)]
+    dates = dates if times and len(edges) > 2 else rows.times[own]
     usual = usual_calendar(
         dates, rows.times[own], rows.values[own], dated=bool(times and times.dated)
     )
@@ -176,8 +201,13 @@ def to_series(
     unnamed = zone and times and not (options.timezone or times.zone)
     if unnamed and times and times.offsets is not None and np.ptp(times.offsets):
         account.notes.append("the offset changes; set timezone, and seasons follow the local clock")
+    if times and not unnamed and zone not in (None, options.timezone or times.zone):
+        account.notes.append("the steps are even in UTC, so times keep the zone's last offset")
     rows, decimal = read_rows(points, later, options, zone)
     rows = in_order(rows, points, options, zone)
+    dates = _file_dates(points, options, zone) if len(points.names) > 1 else rows.times
+    if dated and options.gaps == "keep":
+        rows, dates = _without_stray_days(rows, dates, account)
     edges = np.searchsorted(rows.series, np.arange(len(points.names) + 1))
     valued = np.flatnonzero(rows.values == rows.values) if np.isnan(rows.values).any() else None
     last = (
@@ -190,7 +220,7 @@ def to_series(
     align = _alignment(options, ends[has_values], dated=dated)
     latest = int(ends[has_values].max())
 
-    usual, sparse = _calendar(points, rows, edges, options, zone)
+    usual, sparse = _calendar(points, rows, edges, dates, options, zone)
     cutter, series = _Cutter(rows, options, Layouts(usual, options.gaps, sparse=sparse)), []
     ids = list(zip(*(points.ids[name].tolist() for name in points.ids), strict=True))
     for index, name in enumerate(points.names):
