@@ -1,12 +1,15 @@
 """Forecasts as long tables, with ids and dates of the types that they came in."""
 
+import contextlib
+import datetime
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from armabench.core.contract import Forecast, Levels
-from armabench.data.timeline import with_zone
+from armabench.data.id_types import with_types
+from armabench.data.timeline import with_zone, zone_of
 from armabench.store.reader import Reader
 from armabench.store.rows import OK
 
@@ -60,7 +63,10 @@ def as_given(times: pd.Series, time_type: str | None) -> pd.Series:
         return times.dt.date
     if time_type.startswith("period["):
         return times.dt.to_period(pd.api.types.pandas_dtype(time_type).freq)
-    unit = time_type.partition("[")[2].rstrip("]").partition(",")[0]
+    unit, _, zone = time_type.partition("[")[2].rstrip("]").partition(", ")
+    if "/" in zone and isinstance(times.dt.tz, datetime.timezone):  # read on one of its offsets
+        with contextlib.suppress(ValueError):
+            times = times.dt.tz_convert(zone_of(zone))
     return times.dt.as_unit(unit) if time_type.startswith("datetime64[") else times
 
 
@@ -83,6 +89,8 @@ def with_ids(reader: Reader, frame: pd.DataFrame) -> pd.DataFrame:
     ):
         return frame.drop(columns="series_id")
     known = pd.DataFrame.from_dict(reader.series_ids(), orient="index", columns=list(names))
+    types = [source.get("id_types") for source in reader.about["sources"].values()]
+    known = with_types(known, types[0]) if types.count(types[0]) == len(types) else known
     ids, place = (
         id_columns(frame["series"], known.loc[frame["series_id"]]),
         frame.columns.get_loc("series"),

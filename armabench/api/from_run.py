@@ -13,6 +13,7 @@ from armabench.core.errors import InputError, count, listing, suggest
 from armabench.core.observer import Observer
 from armabench.core.seeds import canonical
 from armabench.core.settings import Settings
+from armabench.data.id_types import with_types
 from armabench.data.observed import Loaded
 from armabench.data.sources import FRAME
 from armabench.models import MODELS, ORACLE
@@ -34,7 +35,7 @@ def _stored(reader: Reader, cell: StoredCell, entries: pd.DataFrame) -> Loaded:
         "the run",
         shared_cut=source["shared_cut"],
         time_type=source["time_type"],
-        id_table=ids,
+        id_table=None if ids is None else with_types(ids, source.get("id_types")),
     )
 
 

@@ -114,15 +114,24 @@ class Scheme(Options):
         size = self.test if isinstance(self.test, int) else max(round(self.test * length), 1)
         return length - size
 
+    def _too_little_training(self, test_start: int, length: int) -> str:
+        """A panel is cut at one date, so a late series holds only some of the test part."""
+        if isinstance(self.test, int) and length < self.test + MIN_TRAINING:
+            return (
+                f"the series has {length} points and needs at least {self.test + MIN_TRAINING}: "
+                f"{self.test} to test on and {MIN_TRAINING} to train on"
+                + (". To mean a year, put it in quotes" if self.test in range(1800, 2200) else "")
+            )
+        return (
+            f"the series has {max(test_start, 0)} of its {length} points before the test part, "
+            f"and needs at least {MIN_TRAINING} there to train on; shorten the test part"
+        )
+
     def count_origins(self, test_start: int, length: int) -> int:
         """Raises SkipTask if the series is too short for this scheme."""
         test = length - test_start
         if test_start < MIN_TRAINING:
-            raise SkipTask(
-                f"the series has {length} points and needs at least {test + MIN_TRAINING}: "
-                f"{test} to test on and {MIN_TRAINING} to train on"
-                + (". To mean a year, put it in quotes" if self.test in range(1800, 2200) else "")
-            )
+            raise SkipTask(self._too_little_training(test_start, length))
         if test <= 0:
             raise SkipTask(f"the series ends before the test part's first date, {self.test}")
         if test < self.horizon:

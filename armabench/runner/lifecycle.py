@@ -7,6 +7,7 @@ import platform
 from collections.abc import Callable, Iterable
 from importlib import metadata
 from pathlib import Path
+from typing import NotRequired
 
 from armabench import __version__
 from armabench.config.experiment import Experiment
@@ -15,7 +16,8 @@ from armabench.core.observer import Observer
 from armabench.core.plugins import blocks_in, plugins_in
 from armabench.core.seeds import canonical, fingerprint
 from armabench.core.settings import Settings
-from armabench.data.observed import Observed
+from armabench.data.id_types import IdType, types_of
+from armabench.data.observed import Loaded, Observed
 from armabench.models import MODELS
 from armabench.runner.dispatch import dispatch
 from armabench.runner.plan import Planner
@@ -34,6 +36,10 @@ PACKAGES = (
 )  # fmt: skip
 
 
+class _TypedSource(Source):
+    id_types: NotRequired[list[IdType]]
+
+
 def versions() -> dict[str, str]:
     own = {"armabench": __version__, "python": platform.python_version()}
     return own | {name: metadata.version(name) for name in PACKAGES}
@@ -50,6 +56,18 @@ def series_fingerprint(series: Observed) -> str:
     return hashlib.sha256(pack(series.values) + dates).hexdigest()
 
 
+def _source(loaded: Loaded) -> Source:
+    source = _TypedSource(
+        ids=loaded.id_names,
+        shared_cut=loaded.shared_cut,
+        time_type=loaded.time_type,
+        description=loaded.description(),
+    )
+    if any(types := types_of(loaded.id_table)):
+        source["id_types"] = types
+    return source
+
+
 def _meta(experiment: Experiment, planner: Planner) -> Meta:
     plan = planner.plan
     specs = list(plan.specs)
@@ -58,15 +76,7 @@ def _meta(experiment: Experiment, planner: Planner) -> Meta:
         series_fingerprint(real) if real else f"{specs[row.data]}{row.seed}"
         for row, real in plan.series
     }
-    sources = {
-        str(plan.specs[spec]): Source(
-            ids=loaded.id_names,
-            shared_cut=loaded.shared_cut,
-            time_type=loaded.time_type,
-            description=loaded.description(),
-        )
-        for spec, loaded in planner.loaded.items()
-    }
+    sources = {str(plan.specs[spec]): _source(loaded) for spec, loaded in planner.loaded.items()}
     models = {
         block.spec: block for cell in experiment.cells for block in planner.models(cell).values()
     }

@@ -55,6 +55,7 @@ def test_a_frame_gives_what_its_file_gives_and_is_left_alone(tmp_path):
         pd.Index(MONTHS.date),
         pd.date_range("2021-03-24", periods=96, freq="h", tz="Europe/Berlin"),
         pd.date_range("2021-03-24", periods=96, freq="h", tz="UTC"),
+        pd.date_range("2021-03-24", periods=96, freq="2h", tz="Europe/Berlin"),
         pd.RangeIndex(5, 101),
     ],
     ids=lambda times: str(times.dtype),
@@ -194,3 +195,22 @@ def test_a_scripts_class_reaches_the_workers_without_a_main_guard(write, tmp_pat
 def test_bad_input_says_what_to_do(attempt, message):
     with pytest.raises(armabench.InputError, match=message):
         attempt()
+
+
+def test_a_run_gives_ids_their_own_types(tmp_path):
+    frame = shop().astype({"store": pd.CategoricalDtype(list("CBA"), ordered=True), "sku": "int16"})
+    results = run({"data": {"frame": frame, **KEYS}, "models": ["naive"]}, tmp_path)
+    for table in (results.scores, results.forecasts, armabench.forecast(results.folder, 1)):
+        assert table.dtypes[KEYS["id"]].tolist() == frame.dtypes[KEYS["id"]].tolist()
+        assert (table["store"].astype(str) == table["series"].str[0]).all()
+
+
+@pytest.mark.parametrize(
+    ("test", "reason"),
+    [(12, "has 3 points and needs at least 16: 12 to test"), (0.25, "0 of its 3 points before")],
+)
+def test_a_late_series_is_told_what_it_really_needs(tmp_path, test, reason):
+    frame = shop().query("store == 'A' or date >= '2021-10'")
+    config = {"data": {"frame": frame, **KEYS}, "models": ["naive"], "evaluation": {"test": test}}
+    messages = run(config, tmp_path).scores.query("store == 'B'")["message"]
+    assert messages.str.contains(reason).tolist() == [True] * 4
