@@ -1,7 +1,8 @@
 """`forecast`: past the end of a file's series, a DataFrame's, or a run's."""
 
+import re
 import warnings
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -70,11 +71,19 @@ def _tell(found: Forecasts, observer: Observer) -> None:
     done = [outcome for outcome in found.outcomes if outcome.status == OK]
     if len(found.outcomes) == 1 and done[0].fitted:
         observer.note(f"Fitted {done[0].fitted}.")
-    for message, n in Counter(
-        note for o in done for note in o.message.split("; ") if note
-    ).most_common(MOST_LINES):
+    # Notes that differ only in their figures are told once, by their first series.
+    alike: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for series, outcome in zip(found.loaded.series, found.outcomes, strict=True):
+        for note in filter(None, outcome.message.split("; ")) if outcome.status == OK else ():
+            alike[re.sub(r"\d[\d.,]*", "0", note)].setdefault(series.name, note)
+    for notes in sorted(alike.values(), key=len, reverse=True)[:MOST_LINES]:
+        name, message = next(iter(notes.items()))
+        if len(notes) > 1 and len(set(notes.values())) == 1:
+            name = f"{len(notes):,} series"
+        elif len(notes) > 1:
+            name = f"{name}, and with other figures on {len(notes) - 1:,} more"
         observer.note(
-            f"Note on {n:,} series: {message}." if len(found.outcomes) > 1 else f"Note: {message}."
+            f"Note on {name}: {message}." if len(found.outcomes) > 1 else f"Note: {message}."
         )
 
 

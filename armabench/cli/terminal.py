@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
@@ -119,15 +120,24 @@ def _show_results(reported: Reported, form: Format, *, pivot: bool) -> None:
         say("\n".join(verdicts), "bold")
 
 
-def _show_trouble(digest: Digest) -> None:
+def _trouble(digest: Digest) -> Iterator[tuple[str, str]]:
+    """Lines, with their styles."""
     for cause in digest["failures"]:
-        say(cause_line(cause), "red" if cause["status"] == "failed" else "yellow", error=True)
+        yield cause_line(cause), "red" if cause["status"] == "failed" else "yellow"
     for line in digest["broken_rules"]:
-        say(line, "red", error=True)
+        yield line, "red"
     if digest["partial"]:
-        say(
-            f"To finish it: armabench resume {nearby(Path(digest['folder']))}", "yellow", error=True
-        )
+        yield f"To finish it: armabench resume {nearby(Path(digest['folder']))}", "yellow"
+
+
+def _show_trouble(digests: list[Digest]) -> None:
+    """Each line once. Where runs are side by side, after the labels of those that it is about."""
+    labels: dict[tuple[str, str], list[str]] = {}
+    for digest in digests:
+        for trouble in dict.fromkeys(_trouble(digest)):
+            labels.setdefault(trouble, []).extend([digest["label"]] if "label" in digest else [])
+    for (line, style), runs in labels.items():
+        say(f"{', '.join(runs)}: {line}" if runs else line, style, error=True)
 
 
 def show_runs(
@@ -142,8 +152,7 @@ def show_runs(
     )
     for line in () if quiet else dict.fromkeys(notes):
         say(line, "dim", error=True)
-    for digest in reported.digests:
-        _show_trouble(digest)
+    _show_trouble(reported.digests)
     if reported.page and not quiet:
         say(f"Report: {nearby(reported.page)}", "dim", error=True)
 

@@ -169,7 +169,9 @@ def check_block(
     if isinstance(type_name, str) and type_name.lower() in registry:
         type_name = type_name.lower()
     if type_name is None:
-        complain((*path, "type"), f"is missing. {suggest('', registry)}")
+        is_file = "path" in options and "csv" in registry
+        cure = "Add type: csv, which reads xlsx and parquet too." if is_file else None
+        complain((*path, "type"), f"is missing. {cure or suggest('', registry)}")
         return None
     if not (is_reference(type_name) or (isinstance(type_name, str) and type_name in registry)):
         own = "Your own class is written file.py:Class."

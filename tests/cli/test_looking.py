@@ -73,3 +73,28 @@ def test_init_retail_brings_the_script_that_makes_its_data(call):
     assert "python make_retail.py, then armabench run retail.yaml" in call("init", "retail").stderr
     subprocess.run([sys.executable, "make_retail.py"], check=True)
     assert "30 series" in call("check", "retail.yaml").stdout
+
+
+def test_a_skip_is_told_once_with_the_runs_that_have_it(call, write, tmp_path):
+    write(
+        "x.csv", shop().query("store == 'A' or sku == 1 or date >= '2021-10'").to_csv(index=False)
+    )
+    for name in ("one", "two"):
+        write(f"{name}.yaml", PANEL + "models: [drift]")
+    folders = [run(tmp_path / f"{name}.yaml", tmp_path).folder for name in ("one", "two")]
+    (line,) = (x for x in call("report", *folders).stderr.splitlines() if "skipped on" in x)
+    assert line.startswith("one, two: drift, naive, seasonal_naive skipped on B / 2")
+
+
+def test_a_file_without_a_type_is_told_which(call, write):
+    write("a.yaml", "data: {path: x.xlsx}\nmodels: [drift]")
+    assert "Add type: csv" in call("check", "a.yaml", status=2).stderr
+
+
+def test_a_panels_notes_name_a_series_and_are_not_repeated_for_each(call, write):
+    write("x.csv", shop(stores="ABCD").to_csv(index=False))
+    keys = ["--id", "store", "--id", "sku", "--value", "units"]
+    said = call("forecast", "x.csv", "--horizon", 1, *keys).stderr.splitlines()
+    notes = [line for line in said if line.startswith("Note on")]
+    assert len(notes) < 5
+    assert any(line.startswith("Note on A / 1") for line in notes)
