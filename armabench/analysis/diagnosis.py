@@ -115,9 +115,10 @@ class Diagnosis:
 def _correlogram(y: Array, period: int) -> Correlogram:
     lags = min(max(24, 2 * period + 2), len(y) // 2 - 1, MOST_LAGS)
     z = (y - y.mean()) / y.std()
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):
-        correlations, ends = acf(z, nlags=lags, alpha=0.05)
-    band, partial = (ends[:, 1] - correlations)[1:], partial_autocorrelations(z, lags)
+    correlations = acf(z, nlags=lags)
+    # Bartlett's band, worked out here since what `acf` returns with one depends on its version.
+    band = Z * np.sqrt((2 * np.cumsum(correlations[:-1] ** 2) - 1) / len(y))
+    partial = partial_autocorrelations(z, lags)
     return Correlogram(correlations[1:], band, partial, Z / np.sqrt(len(y)))
 
 
@@ -222,7 +223,9 @@ def diagnose_series(series: Series, decomposition: str = "auto") -> Diagnosis:
     kpss_d = stationarity.choose_differences(values, 1, kpss_alone=True)[0]
     if kpss_d != d:
         reason = (
-            "the seasonal difference does that work" if seasonal_d else "further tests disagree"
+            "the suggestion takes a seasonal difference first, and weighs further tests"
+            if seasonal_d
+            else "further tests disagree"
         )
         findings.append(f"KPSS alone, on the series as given, says d = {kpss_d}; {reason}.")
     if strength is not None:

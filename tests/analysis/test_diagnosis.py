@@ -101,3 +101,9 @@ def test_a_regressor_with_a_trend_and_season_of_its_own_is_still_found():
     assert "rising with it" in line.finding
     assert "little relation" in idle.finding
     assert "in a curve" in bend.finding
+
+
+def test_the_band_is_bartletts():
+    found = diagnosed(values := seasonal(), 12).stages[0].correlogram
+    variances = [(1 + 2 * np.sum(found.acf[:lag] ** 2)) / len(values) for lag in range(26)]
+    np.testing.assert_allclose(found.acf_band, 1.96 * np.sqrt(variances), rtol=1e-4)
