@@ -25,7 +25,7 @@ from armabench.runner.panels import panel_jobs
 from armabench.runner.pools import Pool
 from armabench.runner.preparing import batch_size, compile_kernels, setting_of
 from armabench.store.record import Progress
-from armabench.store.rows import OK, Outcome, unpack_forecast
+from armabench.store.rows import OK, SKIPPED, Outcome, unpack_forecast
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,25 +66,23 @@ class Forecasts:
         return [f"{series.name} {o.status}: {o.message}" for series, o in pairs if o.status != OK]
 
 
-def _require_known(
+def _missing_known(
     series: Observed, steps: Positions, times: "np.ndarray | pd.DatetimeIndex", several: bool
-) -> None:
+) -> str | None:
     for name, column in series.known.items():
         ahead = np.append(column[len(series.values) :], np.nan).take(steps, mode="clip")
         if np.isnan(ahead).any():
             when = str(times[int(np.isnan(ahead).argmax())]).replace("T", " ")
             whose = f" for {series.name}" if several else ""
-            raise InputError(
-                f"{name.partition('=')[0]} is known ahead, and has no value{whose} on {when}. Add "
-                "rows with blank values after the last date, or give them with --future FILE; or "
-                "lower the horizon, or move the column to past"
-            )
+            return f"{name.partition('=')[0]} is known ahead, and has no value{whose} on {when}"
+    return None
 
 
 def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Observer) -> Forecasts:
     loaded, data, model = request.loaded, json.loads(request.data), request.options
     scheme = scheme.model_copy(update={"window": request.window, "metric": request.metric})
     several, tasks, futures = len(loaded.series) > 1, [], {}
+    outcomes: dict[int, Outcome] = {}
     for index, series in enumerate(loaded.series):
         key, horizon = (id(series.timeline), len(series.values)), None
         if key[1]:
@@ -93,8 +91,14 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
             steps, times = futures[key]
             horizon = int(steps.max()) + 1 if steps.max() >= scheme.horizon else None
             series = with_holidays(series, data.get("holidays"), horizon or scheme.horizon)
-            if model.uses_regressors:
-                _require_known(series, steps, times, several)
+            if model.uses_regressors and (missing := _missing_known(series, steps, times, several)):
+                # One that ended before the others was discontinued, and must not hold them up.
+                if not (several and np.isnan(series.values[-1])):
+                    raise InputError(
+                        f"{missing}. Add rows with blank values after the last date, or give them "
+                        "with --future FILE; or lower the horizon, or move the column to past"
+                    )
+                outcomes[index] = Outcome(index, SKIPPED, f"it ended earlier; {missing}")
         tasks.append(Task(index, series, None, horizon))
     compile_kernels([json.loads(request.model)], [], observer)
     setting = setting_of(
@@ -107,8 +111,10 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
     )
     size = batch_size(model, len(tasks), sum(len(task.series.values) for task in tasks))
 
+    wanted = [task for task in tasks if task.id not in outcomes]
+
     def batches(learnt: list[Learnt]) -> Iterator[Batch]:
-        return (Batch(setting, tasks[i : i + size], learnt) for i in range(0, len(tasks), size))
+        return (Batch(setting, wanted[i : i + size], learnt) for i in range(0, len(wanted), size))
 
     work: Iterator[Batch | Staged] = batches([])
     if several and needs_panel(model):
@@ -120,13 +126,12 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
             lambda index: tasks[index].series, [None] * len(tasks), shared_cut=loaded.shared_cut,
         )  # fmt: skip
         work = iter([Staged(first, batches)])
-    outcomes: dict[int, Outcome] = {}
     dispatch(
         work,
         pool,
         lambda done: outcomes.update((o.task, o) for o in done),
         observer,
-        Progress(len(tasks), 0, 0),
+        Progress(len(wanted), 0, 0),
     )
     made = []
     for task, series in zip(tasks, loaded.series, strict=True):

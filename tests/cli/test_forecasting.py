@@ -44,6 +44,17 @@ def test_forecast_goes_on_past_a_short_series(call, write, tmp_path):
     assert "no series" in call(*ets, "--end", "2001-03", status=2).stderr
 
 
+def test_a_discontinued_item_without_a_plan_holds_up_no_other(call, write):
+    whole = shop(51)
+    gone = (whole["store"] == "A") & (whole["sku"] == 1) & (whole["date"] >= "2021")
+    rows = whole.assign(units=whole["units"].mask(whole["date"] >= "2022"))[~gone]
+    write("x.csv", rows.to_csv(index=False))
+    asked = ["--horizon", 3, *KEYS, "--known", "price", "--model", "fast_arima"]
+    done = call("forecast", "x.csv", *asked)
+    assert "A / 1 skipped: it ended earlier" in done.stderr
+    assert len(table(done)) == rows["units"].isna().sum()
+
+
 def test_known_columns_come_from_blank_rows_or_from_another_file(call, write):
     whole = shop(51)
     later = whole["date"] >= "2022"
