@@ -26,6 +26,12 @@ def test_a_past_shock_is_not_echoed():
     np.testing.assert_allclose(found.mean, y[108:], rtol=0.08)
 
 
+def test_a_cycle_that_smoothing_cannot_follow_is_kept():
+    series = Series(80 + 10 * arma(300, [1.6, -0.9])[0])
+    auto, arima = (forecast_of({"type": m}, series, 12)[0].mean for m in ("auto", "fast_arima"))
+    assert np.ptp(auto) > 0.8 * np.ptp(arima) > 20
+
+
 def test_three_points_get_a_labelled_forecast():
     found, summary = forecast_of(AUTO, Series(np.array([4.0, 9.0, 8.0]), 12), 2)
     assert list(found.mean) == [7, 7]

@@ -43,7 +43,7 @@ NETWORK_SERIES, TREE_POINTS = 40, 400  # the fewest that each is worth its time 
 REHEARSED_SERIES, REHEARSED_POINTS = 250, 60_000
 REHEARSAL_EFFORT = 0.3  # of the final fit's training
 AMPLE_POINTS, LARGE_TREES = 30_000, Boosting(trees=400, leaves=63, learning_rate=0.07)
-WEIGHT_STEPS, SMALLEST_WEIGHT = 20, 0.1
+WEIGHT_STEPS, SMALLEST_WEIGHT = 20, 0.2
 
 
 class _Own:
@@ -237,7 +237,9 @@ def _from_cases(
 
 def _trust(series: Series, names: Sequence[str]) -> float:
     """Where seasons are long or regressors matter, groups differ by far more than chance."""
-    return 0.8 if TREES in names else 0.5 if series.period >= 24 else 0.0
+    if TREES in names:
+        return 1.0 if len(series) >= AMPLE_POINTS else 0.8
+    return 0.5 if series.period >= 24 else 0.0
 
 
 class _EachAlone:

@@ -37,6 +37,7 @@ AVERAGED = ArimaOptions(average=True)
 SMOOTHERS = (("ETS", Ets(), 0.75), ("CES", Ces(), 1.25), ("Theta", Theta(optimised=True), 1.0))
 POOR_AICC = 0.5  # for each point: one-step errors about 30% larger
 AMPLE_POINTS, CLEARLY_WORSE = 500, 1.1  # a one-step error this many times the best's, on so many
+AMPLE_PLAIN_POINTS = 200  # without a season
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class _Mean:
                 m._replace(forecaster=_OnTheRest(m.forecaster, regression)) for m in smoothers
             ]
         smoothers = _without_poor_ces(smoothers, history, context, min(len(history), points))
-        if members and len(history) >= AMPLE_POINTS:
+        if members and len(history) >= (AMPLE_POINTS if period > 1 else AMPLE_PLAIN_POINTS):
             smoothers = _that_fit(members[0], smoothers, history, context)
         return Combined([*members, *smoothers], forgiving=True, notes=notes).fit(history, context)
 
