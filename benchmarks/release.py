@@ -49,7 +49,7 @@ def short_jobs(scratch: Path) -> Rows:
         models=["naive", "drift"],
         sweep={"data.phi": [cell / 60 for cell in range(50)]},
     )
-    jobs = {
+    jobs: dict[str, list[object]] = {
         "`check`": ["check", CONFIGS / "ar1.yaml"],
         "`simulate`": airline,
         "`forecast`, by default": forecast,
@@ -57,7 +57,7 @@ def short_jobs(scratch: Path) -> Rows:
         "`diagnose`": ["diagnose", "short.csv"],
         "`make demo`'s run": ["run", CONFIGS / "ar1.yaml"],
     }
-    repeated = {job: (list[object](arguments), 3) for job, arguments in jobs.items()}
+    repeated = {job: (arguments, 3) for job, arguments in jobs.items()}
     yield from _table(scratch, repeated | {"20,000 cheap tasks": (["sweep", cheap], 1)})
 
 
@@ -66,7 +66,7 @@ def long_jobs(scratch: Path) -> Rows:
     _five_minutes(scratch)
     day = ["--horizon", PER_DAY]
     setar = ["run", CONFIGS / "setar.yaml", "--set", "data.T=5000", "--set", "replicates=5"]
-    jobs = {
+    jobs: dict[str, list[object]] = {
         "`configs/grid.yaml`": ["sweep", CONFIGS / "grid.yaml"],
         "`setar`, T = 5000, ten steps": [*setar, "--set", "evaluation.horizon=10"],
         "`forecast`, 60 days of 5 minutes": ["forecast", "whole.csv", *day],

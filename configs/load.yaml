@@ -1,5 +1,5 @@
 # Half-hourly electricity demand in England and Wales: a day ahead, from each of the last 14 midnights.
-data: {type: dataset, name: taylor, holidays: GB-ENG}
+data: {type: dataset, name: taylor}
 models:
   auto:
   boosting:

@@ -50,8 +50,9 @@ class PooledRidge:
         from sklearn.linear_model import Ridge
 
         rows, targets, horizon = [], [], context.horizon
+        each = max(50_000 // len(panel), 4)  # the latest origins of each series
         for series in panel:
-            for origin in range(len(series) - horizon, 1, -horizon)[:10]:
+            for origin in range(len(series) - horizon, 1, -1)[:each]:
                 features, level = self.row(series, origin, horizon)
                 rows.append(features)
                 targets.append(series.values[origin : origin + horizon] - level)

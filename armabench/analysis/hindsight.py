@@ -153,7 +153,7 @@ def score_saved(saved: pd.DataFrame, actuals: Loaded) -> Score:
             done, side = ("worse", "below") if gain > 0 else ("better", "above")
             sentence += (
                 f" Repeating the last {last} would have done {done}: the forecast's error is "
-                f"{percent(gain)} {side} its."
+                f"{percent(gain)} {side} that method's."
             )
     if absent:
         sentence += f" No actuals for {listing(absent, 3)}."

@@ -45,6 +45,6 @@ def models() -> None:
     for name, about, options in model_options():
         say(f"{name}: {about}", "bold")
         for option, default, meaning in options:
-            say(f"  {option:<23}{json.dumps(default).strip(chr(34)):<8}{meaning}".rstrip())
+            say(f"  {option:<23}{json.dumps(default).strip(chr(34)):<7} {meaning}".rstrip())
         say()
     say("file.py:Class or package.module:Class: your own, with its constructor's options.", "bold")

@@ -38,7 +38,7 @@ def score(trial: Trial, levels: Levels, ranking: str, overlap: int = 1) -> Score
         return np.concatenate([[np.add.reduce(sums)], sums])
 
     counts = totals(scored.astype(float))
-    rows, overall = {ACTUAL_TOTAL: totals(trial.size)}, {}
+    rows, overall = {ACTUAL_TOTAL: totals(trial.size)}, dict[str, float]()
     with np.errstate(invalid="ignore", divide="ignore"):
         for metric in metrics:
             loss, base = metric.loss(trial), metric.base(trial) if metric.base else 1.0

@@ -7,7 +7,6 @@ import platform
 from collections.abc import Callable, Iterable
 from importlib import metadata
 from pathlib import Path
-from typing import NotRequired
 
 from armabench import __version__
 from armabench.config.experiment import Experiment
@@ -16,7 +15,7 @@ from armabench.core.observer import Observer
 from armabench.core.plugins import blocks_in, plugins_in
 from armabench.core.seeds import canonical, fingerprint
 from armabench.core.settings import Settings
-from armabench.data.id_types import IdType, types_of
+from armabench.data.id_types import types_of
 from armabench.data.observed import Loaded, Observed
 from armabench.models import MODELS
 from armabench.runner.dispatch import dispatch
@@ -36,10 +35,6 @@ PACKAGES = (
 )  # fmt: skip
 
 
-class _TypedSource(Source):
-    id_types: NotRequired[list[IdType]]
-
-
 def versions() -> dict[str, str]:
     own = {"armabench": __version__, "python": platform.python_version()}
     return own | {name: metadata.version(name) for name in PACKAGES}
@@ -57,7 +52,7 @@ def series_fingerprint(series: Observed) -> str:
 
 
 def _source(loaded: Loaded) -> Source:
-    source = _TypedSource(
+    source = Source(
         ids=loaded.id_names,
         shared_cut=loaded.shared_cut,
         time_type=loaded.time_type,

@@ -7,11 +7,12 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 from urllib.parse import quote
 
 from armabench.core.errors import InputError
 from armabench.core.settings import Settings
+from armabench.data.id_types import IdType
 from armabench.store.folder import RECORD
 
 FORMAT_VERSION = 2
@@ -27,6 +28,7 @@ class Source(TypedDict):
     shared_cut: bool  # whether a fit across series stops at the earliest origin's date
     time_type: str | None  # the dtype of a DataFrame's time column
     description: str
+    id_types: NotRequired[list[IdType]]
 
 
 class Meta(TypedDict):

@@ -50,10 +50,10 @@ class _Network(nn.Module):
 
     def forward(self, patches: Tensor, ahead: Tensor) -> Tensor:
         """As (batch, quantiles, horizon), in spreads around the centre."""
-        found: Tensor = self.body(patches).view(len(patches), len(QUANTILES), -1)
-        found = found + self.skip(patches[..., : self.patch].flatten(1))[:, None]
+        learnt = self.body(patches).view(len(patches), len(QUANTILES), -1)
+        found: Tensor = learnt + self.skip(patches[..., : self.patch].flatten(1))[:, None]
         if self.by_target:
-            found = found + self.by_target(ahead).transpose(1, 2)
+            found += self.by_target(ahead).transpose(1, 2)
         return found
 
 
