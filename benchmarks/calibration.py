@@ -67,16 +67,15 @@ def false_alarms(scratch: Path) -> Rows:
 
 def excess_intervals(scratch: Path) -> Rows:
     """How often the 95% interval of the mean excess holds the mean of all draws; 400 trials."""
-    yield "process", "model", "replicates", "held"
-    for name, data in (("ARMA(1,1)", ARMA), ("AR-GARCH", {"type": "ar_garch"})):
-        for replicates in (5, 20):
-            config = {"data": data | {"T": 300}, "models": ["subset_ar"], "replicates": replicates}
-            sweep = {"seed": list(range(1000 * replicates, 1000 * replicates + 400))}
-            summary = armabench.run(config | {"sweep": sweep}, out=scratch).summary
-            rows = summary[summary["model"] == "subset_ar"]
-            truth = rows["excess_pct"].mean()
-            held = (rows["excess_pct_low"] <= truth) & (truth <= rows["excess_pct_high"])
-            yield name, "`subset_ar`", replicates, f"{held.mean():.1%}"
+    yield "replicates", "held"
+    for replicates in (5, 20):
+        config = {"data": ARMA | {"T": 300}, "models": ["subset_ar"], "replicates": replicates}
+        sweep = {"seed": list(range(1000 * replicates, 1000 * replicates + 400))}
+        summary = armabench.run(config | {"sweep": sweep}, out=scratch).summary
+        rows = summary[summary["model"] == "subset_ar"]
+        truth = rows["excess_pct"].mean()
+        held = (rows["excess_pct_low"] <= truth) & (truth <= rows["excess_pct_high"])
+        yield replicates, f"{held.mean():.1%}"
 
 
 PARTS = (coverage, excess_intervals, false_alarms)

@@ -72,14 +72,14 @@ def horizons(scratch: Path) -> Rows:
 
 
 def recipes(scratch: Path) -> Rows:
-    """Mean excess % of the tuned recipe / the textbook one; 5 replicates."""
-    lengths = [200, 2000, 20000]
+    """Mean excess % of the tuned recipe / the textbook one; 5 replicates. Study 1 has T = 20000."""
+    lengths = [200, 2000]
     models = {"tuned": {"type": "lstm"}, "textbook": {"type": "lstm", "recipe": "textbook"}}
     yield "process", *(f"T = {length}" for length in lengths)
     for name, keys in STANDARD.items():
         config = {"replicates": 5, "data": {"type": "arma", **keys}, "models": models}
         summary = armabench.run(config | {"sweep": {"data.T": lengths}}, out=scratch).summary
-        found = summary.pivot(index="cell", columns="model", values="excess_pct")
+        found = summary.pivot(index="data.T", columns="model", values="excess_pct")
         yield name, *(f"{number(row.tuned)} / {number(row.textbook)}" for row in found.itertuples())
 
 

@@ -11,7 +11,7 @@ from benchmarks.measure import ARMABENCH, CONFIGS, Cost, Rows, cost, python_cost
 HEADER = ("job", "seconds", "ten times (s)", "time ratio", "its peak MB")
 
 
-def _write_panel(path: Path, series: int, length: int, freq: str, regressors: bool) -> None:
+def write_panel(path: Path, series: int, length: int, freq: str, regressors: bool) -> None:
     rng, t = np.random.default_rng(series), np.arange(length)
     shape = (series, length)
     price, promo = rng.integers(8, 13, shape), (rng.random(shape) < 0.1).astype(np.int8)
@@ -47,7 +47,7 @@ def backtest(scratch: Path) -> Rows:
         [],
     )
     for series in (3000, 30_000):
-        _write_panel(scratch / "panel.parquet", series, 500, "D", regressors=True)
+        write_panel(scratch / "panel.parquet", series, 500, "D", regressors=True)
         costs.append(cost(scratch, ARMABENCH, "run", config))
     yield _row("`run`, 3,000 series of 500 days, two regressors", *costs)
 
@@ -57,14 +57,14 @@ def forecast(scratch: Path) -> Rows:
     yield HEADER
     costs = []
     for series in (3000, 30_000):
-        _write_panel(scratch / "panel.parquet", series, 48, "MS", regressors=False)
+        write_panel(scratch / "panel.parquet", series, 48, "MS", regressors=False)
         costs.append(cost(scratch, ARMABENCH, "forecast", "panel.parquet", "--horizon", 12))
     yield _row("`forecast`, 3,000 series of 48 months", *costs)
 
 
 def frames(scratch: Path) -> Rows:
     """`armabench.forecast` with `theta` on 1,000 series; the median of three."""
-    _write_panel(scratch / "panel.parquet", 1000, 120, "MS", regressors=False)
+    write_panel(scratch / "panel.parquet", 1000, 120, "MS", regressors=False)
     yield "given", "seconds"
     for name, given in {"a file": "{!r}", "a DataFrame": "pandas.read_parquet({!r})"}.items():
         call = f"armabench.forecast({given.format('panel.parquet')}, 12, model='theta')"

@@ -10,6 +10,7 @@ from scipy.signal import lfilter
 
 from armabench.core.formats import number
 from benchmarks.measure import CONFIGS, Rows, cost, write_config
+from benchmarks.panels import write_panel
 
 PER_DAY = 288
 
@@ -58,7 +59,10 @@ def short_jobs(scratch: Path) -> Rows:
         "`make demo`'s run": ["run", CONFIGS / "ar1.yaml"],
     }
     repeated = {job: (arguments, 3) for job, arguments in jobs.items()}
-    yield from _table(scratch, repeated | {"20,000 cheap tasks": (["sweep", cheap], 1)})
+    write_panel(scratch / "panel.parquet", 1000, 120, "MS", regressors=False)
+    many = ["forecast", "panel.parquet", "--horizon", 12, "--model", "fast_arima"]
+    once = {"20,000 cheap tasks": ["sweep", cheap], "`fast_arima` on 1,000 monthly series": many}
+    yield from _table(scratch, repeated | {job: (arguments, 1) for job, arguments in once.items()})
 
 
 def long_jobs(scratch: Path) -> Rows:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import io
 import math
+import textwrap
 import warnings
 from collections.abc import Iterator
 from typing import TypedDict
@@ -22,6 +23,7 @@ from PIL import Image
 from armabench.report.charts.chart import INK, Axis, Chart, Mark, short
 
 WIDTH, DPI, DAY_IN_MS, USUAL_FONT = 7.5, 150, 86_400_000, "DejaVu Sans"
+TITLE_CHARACTERS = 75  # across the figure
 _STYLE = {
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -137,7 +139,8 @@ def _figure(chart: Chart) -> Figure:
     rows = math.ceil(len(chart.panels) / chart.columns)
     figure, handles = Figure((WIDTH, rows * chart.height), DPI, layout="constrained"), {}
     for index, panel in enumerate(chart.panels, 1):
-        axes = figure.add_subplot(rows, chart.columns, index, title=panel.title)
+        title = textwrap.fill(panel.title, TITLE_CHARACTERS // chart.columns)
+        axes = figure.add_subplot(rows, chart.columns, index, title=title)
         for mark in panel.marks:
             drawn = _draw(axes, mark, DAY_IN_MS if panel.x.scale == "time" else 1)
             if mark.label and drawn and (mark.label not in handles or mark.kind == "line"):
