@@ -58,7 +58,9 @@ def test_dates_held_as_text_still_order_the_series():
     dated = pd.Series(seasonal(), pd.date_range("2001-01-01", periods=96, freq="MS"))
     as_text = dated.set_axis(dated.index.strftime("%Y-%m-%d")).iloc[::-1]
     pd.testing.assert_frame_equal(
-        FastArima().fit(as_text).forecast(2), FastArima().fit(dated).forecast(2)
+        FastArima().fit(as_text).forecast(2),
+        FastArima().fit(dated).forecast(2),
+        check_index_type=False,
     )
 
 

@@ -117,7 +117,7 @@ def forecast(
         say(line, "yellow", error=True)
     if problems[MOST_PROBLEMS:]:
         say(f"... and {len(problems) - MOST_PROBLEMS:,} more series", "yellow", error=True)
-    raise Exit(int(bool(problems)))
+    raise Exit(int(len(problems) > found.discontinued))
 
 
 @o.with_data_flags

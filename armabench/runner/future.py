@@ -60,6 +60,7 @@ class Forecasts:
     levels: list[float]
     made: list[SeriesForecast]
     outcomes: list[Outcome]  # for every series
+    discontinued: int  # how many of the problems are only series that had ended
 
     def problems(self) -> list[str]:
         pairs = zip(self.loaded.series, self.outcomes, strict=True)
@@ -111,6 +112,7 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
     )
     size = batch_size(model, len(tasks), sum(len(task.series.values) for task in tasks))
 
+    discontinued = len(outcomes)
     wanted = [task for task in tasks if task.id not in outcomes]
 
     def batches(learnt: list[Learnt]) -> Iterator[Batch]:
@@ -142,5 +144,5 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
                 SeriesForecast(task.id, series, times, forecast.map(itemgetter((0, steps))))
             )
     return Forecasts(
-        loaded, request.label, scheme.levels, made, [outcomes[task.id] for task in tasks]
+        loaded, request.label, scheme.levels, made, [outcomes[t.id] for t in tasks], discontinued
     )

@@ -81,7 +81,8 @@ def test_no_column_reaches_a_forecast_before_its_time(spec):
     )
     first, second = (ends(backtested(spec, s, np.arange(450, 458), 3)) for s in (series, changed))
     np.testing.assert_allclose(first[:, :3], second[:, :3], rtol=1e-6)
-    assert not np.allclose(first[0, -1], second[0, -1])
+    frozen = spec["type"] == "mean"  # it reads nothing after its fit
+    assert np.allclose(first[0, -1], second[0, -1]) == frozen
 
 
 @pytest.mark.parametrize(
