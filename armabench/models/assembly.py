@@ -11,7 +11,6 @@ from armabench.core.series import Series
 from armabench.models.base import Model, RandomModel
 from armabench.models.calibration import Calibrated
 from armabench.models.transforms import Transformed
-from armabench.models.tuning import Tuned
 from armabench.models.wrapping import Wrapper, learn
 
 
@@ -59,6 +58,8 @@ def assemble(model: Model, metric: str = "mse") -> Forecaster:
     forecaster: Forecaster
     if model.tune:
         plain = {"tune": None}
+        from armabench.models.tuning import Tuned  # it brings SciPy, which `check` can spare
+
         forecaster = Tuned(
             lambda chosen: assemble(
                 model.model_copy(update={"calibrate": False}).with_options(chosen | plain), metric

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy import special
 
 from armabench.core.contract import FitContext, Fitted, Forecast, Levels, normal_score
 from armabench.core.errors import SkipTask
@@ -90,6 +89,8 @@ class Widths:
 
     def factor(self, level: float) -> float:
         """Past the last level that the errors can show, the tail goes on as Student's t."""
+        from scipy import special
+
         shown = min(level, 100 - 100 * FEWEST_MISSES / max(self.independent, 2 * FEWEST_MISSES))
         t = special.stdtrit(max(self.independent, 2), 0.5 + np.array([level, shown]) / 200)
         if self.independent < 2 * FEWEST_MISSES:
