@@ -57,9 +57,9 @@ def assemble(model: Model, metric: str = "mse") -> Forecaster:
     """`metric` is what tuning minimises."""
     forecaster: Forecaster
     if model.tune:
-        plain = {"tune": None}
         from armabench.models.tuning import Tuned  # it brings SciPy, which `check` can spare
 
+        plain = {"tune": None}
         forecaster = Tuned(
             lambda chosen: assemble(
                 model.model_copy(update={"calibrate": False}).with_options(chosen | plain), metric
