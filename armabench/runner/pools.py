@@ -73,7 +73,10 @@ def cluster_pool(address: str) -> Iterator[Pool]:
         ) from None
     with contextlib.ExitStack() as stack:
         # These log a traceback for a lost connection, which we report in a line.
-        for logger in map(logging.getLogger, ("distributed", "distributed.client")):
+        for logger in map(
+            logging.getLogger,
+            ("distributed", "distributed.client", "tornado", "tornado.application"),
+        ):
             stack.callback(logger.setLevel, logger.level)
             logger.setLevel(logging.CRITICAL)
         try:

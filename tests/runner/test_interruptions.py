@@ -55,7 +55,7 @@ def start(folder, *arguments, **options):
     prepare(folder)
     command = [COMMAND, "sweep", "grid.yaml", "--jobs", "2", *arguments]
     # A suite that is run in the background inherits an ignored SIGINT.
-    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     return psutil.Popen(
         command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, **options
     )
