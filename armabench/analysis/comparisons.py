@@ -8,8 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from armabench.analysis.ratios import allowing_for_base
+from armabench.analysis.summary import pools_squares
 from armabench.core.series import Array, Positions
-from armabench.evaluation.significance import diebold_mariano, holm, paired
+from armabench.evaluation.metrics import METRICS
+from armabench.evaluation.significance import Difference, diebold_mariano, holm, paired
 from armabench.models import ORACLE
 from armabench.store.reader import Reader, StoredCell
 
@@ -27,6 +30,7 @@ class _Own(NamedTuple):
 
     series: Positions
     scores: Array  # a series each, its replicates averaged
+    bases: Array  # each series' share of a pooled divisor; NaN where the score has none
     tasks: Positions
     rank: float
 
@@ -43,27 +47,43 @@ def _within(reader: Reader, cell: StoredCell, own: _Own) -> Array:
     )
 
 
+def paired_change(gaps: Array, bases: Array) -> Difference:
+    """Test paired gaps between scores, whose interval allows for a divisor that was pooled."""
+    test = paired(gaps)
+    if len(gaps) < 2 or np.isnan(bases).all():
+        return test
+    ends = np.array([test.low]), np.array([test.high])
+    low, high = allowing_for_base(ends, pd.Series(gaps), pd.Series(bases), np.zeros(len(gaps)))
+    return test._replace(low=float(low[0]), high=float(high[0]))
+
+
 def _rows(reader: Reader, index: int, models: dict[str, _Own]) -> Iterator[tuple[object, ...]]:
     cell, pairs = reader.cells[index], list(itertools.combinations(models, 2))
     several = any(len(own.series) > 1 for own in models.values())
     losses = {} if several else {model: _within(reader, cell, own) for model, own in models.items()}
     tests, gaps, scores = [], [], []
     for a, b in pairs:
-        first, second = models[a].scores, models[b].scores
+        first, second, bases = models[a].scores, models[b].scores, models[a].bases
         if not np.array_equal(models[a].series, models[b].series):
             _, rows_a, rows_b = np.intersect1d(
                 models[a].series, models[b].series, return_indices=True
             )
-            first, second = first[rows_a], second[rows_b]
+            first, second, bases = first[rows_a], second[rows_b], bases[rows_a]
         both = ~np.isnan(first + second)
-        scores.append(
-            (first[both].mean(), second[both].mean()) if both.any() else (math.nan, math.nan)
-        )
-        gap = (
-            first - second if several or len(losses[a]) != len(losses[b]) else losses[a] - losses[b]
-        )
+        means = (first[both].mean(), second[both].mean()) if both.any() else (math.nan, math.nan)
+        gap = first - second
+        if cell.metric.root and pools_squares(reader, cell):
+            means = (math.sqrt(means[0]), math.sqrt(means[1]))
+            gap /= sum(means) or 1.0  # a - b = (a^2 - b^2) / (a + b)
+        if not several and len(losses[a]) == len(losses[b]):
+            gap = losses[a] - losses[b]
+        scores.append(means)
         gaps.append(gap := gap[~np.isnan(gap)])
-        tests.append(paired(gap) if several else diebold_mariano(gap, overlap_of(cell, len(gap))))
+        tests.append(
+            paired_change(gap, bases[both])
+            if several
+            else diebold_mariano(gap, overlap_of(cell, len(gap)))
+        )
     # That no model equals the oracle is known, and must not cost the other pairs their power.
     adjusted = holm(
         [
@@ -97,21 +117,27 @@ def compare(reader: Reader, scored: pd.DataFrame, summary: pd.DataFrame) -> pd.D
     series, scores, tasks = (
         scored[name].to_numpy()[order] for name in ("series_id", "score", "task")
     )
+    bases = {m.name: scored[m.base_name].to_numpy()[order] for m in METRICS if m.simulated}
     edges = np.searchsorted(places[order], np.arange(len(finished) + 1))
 
-    def own(row: int, rank: float) -> _Own:
+    def own(row: int, metric: str, rank: float) -> _Own:
         part = slice(edges[row], edges[row + 1])
         ids, values = series[part], scores[part]
         if len(ids) > 1 and ids[0] == ids[1]:  # replicates of real series
             ids, which = np.unique(ids, return_inverse=True)
             values = np.bincount(which, values) / np.bincount(which)
-        return _Own(ids, values, tasks[part], rank)
+        shares = bases[metric][part] if metric in bases else np.full(len(ids), np.nan)
+        return _Own(ids, values, shares, tasks[part], rank)
 
     cells = itertools.groupby(finished.itertuples(), lambda row: row.cell)
     rows = (
         row
         for cell, group in cells
-        for row in _rows(reader, cell, {r.model: own(r.Index, r.mean_rank) for r in group})
+        for row in _rows(
+            reader,
+            cell,
+            {r.model: own(r.Index, reader.cells[cell].metric.name, r.mean_rank) for r in group},
+        )
     )
     parts = []
     while chunk := list(itertools.islice(rows, ROWS_AT_ONCE)):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from armabench.analysis.ratios import as_shares
 from armabench.core.contract import Forecast
 from armabench.core.errors import InputError, count, listing
 from armabench.core.formats import TextTable, html_table, number, percent, plain
@@ -76,10 +77,7 @@ def _positions(series: Observed, times: pd.Series) -> np.ndarray:
 
 def _table(rows: list[dict[str, object]], metrics: list[Metric]) -> pd.DataFrame:
     frame = pd.DataFrame(rows)
-    total = frame.pop(ACTUAL_TOTAL)
-    return frame.assign(
-        **{m.name: frame[m.name] / total.where(total > 0) for m in metrics if m.of_total}
-    )
+    return as_shares(frame.drop(columns=ACTUAL_TOTAL), metrics, frame[ACTUAL_TOTAL])
 
 
 def score_saved(saved: pd.DataFrame, actuals: Loaded) -> Score:

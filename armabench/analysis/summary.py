@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from armabench.analysis.ratios import allowing_for_base, as_shares, with_pooled_excess
 from armabench.evaluation.metrics import (
     Metric,
     metric_names,
@@ -14,7 +15,7 @@ from armabench.evaluation.metrics import (
 )
 from armabench.evaluation.scoring import ACTUAL_TOTAL
 from armabench.evaluation.significance import mean_interval
-from armabench.store.reader import Reader
+from armabench.store.reader import Reader, StoredCell
 from armabench.store.rows import FAILED, OK, SKIPPED
 
 UNIT = ["cell", "series_id", "replicate"]
@@ -31,11 +32,23 @@ def _rankings(reader: Reader) -> list[str]:
     return list({cell.metric.name: None for cell in reader.cells})
 
 
-def as_shares(frame: pd.DataFrame, metrics: Sequence[Metric], total: pd.Series) -> pd.DataFrame:
-    """With each metric that is stored as a sum divided by a total of the actuals."""
-    return frame.assign(
-        **{m.name: frame[m.name] / total.where(total > 0) for m in metrics if m.of_total}
-    )
+def pools_squares(reader: Reader, cell: StoredCell) -> bool:
+    """Whether a root metric is the root of its replicates' mean square.
+
+    The mean of their roots would fall short: from one error each, it is the MAE.
+    """
+    return cell.simulated and not reader.earlier_estimators
+
+
+def _squared(frame: pd.DataFrame, reader: Reader) -> np.ndarray:
+    """Mark the rows whose root metrics are averaged as squares."""
+    cells = frame["cell"] if "cell" in frame else frame.index.get_level_values("cell")
+    return np.asarray(np.take([pools_squares(reader, cell) for cell in reader.cells], cells))
+
+
+def _raised(frame: pd.DataFrame, names: list[str], power: float, reader: Reader) -> pd.DataFrame:
+    powers = np.where(_squared(frame, reader), power, 1.0)
+    return frame.assign(**{name: frame[name] ** powers for name in names if name in frame})
 
 
 def _shared_cases(ok: pd.DataFrame) -> pd.DataFrame:
@@ -52,12 +65,14 @@ def scored_entries(reader: Reader) -> pd.DataFrame:
     """The tasks that succeeded, each with its `score` by its cell's metric.
 
     A share of the actuals' total is over the mean series' total, so that its mean is the whole's.
-    Scores are set against each other, so theirs is one total for all of a cell's models.
+    Scores are set against each other, so theirs is one total for all of a cell's models. A score
+    is a square where `pools_squares`.
     """
-    sums = reader.entries[reader.entries["status"] == OK]
-    if reader.from_format_1 and len(sums) < len(reader.entries):  # it keeps its published numbers
+    sums, metrics = reader.entries[reader.entries["status"] == OK], _metrics(reader)
+    if reader.first_format == 1 and len(sums) < len(reader.entries):  # as it was published
         sums = _shared_cases(sums)
-    ok = as_shares(sums, _metrics(reader), sums.groupby(GROUP)[ACTUAL_TOTAL].transform("mean"))
+    sums = with_pooled_excess(sums, metrics, ["cell"])
+    ok = as_shares(sums, metrics, sums.groupby(GROUP)[ACTUAL_TOTAL].transform("mean"))
     names = np.array([cell.metric.name for cell in reader.cells])[ok["cell"].to_numpy()]
     score = np.full(len(ok), np.nan)
     for name in _rankings(reader):
@@ -65,6 +80,8 @@ def scored_entries(reader: Reader) -> pd.DataFrame:
         if metric.of_total:
             total = sums.drop_duplicates(UNIT).groupby("cell")[ACTUAL_TOTAL].mean()
             values = as_shares(sums[[name]], [metric], sums["cell"].map(total))[name]
+        if metric.root:
+            values = _raised(sums[["cell", name]], [name], 2, reader)[name]
         if metric.best == "zero":
             values = values * np.sign(ok.groupby(GROUP)[name].transform("mean"))
         score = np.where(names == name, values, score)
@@ -84,37 +101,50 @@ def _means(frame: pd.DataFrame, keys: list[str], metrics: Sequence[Metric]) -> p
     return means
 
 
-def _interval(frame: pd.DataFrame, keys: list[str], metric: Metric, skewed: bool) -> pd.DataFrame:
+def _interval(frame: pd.DataFrame, keys: list[str], metric: Metric, reader: Reader) -> pd.DataFrame:
     """Across series where there are several; else the one series' own, if it has any.
 
     Each simulated replicate is a series. Replicates of a real one differ by a seed alone, so
     they are averaged first.
     """
-    samples = frame.groupby([*keys, "series_id"])[metric.name].mean().groupby(keys)
+    columns = [metric.name, metric.base_name] if metric.simulated else [metric.name]
+    cases = frame.groupby([*keys, "series_id"])[columns].mean()
+    samples = cases[metric.name].groupby(keys)
     n, mean = samples.count(), samples.mean()
+    signed = (samples.min() < 0).to_numpy() | (metric.best == "zero")
+    skewed = ~signed & (
+        _squared(mean.to_frame(), reader)
+        if metric.root
+        else metric.simulated and reader.first_format > 1
+    )
     low, high = mean_interval(
         n.to_numpy(), mean.to_numpy(), samples.sem().to_numpy(), skewed=skewed
     )
-    low = low if metric.best == "zero" else np.maximum(low, 0)
+    if metric.simulated:
+        low, high = allowing_for_base(
+            (low, high), cases[metric.name], cases[metric.base_name], samples.ngroup().to_numpy()
+        )
+    low = np.where(signed, low, np.maximum(low, 0))
     ends = pd.DataFrame({f"{metric.name}_low": low, f"{metric.name}_high": high}, index=mean.index)
     if f"{metric.name}_low" in frame:
         ends = ends.fillna(frame.groupby(keys)[list(ends)].mean()[n <= 1])
     return ends
 
 
-def _with_intervals(
-    table: pd.DataFrame, frame: pd.DataFrame, keys: list[str], reader: Reader
-) -> pd.DataFrame:
+def _averaged(frame: pd.DataFrame, keys: list[str], reader: Reader) -> pd.DataFrame:
+    """The mean of each metric in each group, with the intervals of those that get one."""
+    metrics = metric_table(reader.levels)
+    roots = [m.name + end for m in metrics.values() if m.root for end in ("", "_low", "_high")]
+    frame = _raised(frame, roots, 2, reader)
+    table = _means(frame, keys, list(metrics.values()))
     for name in with_intervals(_rankings(reader)):
         ends = [f"{name}_low", f"{name}_high"]
         if table[name].notna().any():
-            metric = metric_table(reader.levels)[name]
-            skewed = metric.simulated and not reader.from_format_1
-            table = table.join(_interval(frame, keys, metric, skewed))
+            table = table.join(_interval(frame, keys, metrics[name], reader))
             table[ends] = table[ends].mask(table[name].isna(), axis=0)
         else:
             table[ends] = np.nan
-    return table
+    return _raised(table, roots, 0.5, reader)
 
 
 def _places(table: pd.DataFrame, scored: pd.DataFrame) -> pd.Series:
@@ -146,7 +176,7 @@ def summarise(reader: Reader, scored: pd.DataFrame, oracle: str) -> pd.DataFrame
     table = entries[GROUP].assign(
         failed=entries["status"] == FAILED, skipped=entries["status"] == SKIPPED
     )
-    table = table.groupby(GROUP, sort=False).sum().join(_means(scored, GROUP, _metrics(reader)))
+    table = table.groupby(GROUP, sort=False).sum().join(_averaged(scored, GROUP, reader))
     table = table.join(groups[["fit_seconds", "score"]].mean())
     for name in _rankings(reader):  # undefined somewhere is undefined, and cannot win
         own = np.array([cell.metric.name == name for cell in reader.cells])[
@@ -157,9 +187,12 @@ def summarise(reader: Reader, scored: pd.DataFrame, oracle: str) -> pd.DataFrame
     table["excess_pct_median"] = groups["excess_pct"].median()
     by_sample = scored.groupby([*GROUP, "series_id"])["score"].mean()
     table["mean_rank"] = by_sample.groupby(["cell", "series_id"]).rank().groupby(GROUP).mean()
-    table = _with_intervals(table, scored, GROUP, reader)
     table["is_oracle"] = table.index.get_level_values("model") == oracle
     table["place"] = _places(table, scored)
+    rooted = np.array([cell.metric.root for cell in reader.cells])[
+        table.index.get_level_values("cell")
+    ]
+    table["score"] = table["score"].mask(rooted, _raised(table, ["score"], 0.5, reader)["score"])
     table["behind"] = (table["n"] < ENOUGH_CASES * table["n"].groupby("cell").transform("max")) | (
         table["n"] == 0
     )
@@ -172,11 +205,11 @@ def summarise(reader: Reader, scored: pd.DataFrame, oracle: str) -> pd.DataFrame
 def by_step(reader: Reader, scored: pd.DataFrame) -> pd.DataFrame:
     """A row per cell, model and step, by the summary's rules."""
     metrics, keys = _metrics(reader), [*GROUP, "step"]
-    names = [metric.name for metric in metrics]
+    names = [metric.name for metric in metrics] + [m.base_name for m in metrics if m.simulated]
     several = np.array([cell.scheme.horizon > 1 for cell in reader.cells])[scored["cell"]]
 
     def averaged(frame: pd.DataFrame) -> pd.DataFrame:
-        return _with_intervals(_means(frame, keys, metrics), frame, keys, reader).reset_index()
+        return _averaged(frame, keys, reader).reset_index()
 
     parts = (
         [averaged(scored.loc[~several, [*GROUP, "series_id", *names]].assign(step=1))]
@@ -186,8 +219,12 @@ def by_step(reader: Reader, scored: pd.DataFrame) -> pd.DataFrame:
     waiting, size = [], 0
     for (cell, model), group in scored[several].groupby(GROUP, sort=False):
         horizon, found = reader.cells[cell].scheme.horizon, reader.by_step(group["task"].tolist())
+        absent = [None] * horizon  # only an excess that must be pooled has a base
         frame = pd.DataFrame(
-            {n: np.array([row[n] for row in found], dtype=float).ravel() for n in found[0]}
+            {
+                name: np.array([row.get(name, absent) for row in found], dtype=float).ravel()
+                for name in set().union(*found)
+            }
         )
         frame = frame.reindex(columns=[*names, ACTUAL_TOTAL]).assign(
             cell=cell, model=model, series_id=np.repeat(group["series_id"].to_numpy(), horizon),
@@ -203,7 +240,7 @@ def by_step(reader: Reader, scored: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_total(frames: list[pd.DataFrame], metrics: Sequence[Metric]) -> pd.DataFrame:
-    frame = pd.concat(frames, ignore_index=True)
+    frame = with_pooled_excess(pd.concat(frames, ignore_index=True), metrics, [*GROUP, "step"])
     return as_shares(
         frame, metrics, frame.groupby([*GROUP, "step"])[ACTUAL_TOTAL].transform("mean")
     )

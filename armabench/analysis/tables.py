@@ -7,7 +7,8 @@ import pandas as pd
 from armabench.analysis.comparisons import SHARED_SCORES, compare
 from armabench.analysis.forecast_tables import with_ids
 from armabench.analysis.loss import loss_frame
-from armabench.analysis.summary import as_shares, by_step, scored_entries, summarise
+from armabench.analysis.ratios import as_shares, with_pooled_excess
+from armabench.analysis.summary import by_step, scored_entries, summarise
 from armabench.analysis.verdict import Verdict, judge_cells
 from armabench.evaluation.metrics import metric_names, metric_table
 from armabench.evaluation.scoring import ACTUAL_TOTAL
@@ -55,7 +56,9 @@ class Tables:
     def entries(self) -> pd.DataFrame:
         """Every finished task, with each share over its own series' total."""
         entries, metrics = self.reader.entries, list(metric_table(self.reader.levels).values())
-        return as_shares(entries, metrics, entries[ACTUAL_TOTAL])
+        return as_shares(
+            with_pooled_excess(entries, metrics, ["cell"]), metrics, entries[ACTUAL_TOTAL]
+        )
 
     def summary(self) -> pd.DataFrame:
         return self.reader.with_settings(self.ranked.drop(columns=["score", "eligible"]))

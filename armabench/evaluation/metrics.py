@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,24 @@ def pinball(forecast: Forecast, actual: Array) -> Array:
     return np.asarray((errors * (DECILES - (errors < 0))).sum(axis=0) * (2 / len(DECILES)))
 
 
+class ExpectedLosses(NamedTuple):
+    """The optimal forecast's losses in the long run, by step or by origin and step.
+
+    NaN stands where the process does not know one.
+    """
+
+    squared: Array | float = np.nan
+    pinball: Array | float = np.nan
+
+
+class Optimum(NamedTuple):
+    """The optimal forecast of a simulated series, with what its process knows about it."""
+
+    forecast: Forecast
+    expected: ExpectedLosses = ExpectedLosses()
+    continuous: bool = False  # whether no single outcome has a chance above zero
+
+
 @dataclass(frozen=True)
 class Trial:
     """Forecasts beside what happened. Arrays are (origins, horizon)."""
@@ -36,7 +54,7 @@ class Trial:
     forecast: Forecast
     actual: Array
     training: Series
-    optimal: Forecast | None = None
+    optimal: Optimum | None = None
 
     @cached_property
     def error(self) -> Array:
@@ -69,7 +87,7 @@ class Trial:
         lower, upper = self.forecast.lower[level], self.forecast.upper[level]
         return np.maximum(np.maximum(lower - self.actual, self.actual - upper), 0)
 
-    def optimum(self) -> Forecast:
+    def optimum(self) -> Optimum:
         assert self.optimal is not None
         return self.optimal
 
@@ -87,19 +105,34 @@ class Metric:
     # Across series, losses are summed before they are divided by the actuals' total.
     of_total: bool = False
     scaled: bool = False  # by the series' own past, so undefined only where that never varies
-    simulated: bool = False  # needs the optimal forecast
+    # For an excess over the optimum: the mean of `base`, where the process knows it.
+    expected: Callable[[Trial], Array | float] | None = None
     best: Literal["low", "zero", "nominal"] = "low"
     digits: int = 3
 
+    @property
+    def simulated(self) -> bool:
+        """Whether it needs the optimal forecast."""
+        return self.expected is not None
+
+    @property
+    def base_name(self) -> str:
+        """The stored number that an excess must still be divided by, once it is pooled."""
+        return f"{self.name}_base"
+
 
 def _excess_crps(trial: Trial) -> Array:
-    """The pinball loss above the optimum's, less a term that is zero on average.
+    """The pinball loss above the optimum's, in hundredths.
 
-    Under the optimal distribution, each of its deciles is exceeded just as often as it should
-    be, whatever was forecast. Taking that term out leaves only outcomes that fall between the
-    two deciles: the same expectation, with far less noise, and never negative.
+    Each decile of a continuous optimal distribution is exceeded just as often as it should be,
+    whatever was forecast, so that term of the difference is zero on average. Without it only
+    outcomes between the two deciles count: the same expectation, with far less noise. Counts can
+    fall on a decile itself, and then the term is not zero.
     """
-    own, optimal = deciles_of(trial.forecast), deciles_of(trial.optimum())
+    optimum = trial.optimum()
+    if not optimum.continuous:
+        return 100 * (trial.pinball - pinball(optimum.forecast, trial.actual))
+    own, optimal = deciles_of(trial.forecast), deciles_of(optimum.forecast)
     between = (trial.actual < own) != (trial.actual < optimal)
     gaps = np.abs(trial.actual - own) * between + 0 * optimal
     return np.asarray(gaps.sum(axis=0) * (200 / len(DECILES)))
@@ -117,8 +150,9 @@ METRICS = (
         "while on one test sample a model's RMSE can fall below the oracle's by luck.",
         # The optimum's errors are uncorrelated with anything known at the origin, so the distance
         # between the forecasts estimates the gap between their losses, with far less noise.
-        lambda t: 100 * (t.forecast.mean - t.optimum().mean) ** 2,
-        base=lambda t: (t.actual - t.optimum().mean) ** 2, simulated=True,
+        lambda t: 100 * (t.forecast.mean - t.optimum().forecast.mean) ** 2,
+        base=lambda t: (t.actual - t.optimum().forecast.mean) ** 2,
+        expected=lambda t: t.optimum().expected.squared,
     ),
     Metric("mse", "MSE", "MSE is the mean squared error.", lambda t: t.squared, digits=4),
     Metric(
@@ -164,7 +198,8 @@ METRICS = (
         "excess_crps_pct", "excess CRPS %",
         "Excess CRPS % is the expected excess of a model's pinball loss over the optimal "
         "distribution's: a wrong spread shows in it.",
-        _excess_crps, base=lambda t: pinball(t.optimum(), t.actual), simulated=True,
+        _excess_crps, base=lambda t: pinball(t.optimum().forecast, t.actual),
+        expected=lambda t: t.optimum().expected.pinball,
     ),
 )  # fmt: skip
 

@@ -8,7 +8,7 @@ from scipy import special
 
 from armabench.core.contract import Levels
 from armabench.core.series import Array
-from armabench.evaluation.metrics import Metric, Trial, metric_table
+from armabench.evaluation.metrics import METRICS, Metric, Trial, metric_table
 from armabench.evaluation.significance import MIN_ORIGINS, diebold_mariano
 
 BATCHES = 20
@@ -18,7 +18,12 @@ ACTUAL_TOTAL, ORACLE_Z = "actual_total", "oracle_z"
 
 @dataclass(frozen=True)
 class Scores:
-    """A metric that is a share of the actuals' total is held as a sum, beside that total."""
+    """A share of the actuals' total is held as a sum, beside that total.
+
+    Where the optimum's expected loss is unknown, an excess is held undivided, beside the loss
+    that the optimum had here. One series' loss is too noisy to divide by: the ratio's mean would
+    lie far above the truth.
+    """
 
     overall: dict[str, float]
     by_step: dict[str, Array]
@@ -41,9 +46,13 @@ def score(trial: Trial, levels: Levels, ranking: str, overlap: int = 1) -> Score
     rows, overall = {ACTUAL_TOTAL: totals(trial.size)}, dict[str, float]()
     with np.errstate(invalid="ignore", divide="ignore"):
         for metric in metrics:
-            loss, base = metric.loss(trial), metric.base(trial) if metric.base else 1.0
+            loss, (base, realised) = metric.loss(trial), _base(metric, trial)
             row = totals(loss)
-            if not metric.of_total:
+            if realised is not None:
+                mean_base, pooled = totals(np.asarray(base)) / counts, totals(realised) > 0
+                row /= counts * np.where(pooled, 1.0, mean_base)
+                rows[metric.base_name] = np.where(pooled, mean_base, np.nan)
+            elif not metric.of_total:
                 row /= totals(base) if isinstance(base, np.ndarray) else counts * base
             rows[metric.name] = np.sqrt(row) if metric.root else row
             if metric.name in WITH_OWN_INTERVAL:
@@ -53,10 +62,20 @@ def score(trial: Trial, levels: Levels, ranking: str, overlap: int = 1) -> Score
                 by_origin = np.where(scored, loss, 0.0).sum(axis=1) / scored.sum(axis=1) / usual
     overall |= {name: float(row[0]) for name, row in rows.items()}
     if trial.optimal is not None:
-        gaps = (trial.squared - (trial.actual - trial.optimal.mean) ** 2).mean(axis=1)
+        gaps = (trial.squared - (trial.actual - trial.optimal.forecast.mean) ** 2).mean(axis=1)
         test = diebold_mariano(gaps, overlap)
         overall[ORACLE_Z] = math.copysign(special.ndtri(test.p_value / 2 + 1e-300), test.difference)
     return Scores(overall, {name: row[1:] for name, row in rows.items()}, by_origin)
+
+
+def _base(metric: Metric, trial: Trial) -> tuple[Array | float, Array | None]:
+    """What a loss is divided by, and 1 wherever a realised loss stands in for an expected one."""
+    if metric.base is None or metric.expected is None:
+        return metric.base(trial) if metric.base else 1.0, None
+    expected = np.broadcast_to(metric.expected(trial), trial.actual.shape)
+    if not (unknown := np.isnan(expected)).any():
+        return expected, None
+    return np.where(unknown, metric.base(trial), expected), unknown.astype(float)
 
 
 def _own_interval(
@@ -91,4 +110,5 @@ def ratio_interval(top: Array, bottom: Array) -> tuple[float, float]:
 def stored_names(levels: Levels) -> list[str]:
     """The keys that `Scores.overall` can have."""
     ends = [f"{name}_{end}" for name in WITH_OWN_INTERVAL for end in ("low", "high")]
-    return [*metric_table(levels), *ends, ACTUAL_TOTAL, ORACLE_Z]
+    bases = [metric.base_name for metric in METRICS if metric.simulated]
+    return [*metric_table(levels), *ends, *bases, ACTUAL_TOTAL, ORACLE_Z]

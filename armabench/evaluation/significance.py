@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from armabench.core.series import Array
+from armabench.core.series import Array, Mask
 
 MIN_ORIGINS = 10
 MIN_SPANS, AMPLE_SPANS = 5, 30  # non-overlapping horizons that the origins cover
@@ -28,29 +28,51 @@ def t_margin(n: Array | int, error: Array | float) -> Array:
     return np.asarray(special.stdtrit(n - 1, 0.975) * error)
 
 
-def mean_interval(n: Array, mean: Array, error: Array, *, skewed: bool) -> tuple[Array, Array]:
+def mean_interval(
+    n: Array, mean: Array, error: Array, *, skewed: Mask | bool
+) -> tuple[Array, Array]:
     """A 95% interval for a mean of n values with this standard error.
 
-    The mean of a few values that are `skewed` to the right mostly falls short, and so does their
-    spread. So the lower end is Student's on the log scale, and the upper end is a gamma
-    variable's, with a generous spread. That spread stops at the one of a squared normal error,
-    since the end would otherwise run to millions.
+    The mean of a few positive values that are `skewed` to the right mostly falls short, and so
+    does their spread. So the lower end is Student's on the log scale, and the upper end is that
+    of a gamma variable, whose spread is raised from the 97.5% point of t to the 99% point. Its
+    shape is at least n/2, that of n squared normal errors, or the end would run to millions.
     """
     margin = t_margin(n, error)
-    if not skewed:
-        return mean - margin, mean + margin
-    with np.errstate(invalid="ignore", divide="ignore"):
+    with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
         spread = special.stdtrit(n - 1, 0.99) / special.ndtri(0.975) * error / mean
         shape = np.maximum(spread**-2, n / 2)
         low = mean * np.exp(-margin / mean)
         high = np.maximum(mean * shape / special.gammaincinv(shape, 0.025), mean + margin)
-    return np.where(margin == 0, mean, low), np.where(margin == 0, mean, high)
+    skewed = skewed & (margin > 0)
+    return np.where(skewed, low, mean - margin), np.where(skewed, high, mean + margin)
+
+
+def with_noisy_divisor(
+    ratio: Array, ends: tuple[Array, Array], divisor: tuple[Array, Array], correlation: Array
+) -> tuple[Array, Array]:
+    """Widen a ratio's interval from one for its numerator alone to one for both of its parts.
+
+    `divisor` is the interval of the denominator, over its estimate. On the log scale, each end's
+    distance and that of the divisor's opposite end add as standard errors do (Zou and Donner
+    2008). An end beyond zero stays: no divisor can change a sign.
+    """
+
+    def widened(end: Array, side: int) -> Array:
+        with np.errstate(invalid="ignore", divide="ignore"):
+            own, outwards = np.abs(np.log(end / ratio)), side * ratio > 0
+            other = np.abs(np.log(np.where(outwards, *divisor)))
+            both = np.sqrt(own**2 + other**2 - 2 * correlation * np.sign(ratio) * own * other)
+            return np.where(both < np.inf, ratio * np.exp(np.where(outwards, both, -both)), end)
+
+    return widened(ends[0], -1), widened(ends[1], 1)
 
 
 def _t_test(differences: Array, variance_of_mean: float, freedom: int) -> Difference:
     n, mean = len(differences), float(differences.mean())
-    if not variance_of_mean > 0:
-        return Difference(n, mean)
+    if not variance_of_mean > 0:  # the same gap in every case is no chance, unless it is none
+        same = variance_of_mean == 0 and mean
+        return Difference(n, mean, mean, mean, mean * math.inf, 0) if same else Difference(n, mean)
     error = math.sqrt(variance_of_mean)
     margin, p = (
         float(t_margin(freedom + 1, error)),

@@ -14,14 +14,14 @@ import numpy as np
 from armabench.core.contract import DECILE_LEVELS, FitContext, Forecast, Forecaster
 from armabench.core.errors import LookAheadError, SkipTask, describe
 from armabench.core.plugins import plugins_in, receive_given
-from armabench.core.series import Positions, Series
+from armabench.core.series import Array, Positions, Series
 from armabench.data import DATA
 from armabench.data.processes.base import Draw, Simulated
 from armabench.evaluation.asking import from_origins
 from armabench.evaluation.audit import differ
 from armabench.evaluation.backtest import Backtest, actuals, backtest, floored, training_start
 from armabench.evaluation.conformance import OTHERS_FUTURES
-from armabench.evaluation.metrics import Trial
+from armabench.evaluation.metrics import ExpectedLosses, Optimum, Trial
 from armabench.evaluation.scheme import Scheme
 from armabench.evaluation.scoring import score
 from armabench.kernels.cache import load_library
@@ -32,6 +32,7 @@ from armabench.models.oracle import Known
 from armabench.models.wrapping import anticipate, learn
 from armabench.runner.details import fit_details, regressor_effects
 from armabench.runner.jobs import Batch, Job, Learnt, PanelJob, Result, Setting, Task, failure
+from armabench.store.migrations import as_before_format_3
 from armabench.store.rows import (
     DRAWN,
     FAILED,
@@ -88,6 +89,14 @@ def _optimal(
     series = Series(draw.values, _process(spec).season)
     origins = scheme.origins(test_start, len(series))
     return from_origins(draw.optimum, series, origins, scheme.horizon, DECILE_LEVELS)
+
+
+@functools.lru_cache(maxsize=2)
+def _expected(
+    spec: str, seed: int, prepared: bytes | None, evaluation: str, test_start: int
+) -> ExpectedLosses:
+    draw, scheme = _draw(spec, seed, prepared), _scheme(evaluation)
+    return draw.expected_losses(scheme.origins(test_start, len(draw.values)), scheme.horizon)
 
 
 @functools.lru_cache(maxsize=2)
@@ -172,6 +181,14 @@ class _BatchRun:
                 raise
             return backtest(forecasters, series, origins, scheme, setting.seed)  # it has no deciles
 
+    def _optimum(self, task: Task, optimal: Forecast, actual: Array) -> Optimum:
+        setting = self._setting
+        if setting.earlier_estimators:
+            return as_before_format_3(optimal, actual)
+        replicate = (setting.data, task.data_seed, task.process)
+        expected = _expected(*replicate, setting.evaluation, task.test_start)
+        return Optimum(optimal, expected, _draw(*replicate).continuous)
+
     def _outcome(self, task: Task) -> Outcome:
         setting, optimal, drawn = self._setting, None, {}
         series, origins, scheme = self._case(task)
@@ -205,9 +222,10 @@ class _BatchRun:
         if task.test_start is None:
             return outcome
         optimal = forecast if self._model.role is Role.ORACLE else optimal
+        optimum = self._optimum(task, optimal, actual) if optimal else None
         training = Series(series.values[: task.test_start], series.period)
         scores = score(
-            Trial(forecast, actual, training, optimal), scheme.levels, self._ranking, scheme.overlap
+            Trial(forecast, actual, training, optimum), scheme.levels, self._ranking, scheme.overlap
         )
         shared = sum(learnt.seconds for learnt in self._batch.learnt) / self._batch.panel_size
         fit = {

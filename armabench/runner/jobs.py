@@ -21,6 +21,7 @@ class Setting(NamedTuple):
     non_negative: bool | None = False
     on_gpu: bool = False
     classes: bytes | None = None  # those given from Python
+    earlier_estimators: bool = False  # a resumed run is scored as it began
 
 
 class Task(NamedTuple):

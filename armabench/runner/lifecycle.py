@@ -25,7 +25,7 @@ from armabench.runner.preparing import compile_kernels
 from armabench.runner.queueing import Queue
 from armabench.store.folder import mark_latest
 from armabench.store.migrations import migrate
-from armabench.store.record import Meta, Source, read_record
+from armabench.store.record import FORMAT_VERSION, Meta, Source, read_record
 from armabench.store.rows import pack
 from armabench.store.writer import Writer, locked, write_record
 
@@ -88,6 +88,7 @@ def _meta(experiment: Experiment, planner: Planner) -> Meta:
         methods=_methods(block.as_spec() for block in models.values()),
         versions=versions(),
         platform=f"{platform.system()} {platform.machine()}",
+        first_format=FORMAT_VERSION,
         revision=0,
     )
 

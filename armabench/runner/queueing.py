@@ -49,7 +49,10 @@ class Queue:
 
     def _make_setting(self, label: str, model: int, evaluation: int, data: int) -> Setting:
         specs, several = self._specs, len(self._real.get(data, ())) > 1
-        return setting_of(label, specs[model], specs[evaluation], specs[data], 0, several=several)
+        setting = setting_of(
+            label, specs[model], specs[evaluation], specs[data], 0, several=several
+        )
+        return setting._replace(earlier_estimators=self._writer.earlier_estimators)
 
     def _batch(self, rows: list[TaskRow], learnt: list[Learnt]) -> Batch:
         first, data = rows[0], self._series(rows[0].series)[0]

@@ -5,11 +5,12 @@ import sqlite3
 
 import numpy as np
 
+from armabench.core.contract import Forecast
 from armabench.core.seeds import canonical
-from armabench.core.series import Series
+from armabench.core.series import Array, Series
 from armabench.core.settings import Settings
 from armabench.evaluation.backtest import actuals
-from armabench.evaluation.metrics import Trial
+from armabench.evaluation.metrics import ExpectedLosses, Optimum, Trial, pinball
 from armabench.evaluation.scheme import Scheme
 from armabench.evaluation.scoring import score
 from armabench.store.record import Source
@@ -24,6 +25,12 @@ _GROUPS = """
     SELECT json_group_array(task) FROM outcomes JOIN tasks ON tasks.id = task
     WHERE status = 'ok' GROUP BY series, evaluation
 """
+
+
+def as_before_format_3(optimal: Forecast, actual: Array) -> Optimum:
+    """Such runs take the optimum's realised losses as expected, and any process as continuous."""
+    realised = ExpectedLosses((actual - optimal.mean) ** 2, pinball(optimal, actual))
+    return Optimum(optimal, realised, continuous=True)
 
 
 def _specs_of_1(database: sqlite3.Connection) -> tuple[dict[int, Settings], dict[str, Source]]:
@@ -85,7 +92,12 @@ def _rescore(database: sqlite3.Connection, specs: dict[int, Settings]) -> None:
             task, metrics, by_step, details = row[4], *map(json.loads, row[5:8])
             actual = actuals(values, start + scheme.step * np.arange(len(run.mean)), scheme.horizon)
             found = score(
-                Trial(run, actual, Series(values[:start], period), optimal),
+                Trial(
+                    run,
+                    actual,
+                    Series(values[:start], period),
+                    as_before_format_3(optimal, actual) if optimal else None,
+                ),
                 scheme.levels,
                 ranking,
                 scheme.overlap,
@@ -130,7 +142,14 @@ def _from_1_to_2(database: sqlite3.Connection) -> None:
     )
 
 
-STEPS = (_from_1_to_2,)
+def _from_2_to_3(database: sqlite3.Connection) -> None:
+    """Its excesses are already divided, as those of format 3 are that have no base beside them."""
+    (versions,) = database.execute("SELECT value FROM meta WHERE key = 'versions'").fetchone()
+    first = 1 if json.loads(versions)["armabench"] == "0.1.0" else 2
+    database.execute("INSERT INTO meta VALUES ('first_format', ?)", (first,))
+
+
+STEPS = (_from_1_to_2, _from_2_to_3)
 
 
 def migrate(database: sqlite3.Connection) -> None:

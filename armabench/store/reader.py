@@ -79,10 +79,6 @@ class Reader(Record):
         self._specs: dict[int, Settings] = {}
         self._last_series: tuple[int, Observed] | None = None
 
-    @property
-    def from_format_1(self) -> bool:
-        return bool(self.about["versions"]["armabench"] == "0.1.0")
-
     def spec(self, spec_id: int) -> Settings:
         if spec_id not in self._specs:
             self._specs[spec_id] = json.loads(

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, NotRequired, TypedDict
 from urllib.parse import quote
@@ -15,10 +16,10 @@ from armabench.core.settings import Settings
 from armabench.data.id_types import IdType
 from armabench.store.folder import RECORD
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = 0x41524D41  # "ARMA"
 SIDE_FILES = ("-journal", "-wal")  # part of the record after a kill; the second in format 1 only
-ADDED_IN_2 = {"sources", "methods", "config_path"}
+ADDED_IN = {"sources": 2, "methods": 2, "config_path": 2, "first_format": 3}  # keys of `Meta`
 
 
 class Source(TypedDict):
@@ -44,6 +45,7 @@ class Meta(TypedDict):
     methods: dict[str, int]  # each model type's revision
     versions: dict[str, str]
     platform: str
+    first_format: int  # the format that the run began in, whose statistics it keeps
     revision: int
 
 
@@ -67,6 +69,16 @@ class Record:
     @property
     def version(self) -> int:
         return int(self._value("PRAGMA user_version"))
+
+    @cached_property
+    def first_format(self) -> int:
+        """The format that the run began in. Only a migrated record can tell."""
+        return int(self._value("SELECT value FROM meta WHERE key = 'first_format'"))
+
+    @property
+    def earlier_estimators(self) -> bool:
+        """Whether the run keeps the biased means over replicates of formats 1 and 2."""
+        return self.first_format < 3
 
     def meta(self) -> Meta:
         return {key: json.loads(value) for key, value in self._rows("SELECT key, value FROM meta")}  # type: ignore[return-value]
@@ -93,7 +105,7 @@ class Record:
                 f"{folder} has format version {self.version}, and this armabench reads up to "
                 f"{FORMAT_VERSION}. Upgrade armabench to open it."
             )
-        needed = Meta.__required_keys__ - (ADDED_IN_2 if self.version == 1 else set())
+        needed = {key for key in Meta.__required_keys__ if ADDED_IN.get(key, 1) <= self.version}
         if needed - {key for (key,) in self._rows("SELECT key FROM meta")}:
             raise damaged(folder, "its description is incomplete")
 

@@ -1,4 +1,4 @@
--- Format version 2. A change here needs a new version, and a step in migrations.py.
+-- Format version 3. A change here needs a new version, and a step in migrations.py.
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE specs (id INTEGER PRIMARY KEY, json TEXT NOT NULL);
 CREATE TABLE cells (

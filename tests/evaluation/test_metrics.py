@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from armabench import Forecast, Series
 from armabench.core.contract import DECILE_LEVELS
-from armabench.evaluation.metrics import Trial
+from armabench.evaluation.metrics import ExpectedLosses, Optimum, Trial
 from armabench.evaluation.scoring import ACTUAL_TOTAL, score
 
 DECILES = [k / 10 for k in range(1, 10)]
@@ -31,7 +31,12 @@ def test_metrics_equal_plain_loops_over_the_actuals_that_exist(seed):
     actual, mean, optimal = random.normal(2, 2, (3, 9, 2))
     actual[seed % 9, 0] = np.nan
     past = random.normal(size=12)
-    trial = Trial(gaussian(mean, 1.5), actual, Series(past, 4), gaussian(optimal, 1))
+    trial = Trial(
+        gaussian(mean, 1.5),
+        actual,
+        Series(past, 4),
+        Optimum(gaussian(optimal, 1), ExpectedLosses(2.5)),
+    )
     scores, reach = score(trial, [80], "rmse"), NormalDist(0, 1.5).inv_cdf(0.9)
     points = [p for p in zip(actual.flat, mean.flat, optimal.flat, strict=True) if p[0] == p[0]]
 
@@ -47,9 +52,7 @@ def test_metrics_equal_plain_loops_over_the_actuals_that_exist(seed):
         "smape": average(lambda y, f, _: 200 * abs(y - f) / (abs(y) + abs(f))),
         "coverage_80": average(lambda y, f, _: abs(y - f) <= reach),
         "interval_score_80": average(lambda y, f, _: 2 * reach + 10 * max(abs(y - f) - reach, 0)),
-        "excess_pct": 100
-        * average(lambda _, f, o: (f - o) ** 2)
-        / average(lambda y, _, o: (y - o) ** 2),
+        "excess_pct": 100 * average(lambda _, f, o: (f - o) ** 2) / 2.5,
     }
     assert {name: scores.overall[name] for name in expected} == pytest.approx(expected)
     size = average(lambda y, *_: abs(y))
@@ -77,10 +80,13 @@ def test_the_naive_scale_passes_over_gaps():
 
 
 @pytest.mark.parametrize(("shift", "deviation"), [(0, 1), (0, 2), (0.5, 1)])
-def test_excess_crps_is_the_expected_gap_in_pinball_loss(shift, deviation):
+@pytest.mark.parametrize("continuous", [False, True])
+def test_excess_crps_is_the_expected_gap_in_pinball_loss(shift, deviation, continuous):
     outcomes = [NormalDist().inv_cdf((k + 0.5) / 1000) for k in range(1000)]
     zeros = np.zeros((1000, 1))
     forecast, actual = gaussian(zeros + shift, deviation), np.array(outcomes)[:, None]
-    found = score(Trial(forecast, actual, Series(np.ones(2)), gaussian(zeros, 1)), [], "rmse")
+    optimum = Optimum(gaussian(zeros, 1), continuous=continuous)
+    found = score(Trial(forecast, actual, Series(np.ones(2)), optimum), [], "rmse").overall
     own, best = (fmean(pinball(y, *law) for y in outcomes) for law in ((shift, deviation), (0, 1)))
-    assert found.overall["excess_crps_pct"] == pytest.approx(100 * (own / best - 1), abs=0.01)
+    assert found["excess_crps_pct_base"] == pytest.approx(best)
+    assert found["excess_crps_pct"] == pytest.approx(100 * (own - best), abs=0.005)

@@ -49,7 +49,7 @@ def test_intervals_cover_at_steps_one_and_twelve(kind):
 
 @pytest.mark.parametrize("kind", ["setar", "nonlinear_ar"])
 def test_later_steps_estimate_the_conditional_mean(kind):
-    y, oracle, _ = DATA.build({"type": kind, "T": 5000}).replicate(3)
+    y, oracle, *_ = DATA.build({"type": kind, "T": 5000}).replicate(3)
     optimal = oracle.forecast_many(Series(y), np.arange(4000, 4991), 10, []).mean
     found = run_model({"type": "lstm"}, y, horizon=10).forecast.mean
     assert np.mean((found - optimal)[:, 5:] ** 2) < 0.03 * y.var()

@@ -66,7 +66,7 @@ def test_a_report_is_rebuilt_only_when_stale(version_1):
 @pytest.mark.parametrize(
     ("harm", "message"),
     [
-        ("PRAGMA user_version = 3", "Upgrade armabench"),
+        ("PRAGMA user_version = 4", "Upgrade armabench"),
         ("DROP TABLE outcomes", "damaged"),
         ("DELETE FROM meta WHERE key = 'name'", "damaged"),
         ("UPDATE outcomes SET metrics = '{'", "damaged"),

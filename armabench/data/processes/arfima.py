@@ -12,7 +12,7 @@ from armabench.core.contract import FitSummary, OnePassFitted
 from armabench.core.options import Size
 from armabench.core.series import Array, Positions
 from armabench.data.processes.base import persistence
-from armabench.data.processes.linear import Linear, Terms
+from armabench.data.processes.linear import Linear, Moments, Terms
 from armabench.evaluation.frozen_arima import coefficient_rows
 
 LONGEST_RESPONSE = 1_000_000
@@ -60,12 +60,16 @@ class Arfima(Linear):
         mean, variance = predict_by_covariance((y - self.mu) / self.sigma, gamma, origins, horizon)
         return self.mu + self.sigma * mean, self.sigma**2 * variance
 
-    def optimum(self) -> OnePassFitted:
+    @property
+    def moments(self) -> Moments:
+        return self._moments
+
+    def optimum(self, seed: int = 0) -> OnePassFitted:
         phi, theta = self.terms("phi"), self.terms("theta")
         named = {f"ar{lag}": c for lag, c in enumerate(phi, 1)}
         named |= {f"ma{lag}": c for lag, c in enumerate(theta, 1)} | {"d": self.d, "mean": self.mu}
         rows = coefficient_rows(named, self.sigma)
         name = f"ARFIMA({len(phi)},{self.d:g},{len(theta)})"
         return self.optimum_from(
-            self._moments, FitSummary(name, warm_up=1, tables=lambda: {"coefficients": rows})
+            FitSummary(name, warm_up=1, tables=lambda: {"coefficients": rows}), seed
         )

@@ -1,6 +1,7 @@
 """What every simulated process has: a length, noise, and an optimal forecast."""
 
 import math
+from collections.abc import Callable
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
@@ -9,7 +10,9 @@ from pydantic import Field, model_validator
 from armabench.core import limits
 from armabench.core.contract import Fitted
 from armabench.core.options import OneOrMore, Options, Size
-from armabench.core.series import Array
+from armabench.core.seeds import derive_seed
+from armabench.core.series import Array, Positions
+from armabench.evaluation.metrics import DECILES, ExpectedLosses
 from armabench.kernels.cache import load_library
 
 Coefficients = Annotated[OneOrMore[float], Field(max_length=500)]
@@ -21,6 +24,8 @@ class Draw(NamedTuple):
     values: Array
     optimum: Fitted
     coefficients: dict[str, float]  # those that were drawn at random
+    expected_losses: Callable[[Positions, int], ExpectedLosses]  # from origins, over a horizon
+    continuous: bool = True
 
 
 class Simulated(Options):
@@ -53,11 +58,20 @@ class Simulated(Options):
         for name in self.needs:
             load_library(name)
         process, coefficients = self.realised(seed)
-        return Draw(process.simulate(np.random.default_rng(seed)), process.optimum(), coefficients)
+        values = process.simulate(np.random.default_rng(seed))
+        optimum = process.optimum(derive_seed("paths", seed))
+        return Draw(values, optimum, coefficients, process.expected_losses)
 
-    def optimum(self) -> Fitted:
-        """The optimal forecast: from the true parameters and the observed past alone."""
+    def optimum(self, seed: int = 0) -> Fitted:
+        """The optimal forecast: from the true parameters and the observed past alone.
+
+        Where it simulates paths, each replicate has its own `seed`, so their errors average out.
+        """
         raise NotImplementedError
+
+    def expected_losses(self, origins: Positions, horizon: int) -> ExpectedLosses:
+        """The optimum's losses, averaged over every past that the process can have."""
+        return ExpectedLosses()
 
 
 class Noisy(Simulated):
@@ -98,6 +112,18 @@ class Noisy(Simulated):
         return (
             -(x**2) / 2 if self.df is None else -(self.df + 1) / 2 * np.log1p(x**2 / (self.df - 2))
         )
+
+    @property
+    def noise_pinball(self) -> float:
+        """The expected pinball loss of the noise's own deciles: -2 E[x; x < q], averaged."""
+        from scipy import special
+
+        if (df := self.df) is None:
+            partial_means = np.exp(-(special.ndtri(DECILES) ** 2) / 2) / math.sqrt(2 * math.pi)
+        else:
+            tails = (1 + special.stdtrit(df, DECILES) ** 2 / df) ** ((1 - df) / 2)
+            partial_means = tails * math.sqrt(df - 2) / (df - 1) / special.beta(df / 2, 0.5)
+        return 2 * float(partial_means.mean())
 
     def noise_quantile(self, level: float) -> float:
         """Half the width of the central interval that holds `level` percent of the noise."""

@@ -14,6 +14,7 @@ from armabench.core.seeds import derive_seed
 from armabench.core.series import Array, Positions, Series
 from armabench.data.processes.base import Coefficients, Noisy, persistence, require_stationary
 from armabench.evaluation.frozen_arima import FrozenArima, coefficient_rows
+from armabench.evaluation.metrics import ExpectedLosses
 
 if TYPE_CHECKING:
     from armabench.kernels.sarima.model import Sarima
@@ -70,8 +71,22 @@ class Linear(Noisy):
         named = {f"{k}_{lag}": c for k, terms in drawn.items() for lag, c in enumerate(terms, 1)}
         return self.model_copy(update=drawn) if drawn else self, named
 
-    def optimum_from(self, moments: Moments, summary: FitSummary) -> OnePassFitted:
-        return _HeavyTailed(self, moments, summary) if self.df else FrozenArima(moments, summary)
+    @property
+    def moments(self) -> Moments:
+        """What gives the optimal forecast's means and variances, from values and origins."""
+        raise NotImplementedError
+
+    def optimum_from(self, summary: FitSummary, seed: int) -> OnePassFitted:
+        if self.df:
+            return _HeavyTailed(self, self.moments, summary, seed)
+        return FrozenArima(self.moments, summary)
+
+    def expected_losses(self, origins: Positions, horizon: int) -> ExpectedLosses:
+        variance = self.moments(np.zeros(origins[-1]), origins, horizon)[1]
+        pinball = self.noise_pinball * np.sqrt(variance)
+        if self.df:
+            pinball[:, 1:] = np.nan  # a sum of t's has no closed form
+        return ExpectedLosses(variance, pinball)
 
 
 @dataclass(frozen=True)
@@ -81,6 +96,7 @@ class _HeavyTailed(OnePassFitted):
     process: Linear
     moments: Moments
     summary: FitSummary
+    seed: int
 
     def forecast_many(
         self, series: Series, origins: Positions, horizon: int, levels: Levels
@@ -89,7 +105,7 @@ class _HeavyTailed(OnePassFitted):
         quantiles = np.tile([self.process.noise_quantile(level) for level in levels], (horizon, 1))
         if len(levels) and horizon > 1:
             # Each step's share of the variance, once the start is forgotten.
-            length, rng = min(self.process.T, 2000), np.random.default_rng(0)
+            length, rng = min(self.process.T, 2000), np.random.default_rng(self.seed)
             settled = self.moments(np.zeros(length), np.array([length]), horizon)[1][0]
             weights, error = np.sqrt(np.abs(np.diff(settled, prepend=0))), np.zeros(QUANTILE_DRAWS)
             for step, weight in enumerate(weights):
@@ -136,14 +152,18 @@ class ArimaFamily(Linear):
     def simulate(self, rng: np.random.Generator) -> Array:
         return self.sarima().simulate(self.draw(rng, self.T))
 
-    def optimum(self) -> OnePassFitted:
+    @property
+    def moments(self) -> Moments:
+        return self.sarima().forecast
+
+    def optimum(self, seed: int = 0) -> OnePassFitted:
         model = self.sarima()
         constant = {model.constant_name: self.mu / model.steps_per_difference}
         rows = coefficient_rows(model.coefficients() | constant, self.sigma)
         summary = FitSummary(
             model.name, warm_up=model.warm_up, tables=lambda: {"coefficients": rows}
         )
-        return self.optimum_from(model.forecast, summary)
+        return self.optimum_from(summary, seed)
 
 
 class WhiteNoise(ArimaFamily):

@@ -18,6 +18,7 @@ from armabench.core.options import Size
 from armabench.core.series import Array, Positions, Series
 from armabench.core.windows import windows_before
 from armabench.data.processes.base import Coefficients, Noisy, persistence, require_stationary
+from armabench.evaluation.metrics import ExpectedLosses
 
 PATHS = 2000  # adds under 0.05 to the excess_pct of steps after the first
 LONGEST_BURN_IN = 5_000_000
@@ -63,8 +64,13 @@ class Nonlinear(Noisy):
         shocks = self.shocks(self.draw(rng, (1, burn_in + self.T)))
         return self.mu + self.sigma * self.continue_paths(np.zeros(self.lags), shocks)[0, burn_in:]
 
-    def optimum(self) -> OnePassFitted:
-        return _PathAverage(self, FitSummary(type(self).__name__, warm_up=self.lags))
+    def optimum(self, seed: int = 0) -> OnePassFitted:
+        return _PathAverage(self, FitSummary(type(self).__name__, warm_up=self.lags), seed)
+
+    def expected_losses(self, origins: Positions, horizon: int) -> ExpectedLosses:
+        """The first step's error is the noise itself. Later ones have no closed form."""
+        first = np.where(np.arange(horizon) == 0, self.sigma, np.nan)
+        return ExpectedLosses(first**2, self.noise_pinball * first)
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,7 @@ class _PathAverage(OnePassFitted):
 
     process: Nonlinear
     summary: FitSummary
+    seed: int
 
     def forecast_many(
         self, series: Series, origins: Positions, horizon: int, levels: Sequence[float]
@@ -88,7 +95,7 @@ class _PathAverage(OnePassFitted):
         quantiles = np.empty((len(chances), len(origins), horizon))
         if horizon > 1:
             # The same mirrored noise at every origin: a forecast then depends on its past alone.
-            half = process.draw(np.random.default_rng(0), (PATHS // 2, horizon))
+            half = process.draw(np.random.default_rng(self.seed), (PATHS // 2, horizon))
             noise = np.concatenate([half, -half])
             ranks = np.round((PATHS - 1) * chances).astype(int)
             for row, variance in enumerate(variances):
@@ -172,6 +179,11 @@ class ArGarch(Nonlinear):
 
     def memory(self) -> float:
         return max(persistence(self.phi), self.alpha + self.beta)
+
+    def expected_losses(self, origins: Positions, horizon: int) -> ExpectedLosses:
+        """The shocks are uncorrelated and average a variance of 1, as in a plain autoregression."""
+        response = self.continue_paths(np.zeros(self.lags), np.eye(1, horizon))[0]
+        return ExpectedLosses(self.sigma**2 * np.cumsum(response**2))
 
     def _run(self, values: Array, first: float, *, filtering: bool) -> Array:
         from armabench.kernels.processes.recursions import garch_shocks

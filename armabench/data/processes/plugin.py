@@ -62,4 +62,6 @@ class PluginProcess(Simulated):
         values = np.array(process.simulate(self.T, np.random.default_rng(seed)), dtype=float)
         if values.shape != (self.T,) or not np.isfinite(values).all():
             raise ContractError(f"simulate must return {self.T} finite numbers")
-        return Draw(values, process, {})  # the instance that simulated knows what it drew
+        # The instance that simulated knows what it drew, so it is the one that forecasts.
+        continuous = bool(getattr(process, "continuous", False))
+        return Draw(values, process, {}, self.expected_losses, continuous)

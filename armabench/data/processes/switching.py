@@ -65,8 +65,8 @@ class MarkovSwitching(Noisy):
         switching_path(x, np.ascontiguousarray(slope))
         return np.asarray(self.mu + self.sigma * x[burn_in:])
 
-    def optimum(self) -> OnePassFitted:
-        return _Filtered(self, FitSummary("Markov switching", warm_up=1))
+    def optimum(self, seed: int = 0) -> OnePassFitted:
+        return _Filtered(self, FitSummary("Markov switching", warm_up=1), seed)
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,7 @@ class _Filtered(OnePassFitted):
 
     process: MarkovSwitching
     summary: FitSummary
+    seed: int
 
     def _beliefs(self, x: Array) -> Array:
         """Row t: the chances of the regime at t + 1, given the values up to t."""
@@ -109,7 +110,7 @@ class _Filtered(OnePassFitted):
 
     def _paths(self, horizon: int) -> Array:
         """A future value is a + b times the last one. As (2, first regime, steps, paths)."""
-        process, rng = self.process, np.random.default_rng(0)
+        process, rng = self.process, np.random.default_rng(self.seed)
         count, thresholds = len(process.intercepts), process.transitions().cumsum(axis=1)
         regimes = np.repeat(np.arange(count)[:, None], PATHS, axis=1)
         a, b, steps = np.zeros(regimes.shape), np.ones(regimes.shape), []
