@@ -2,6 +2,7 @@
 replicates: 10
 models:
   tuned: {type: lstm}
+  torch start: {type: lstm, start: torch}
   textbook: {type: lstm, recipe: textbook}
   per_row_bias: {type: "per_row_bias.py:PerRowBias"}
   fast_arima:

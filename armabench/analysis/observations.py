@@ -60,20 +60,15 @@ def intervals_held(steps: pd.DataFrame, level: float, series: int, origins: int,
 
 
 def training_went(model: str, details: Details) -> str:
+    """A curve alone cannot show convergence, so only training itself can give that verdict."""
     curve = details["loss"]
     last = int(curve[-1]["step"])
-    kept = int(curve[-1].get("kept", last))
-    scores = [row.get("validation") or row["train"] for row in curve]
-    earlier = scores[max(len(scores) * 3 // 4 - 1, 0)]
-    if kept == 0:
-        state = "never improved on its start"
-    elif kept < last:
-        state = "began to overfit" if scores[-1] > 1.02 * min(scores) else "converged"
-    elif scores[-1] < 0.98 * earlier:
-        state = "was still improving, so more steps may help"
-    else:
-        state = "converged" if scores[-1] <= 1.05 * min(scores) else "ended above its lowest loss"
-    return f"{model} {state}; the weights of step {kept:,} of {last:,} were kept."
+    if verdict := curve[-1].get("verdict"):
+        return (
+            f"{model} {verdict}; the weights of step {curve[-1]['kept']:,} of {last:,} were kept."
+        )
+    lowest = min(curve, key=lambda row: row.get("validation") or row["train"] or math.inf)
+    return f"{model} had its lowest loss at step {int(lowest['step']):,} of {last:,}."
 
 
 def best_by_horizon(steps: pd.DataFrame, cell: StoredCell, contenders: list[str]) -> str:

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from armabench.analysis.observations import best_by_horizon, intervals_held, training_went
+from armabench.analysis.observations import best_by_horizon, intervals_held
 from armabench.evaluation.scheme import Scheme
 from armabench.store.reader import StoredCell
 
@@ -31,22 +31,6 @@ def test_whether_intervals_held(coverage, origins, words):
 def test_true_intervals_are_seldom_faulted_at_any_of_many_steps():
     coverages = np.random.default_rng(0).binomial(40, 0.8, (400, 24)) / 40
     assert np.mean(["too" in held(coverage, 40) for coverage in coverages]) < 0.06
-
-
-@pytest.mark.parametrize(
-    ("losses", "kept", "words"),
-    [
-        ([4, 2, 1, 1], 4, "converged; the weights of step 4 of 4"),
-        ([4, 3, 2, 1], 4, "was still improving"),
-        ([4, 1, 2, 3], 2, "began to overfit; the weights of step 2 of 4"),
-        ([4, 1, 1, 1.001], 2, "converged; the weights of step 2 of 4"),
-    ],
-)
-def test_how_training_went(losses, kept, words):
-    curve = [
-        {"step": i, "train": 1, "validation": v, "kept": kept} for i, v in enumerate(losses, 1)
-    ]
-    assert words in training_went("net", {"loss": curve})
 
 
 def test_whether_the_best_model_changes_with_the_horizon():

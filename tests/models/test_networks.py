@@ -4,8 +4,12 @@ import torch
 
 import armabench
 from armabench import InputError, Series, SkipTask
+from armabench.analysis.observations import training_went
+from armabench.api.inputs import model_block
 from armabench.data import DATA
 from armabench.evaluation.backtest import actuals
+from armabench.models.neural.convergence import CONVERGED, IMPROVING, OVERFIT, UNTESTED
+from armabench.models.neural.pooled import _split
 from tests.helpers import AR8, arma, dataset, run_model
 
 
@@ -137,3 +141,92 @@ def test_a_missing_gpu_is_named():
 def test_a_gpu_learns_as_well():
     y, optimal = arma(20000, AR8)
     assert excess(run_model({"type": "lstm", "device": "cuda"}, y).forecast, optimal) < 1.2
+
+
+BODIES = """
+import torch
+from torch import nn
+
+class Plain(nn.Module):
+    def __init__(self, steps, features, outputs):
+        super().__init__()
+        self.lstm, self.head = nn.LSTM(features, 10, batch_first=True), nn.Linear(10, outputs)
+
+    def forward(self, windows):
+        return self.head(self.lstm(windows)[0][:, -1])
+
+class Normed(nn.Sequential):
+    def __init__(self, steps, features, outputs):
+        super().__init__(nn.Flatten(), nn.BatchNorm1d(steps * features), nn.Linear(steps * features, outputs))
+"""
+
+
+def trained(spec, y):
+    run = run_model(model_block(spec).as_spec(), y)
+    return run, run.summary.loss[-1]
+
+
+def test_a_plain_lstm_trains_on_until_it_has_found_a_long_lag(write):
+    y, optimal = arma(8000, [0, 0, 0, 0, 0, 0.5])
+    spec = {"type": "network", "module": f"{write('own.py', BODIES)}:Plain", "chunk_size": 7}
+    run, last = trained(spec, y)
+    assert excess(run.forecast, optimal) < 2.5
+    assert last["verdict"] in (CONVERGED, OVERFIT)
+
+
+def test_a_body_with_running_statistics_keeps_those_of_its_weights(write):
+    y, optimal = arma(3000, [0.7])
+    run, _ = trained(
+        {"type": "network", "module": f"{write('own.py', BODIES)}:Normed", "chunk_size": 3}, y
+    )
+    assert excess(run.forecast, optimal) < 1.5
+
+
+@pytest.mark.parametrize("pooled", [False, True])
+def test_a_low_rate_takes_more_steps_and_ends_as_near(pooled):
+    y, optimal = arma(2000, [0.5], seed=1)
+    spec = {"type": "mlp" if pooled else "lstm", "pooled": pooled}
+    (usual, few), (slow, many) = (
+        trained(spec | rate, y) for rate in ({}, {"learning_rate": 1e-4 if pooled else 1e-3})
+    )
+    assert many["step"] > few["step"]
+    assert excess(slow.forecast, optimal) < excess(usual.forecast, optimal) + 1.5
+
+
+@pytest.mark.parametrize("rate", [1e-3, 1e-5])
+def test_a_rate_that_has_fallen_to_zero_is_not_taken_for_convergence(rate):
+    run, last = trained(
+        {"type": "lstm", "learning_rate": rate, "max_steps": 100}, arma(2000, [0.5])[0]
+    )
+    assert (last["step"], last["verdict"]) == (100, IMPROVING)
+    assert "raise max_steps" in run.summary.notes[0]
+    assert training_went("lstm", {"loss": run.summary.loss}).startswith("lstm was still improving")
+
+
+def test_only_training_itself_can_say_converged():
+    y = arma(2000, [0.5])[0]
+    assert trained({"type": "lstm"}, y)[1]["verdict"] == CONVERGED
+    assert trained({"type": "lstm", "max_steps": 160}, y)[1]["verdict"] == UNTESTED
+    flat = [{"step": step, "train": max(3 - step, 1.0)} for step in range(1, 20)]
+    assert training_went("own", {"loss": flat}) == "own had its lowest loss at step 2 of 19."
+
+
+def test_the_start_can_be_torchs_own():
+    y, first = arma(300, [0.5])[0], {"type": "gru", "max_steps": 1, "learning_rate": 1e-9}
+    networks = [
+        run_model(first | {"start": s}, y).first_fit.paths.network
+        for s in (None, "delay_line", "torch")
+    ]
+    torch.manual_seed(0)
+    torch.testing.assert_close(networks[2].body.state_dict(), torch.nn.GRU(1, 10).state_dict())
+    torch.testing.assert_close(networks[0].state_dict(), networks[1].state_dict())
+    assert networks[1].body.weight_hh_l0.max() > 0.7
+
+
+@pytest.mark.parametrize(("windows", "horizon"), [(8, 1), (8, 30), (900, 12), (60_000, 48)])
+def test_a_pooled_networks_held_out_windows_have_a_gap_around_them(windows, horizon):
+    checked, rows = _split(windows, horizon)
+    assert 0 < len(checked) <= 1000
+    gap = min(horizon, len(checked) // 4) - 1
+    assert len(rows) >= windows / 4
+    assert not np.isin(checked[:, None] + torch.arange(-gap, gap + 1), rows).any()

@@ -9,8 +9,13 @@ import numpy as np
 
 
 class Tuned(NamedTuple):
-    steps: float
+    steps: float  # in the first round
+    targets: (
+        float  # in a window, at a horizon of 1; later ones see more points than a forecast does
+    )
     rate: float
+    head_rate: float  # of the output's weights, as a share of `rate`
+    weight_decay: float
     decay_power: float  # of the rate's fall to zero
     input_gain: float  # keeps the state near its linear range
     delay: float  # the weight by which each unit passes its state to the next
@@ -21,9 +26,9 @@ class Tuned(NamedTuple):
 
 
 BY_POINTS = {
-    200: Tuned(80, 0.07, 1.4, 0.14, 1.5, -2.0, 8.6, 11.0, 4.0),
-    1400: Tuned(160, 0.11, 2.0, 0.39, 1.8, -1.5, 6.5, 6.0, 85.0),
-    14_000: Tuned(400, 0.065, 2.0, 0.38, 1.8, -0.93, 9.5, 9.0, 50.0),
+    200: Tuned(80, 21, 0.07, 0.22, 0.04, 1.4, 0.14, 1.5, -2.0, 8.6, 11.0, 4.0),
+    1400: Tuned(160, 21, 0.11, 0.22, 0.04, 2.0, 0.39, 1.8, -1.5, 6.5, 6.0, 85.0),
+    14_000: Tuned(470, 7, 0.115, 0.18, 0.11, 2.4, 0.19, 1.7, -0.8, 10.0, 0.4, 70.0),
 }
 
 

@@ -25,7 +25,7 @@ from armabench.models.gaps import up_to_last_value
 from armabench.models.neural.bodies import device_of, name_of
 from armabench.models.neural.differencing import Differencing
 from armabench.models.neural.one_step import PREDICTION_CELLS, OneStep, next_values, one_step
-from armabench.models.neural.options import Neural
+from armabench.models.neural.options import BuiltIn, Neural
 from armabench.models.neural.training import train
 
 GRID = 2.0**10  # training magnifies the last digits, which depend on the series' units
@@ -161,16 +161,6 @@ def _error_pool(network: OneStep, inputs: Tensor, counts: Tensor, held_out: int)
     return np.asarray(np.sort(errors - errors.mean()) * size / (errors.std() or 1.0))
 
 
-def training_notes(options: Neural, curve: list[dict[str, float]], held_out: int) -> list[str]:
-    notes, scores = [], [row["validation"] for row in curve]
-    earlier = scores[len(scores) * 3 // 4 - 1]
-    if scores[-1] == min(scores) and scores[-1] < (0.99 - 2 / held_out) * earlier:
-        notes.append("training stopped while still improving; raise max_steps")
-    if getattr(options, "dropout", 0) and getattr(options, "layers", 0) == 1:
-        notes.append("dropout acts between layers, so it does nothing with one layer")
-    return notes
-
-
 def fit_network(options: Neural, history: Series, context: FitContext) -> FittedNetwork:
     require_points(history, MIN_LENGTH)
     device, history = device_of(options.device), up_to_last_value(history, context.horizon)
@@ -182,17 +172,22 @@ def fit_network(options: Neural, history: Series, context: FitContext) -> Fitted
     points = len(changes) - held_out
     chunk = _chunk_size(options.chunk_size, points, period)
 
-    torch.manual_seed(context.seed)
     seasonal = options.recipe == "tuned" and period > 1
     lags = list(range(period, chunk + 1, period))[:SEASONS_SEEN] if seasonal else []
-    network = one_step(options, chunk, table.shape[1], lags, points).to(device)
-    curve = train(network, options, inputs, counts, held_out)
+
+    def build() -> OneStep:
+        torch.manual_seed(context.seed)
+        return one_step(options, chunk, table.shape[1], lags, points).to(device)
+
+    network, (curve, notes) = train(build, options, inputs, counts, held_out, context.horizon)
     paths = _Paths(network, _error_pool(network, inputs, counts, held_out))
     fitted = FittedNetwork(paths, differencing, history, context.horizon)
     units = differencing.model.sigma**2
+    if isinstance(options, BuiltIn) and options.dropout and options.layers == 1:
+        notes.append("dropout acts between layers, so it does nothing with one layer")
     fitted.summary = FitSummary(
         f"{name_of(options)}chunk {chunk}{differencing.name})",
-        notes=training_notes(options, curve, held_out),
+        notes=notes,
         warm_up=differencing.model.warm_up + chunk,
         loss=[row | {part: row[part] * units for part in ("train", "validation")} for row in curve],
     )

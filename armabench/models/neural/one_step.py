@@ -66,9 +66,14 @@ class Windowed(OneStep):
     def matrices(self) -> list[list[Tensor]]:
         groups: list[list[Tensor]] = []
         for module in self.modules():
-            own: list[Tensor] = [p for p in module.parameters(recurse=False) if p.requires_grad]
-            groups += [own] if isinstance(module, nn.Linear) and own else [[p] for p in own]
-        return groups
+            own: list[Tensor] = list(module.parameters(recurse=False))
+            if isinstance(module, nn.RNNBase) and not module.proj_size:
+                groups += map(list[Tensor], module.all_weights)
+            else:
+                joined = isinstance(module, nn.Linear | nn.Conv1d | nn.RNNCellBase)
+                groups += [own] if joined else [[p] for p in own]
+        trained = ([p for p in group if p.requires_grad] for group in groups)
+        return [group for group in trained if group]
 
 
 class Sequential(OneStep):
@@ -81,17 +86,19 @@ class Sequential(OneStep):
         super().__init__(chunk, chunk * options.units)
         self.lags, self.tuned = lags, options.recipe == "tuned"
         self.input_gain, self.output_gain = (
-            (tuned_for(points).input_gain, OUTPUT_GAIN) if self.tuned else (1.0, 1.0)
+            (tuned_for(points).input_gain, OUTPUT_GAIN) if options.has_delay_line else (1.0, 1.0)
         )
         self.body = recurrent_layers(options, features + len(lags))
         self.head = nn.Linear(options.units, 1)
+        if options.start == "torch":
+            return
         with torch.no_grad():
             self.head.bias.zero_()
             for _, _, bias, second_bias in self.matrices()[:-1]:  # the two biases add
                 bias.zero_()
                 second_bias.zero_()
-            if self.tuned:
-                self._start_tuned(options.title, options.units, tuned_for(points))
+            if options.has_delay_line:
+                self._start_as_delay_line(options.title, options.units, tuned_for(points))
             else:
                 self._start_textbook(options.units)
 
@@ -100,7 +107,7 @@ class Sequential(OneStep):
         for _, _, bias, _ in self.matrices()[:-1]:
             bias.view(-1, units)[FORGET_GATE] = 1.0  # in a GRU, the update gate
 
-    def _start_tuned(self, cell: str, units: int, tuned: Tuned) -> None:
+    def _start_as_delay_line(self, cell: str, units: int, tuned: Tuned) -> None:
         """Each unit passes its state to the next: a delay line, whose lags training only weighs."""
         self.head.weight.zero_()  # untrained, it forecasts no change
         delay_line = DELAY_FACTORS[cell] * tuned.delay * torch.eye(units).roll(1, 0)
@@ -166,4 +173,5 @@ def next_values(network: OneStep, inputs: Tensor, origins: Tensor) -> Tensor:
     """One-step forecasts from the windows of `inputs`, (length, features), before `origins`."""
     back = torch.arange(-network.chunk, 0, device=origins.device)[:, None]
     rows = max(PREDICTION_CELLS // network.width, 32)
-    return torch.cat([network(inputs[part + back])[0] for part in torch.split(origins, rows)])
+    parts = [network(inputs[part + back])[0] for part in torch.split(origins, rows) if len(part)]
+    return torch.cat([inputs.new_zeros(0), *parts])

@@ -7,7 +7,6 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 MOMENTUM, SQUARES_DECAY, COVARIANCE_DECAY = 0.9, 0.9, 0.96
-WEIGHT_DECAY = 0.04
 STEPS_PER_BASIS = 10
 LARGEST_ROTATED = 512  # a longer side is left as it is: its eigenvectors would cost too much
 
@@ -15,18 +14,17 @@ LARGEST_ROTATED = 512  # a longer side is left as it is: its eigenvectors would 
 class Adam:
     """PyTorch's default Adam; with a weight decay, its AdamW."""
 
-    def __init__(self, parameters: Sequence[Tensor], weight_decay: float = 0.0) -> None:
-        self._weight_decay = weight_decay
+    def __init__(self, parameters: Sequence[Tensor]) -> None:
         self.parameters = list(parameters)
         self._means = [torch.zeros_like(p) for p in parameters]
         self._squares = [torch.zeros_like(p) for p in parameters]
         self._steps = [p.new_zeros(()) for p in parameters]
 
-    def step(self, gradients: Sequence[Tensor], rate: float) -> None:
+    def step(self, gradients: Sequence[Tensor], rate: float, weight_decay: float) -> None:
         adam(
             self.parameters, [g.contiguous() for g in gradients], self._means, self._squares, [],
             self._steps, fused=True, amsgrad=False, beta1=0.9, beta2=0.999, lr=rate, eps=1e-8,
-            maximize=False, weight_decay=self._weight_decay, decoupled_weight_decay=True,
+            maximize=False, weight_decay=weight_decay, decoupled_weight_decay=True,
         )  # fmt: skip
 
 
@@ -58,7 +56,7 @@ class Soap:
             matrix = turn @ matrix if side == 0 else matrix @ turn
         return matrix
 
-    def step(self, gradients: Sequence[Tensor], rate: float) -> None:
+    def step(self, gradients: Sequence[Tensor], rate: float, weight_decay: float) -> None:
         gradient = torch.column_stack([g.flatten(1) if g.dim() > 2 else g for g in gradients])
         for side, covariance in self._covariances.items():
             rows = gradient.T if side else gradient
@@ -73,7 +71,7 @@ class Soap:
         update = self._rotate(self._rotate(self._mean) / spread, back=True)
         rate *= self._rate_factor
         unbiased = (1 - SQUARES_DECAY**self._count) ** 0.5 / (1 - MOMENTUM**self._count)
-        torch._foreach_mul_(self._columns, 1 - rate * WEIGHT_DECAY)
+        torch._foreach_mul_(self._columns, 1 - rate * weight_decay)
         torch._foreach_add_(
             self._columns, torch.split(update, self._widths, 1), alpha=-rate * unbiased
         )

@@ -29,7 +29,7 @@ class Neural(RandomModel):
         default=None, description="tuned: by size; textbook: 0.001"
     )
     max_steps: Annotated[Size, Field(le=limits.TRAINING_STEPS)] | None = Field(
-        default=None, description="tuned: up to 400; textbook: 1000; pooled: up to 1500"
+        default=None, description="until it has converged; textbook: 1000"
     )
     device: Device = "cpu"
     recipe: Literal["tuned", "textbook"] = "tuned"
@@ -43,7 +43,7 @@ class Neural(RandomModel):
 
     title: ClassVar[str]
     cost = 2
-    revision = 2
+    revision = 3
 
     @model_validator(mode="after")
     def _pooled_has_its_own_recipe(self) -> Self:
@@ -115,7 +115,20 @@ class BuiltIn(Neural):
 
 
 class Recurrent(BuiltIn):
-    pass
+    start: Literal["delay_line", "torch"] | None = Field(
+        default=None,
+        description="the first weights: delay_line; textbook and pooled have their own",
+    )
+
+    @model_validator(mode="after")
+    def _pooled_starts_as_torch_does(self) -> Self:
+        if self.pooled and self.start == "delay_line":
+            raise ValueError("a pooled network reads patches, and has no delay line; remove start")
+        return self
+
+    @property
+    def has_delay_line(self) -> bool:
+        return self.start == "delay_line" or (self.start is None and self.recipe == "tuned")
 
 
 class Lstm(Recurrent):

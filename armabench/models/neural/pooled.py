@@ -21,6 +21,12 @@ from armabench.core.gaps import observed
 from armabench.core.series import Positions, Series
 from armabench.models.gaps import GapsBridged, up_to_last_value
 from armabench.models.neural.bodies import body_of, device_of, name_of
+from armabench.models.neural.convergence import (
+    Learner,
+    Training,
+    schedule_of,
+    train_until_converged,
+)
 from armabench.models.neural.optimisers import Adam
 from armabench.models.neural.options import Neural
 from armabench.models.neural.windows import Windows
@@ -30,9 +36,9 @@ QUANTILES = (0.025, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.975)
 # The share of the distribution that each stands for, in the mean.
 SHARES = np.diff([0, *np.convolve(QUANTILES, [0.5, 0.5], "valid"), 1])
 HORIZONS_BACK, MOST_CELLS = 10, 40_000_000  # where training origins lie, and their table's size
-MOST_STEPS, EPOCHS, FEWEST_WINDOWS = 1500, 60, 8
+FIRST_STEPS, EPOCHS, FEWEST_WINDOWS = 1500, 60, 8
 RATES, WEIGHT_DECAY, WARM_UP_SHARE = {"MLP": 0.006, "LSTM": 0.015, "GRU": 0.015}, 0.25, 0.2
-CHECKS, HELD_OUT_SHARE, ROWS_AT_ONCE = 10, 0.02, 2048
+HELD_OUT_SHARE, MOST_HELD_OUT, STRETCHES, ROWS_AT_ONCE = 0.02, 1000, 4, 2048
 
 
 class _Network(nn.Module):
@@ -84,51 +90,61 @@ def _examples(windows: Windows, panel: Sequence[Series], seed: int) -> list[np.n
     return [np.concatenate(arrays, dtype=np.float32) for arrays in zip(*parts, strict=True)]
 
 
+def _split(windows: int, horizon: int) -> tuple[Tensor, Tensor]:
+    """Choose the rows to validate on, and those to train on.
+
+    Neighbouring windows share most of their targets. So a few stretches are held out, with a gap
+    on each side; among scattered windows, memorising would look like learning.
+    """
+    length = min(math.ceil(HELD_OUT_SHARE * windows), MOST_HELD_OUT) / STRETCHES
+    place = torch.arange(windows) % (windows / STRETCHES) - windows / STRETCHES / 2
+    held_out = (place >= 0) & (place < max(length, 1))
+    gap = min(horizon - 1, length)
+    return held_out.nonzero()[:, 0], ((place < -gap) | (place >= max(length, 1) + gap)).nonzero()[
+        :, 0
+    ]
+
+
 def _train(
-    options: Neural, network: _Network, examples: list[Tensor], effort: float
-) -> list[dict[str, float | str]]:
+    options: Neural, network: _Network, examples: list[Tensor], effort: float | None
+) -> Training:
     patches, ahead, targets, weights = examples
     chances = torch.tensor(QUANTILES, device=patches.device)[:, None]
-    order = torch.randperm(len(patches)).to(patches.device)
-    checked, rows = order.tensor_split([min(math.ceil(HELD_OUT_SHARE * len(order)), 1000)])
+    checked, rows = (part.to(patches.device) for part in _split(*targets.shape))
     steps = options.max_steps or round(
-        effort * np.clip(EPOCHS * len(rows) / options.batch, 100, MOST_STEPS)
+        (effort or 1) * np.clip(EPOCHS * len(rows) / options.batch, 100, FIRST_STEPS)
     )
-    adam = Adam([p for p in network.parameters() if p.requires_grad], WEIGHT_DECAY)
+    adam = Adam([p for p in network.parameters() if p.requires_grad])
     peak = options.learning_rate or RATES.get(options.title, 0.003)
 
-    def loss_and_gradient(found: Tensor, rows: Tensor) -> tuple[float, Tensor]:
-        """The pinball loss is so simple that its gradient by hand halves a step."""
+    def errors_and_gradient(found: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """Their product is the pinball loss, whose gradient by hand halves a step's time."""
         errors = found.detach() - targets[rows, None]
-        gradient = errors.sign().add_(1 - 2 * chances).mul_(weights[rows, None] / errors.numel())
-        return float(gradient.flatten() @ errors.flatten()), gradient
+        return errors, errors.sign().add_(1 - 2 * chances).mul_(
+            weights[rows, None] / errors.numel()
+        )
 
-    curve: list[dict[str, float | str]] = []
-    losses = []
-    for step in range(1, steps + 1):
+    def step(rounds: float) -> float:
+        done = rounds % 1
         batch = rows[torch.randint(len(rows), (options.batch,)).to(rows.device)]
         found = network(patches[batch], ahead[batch])
-        loss, gradient = loss_and_gradient(found, batch)
-        done, gradients = (
-            step / steps,
-            torch.autograd.grad(found, adam.parameters, gradient, materialize_grads=True),
-        )
+        errors, gradient = errors_and_gradient(found, batch)
+        gradients = torch.autograd.grad(found, adam.parameters, gradient, materialize_grads=True)
         with torch.no_grad():
-            adam.step(
-                gradients, peak * min(done / WARM_UP_SHARE, (1.01 - done) / (1 - WARM_UP_SHARE))
-            )
-            losses.append(loss)
-            if step * CHECKS // steps > len(curve):
-                held = loss_and_gradient(network.eval()(patches[checked], ahead[checked]), checked)[
-                    0
-                ]
-                if not math.isfinite(held):
-                    raise FloatingPointError("training diverged; lower learning_rate")
-                row = {"step": step, "train": float(np.mean(losses)), "validation": held}
-                curve.append({**row, "kept": steps, "scale": "scaled pinball"})
-                network.train(step < steps)
-                losses = []
-    return curve
+            shape = min(done / WARM_UP_SHARE, (1.01 - done) / (1 - WARM_UP_SHARE))
+            adam.step(gradients, peak * shape, WEIGHT_DECAY)
+        return float(gradient.flatten() @ errors.flatten())
+
+    def validation_losses() -> Tensor:
+        """Average each run of windows that share targets, since they are one piece of evidence."""
+        errors, gradient = errors_and_gradient(network(patches[checked], ahead[checked]), checked)
+        losses = (errors * gradient).sum(dim=(1, 2)) * len(checked)
+        return nn.functional.avg_pool1d(losses[None], targets.shape[1], ceil_mode=True)[0]
+
+    learner = Learner(network, step, validation_losses, keeps_best=False)
+    searched = options.title in RATES and not options.learning_rate
+    schedule = schedule_of(effort or options.max_steps, searched=searched)
+    return train_until_converged(learner, steps, schedule)
 
 
 @dataclass(frozen=True)
@@ -157,15 +173,16 @@ class _Pooled(OnePassFitted):
 
 
 def train_pooled(
-    options: Neural, panel: Sequence[Series], context: FitContext, effort: float = 1.0
+    options: Neural, panel: Sequence[Series], context: FitContext, effort: float | None = None
 ) -> Forecaster:
-    """`effort` is the share of the usual steps to take."""
+    """With `effort`, train for that share of one round, and not until convergence."""
     device = device_of(options.device)
     panel = [up_to_last_value(series, context.horizon) for series in panel]
     windows = Windows.of(panel, context.horizon, options.chunk_size)
     examples = [torch.from_numpy(x).to(device) for x in _examples(windows, panel, context.seed)]
     torch.manual_seed(context.seed)
     network = _Network(options, examples[0], examples[1], windows.patch).to(device)
-    curve = _train(options, network, examples, effort)
+    curve, notes = _train(options, network, examples, effort)
+    curve = [row | {"scale": "scaled pinball"} for row in curve]
     name = f"pooled {name_of(options)}chunk {windows.length})"
-    return GapsBridged(_Pooled(network.eval(), windows, FitSummary(name, loss=curve)))
+    return GapsBridged(_Pooled(network.eval(), windows, FitSummary(name, notes=notes, loss=curve)))

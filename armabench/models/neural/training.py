@@ -1,133 +1,100 @@
-"""The training loop of both recipes, for a network of one series."""
+"""Training a network of one series on windows of it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
-import numpy as np
 import torch
+from scipy import special
 from torch import Tensor
 
-from armabench.models.neural.constants import tuned_for
+from armabench.models.neural.convergence import Learner, Training, train_until_converged
 from armabench.models.neural.one_step import OneStep, next_values
-from armabench.models.neural.optimisers import Adam, Soap
-from armabench.models.neural.options import Neural, Recurrent
+from armabench.models.neural.options import Neural
+from armabench.models.neural.recipes import Recipe, priors_to_try, recipe_of
 
-TEXTBOOK_STEPS, TEXTBOOK_RATE = 1000, 0.001
-HEAD_RATE_FACTOR, WINDOWED_RATE, WINDOWED_PRIOR = 0.22, 0.02, 80.0
-WARM_UP_SHARE = 0.085
-TARGETS_PER_WINDOW = 21  # a longer window gives many errors for little more than the cost of one
-CHECKS = 10
-# Later weights are less noisy than the validation loss is, so they win anything this close,
-# over the root of the validation points.
-NEAR_TIE = 0.55
+JUDGED_POINTS = 1000  # of the training part, beside the validation points, when testing for a gain
+TESTED_LAGS, FALSE_ALARM = 20, 0.002
 
 
-@dataclass(frozen=True)
-class Recipe:
-    steps: int
-    targets: int
-    rate: Callable[[float], float]  # of the share of steps done
-    optimisers: list[Adam] | list[Soap]
-    priors: list[float]  # for each parameter; none in the textbook
-
-    @property
-    def parameters(self) -> list[Tensor]:
-        return [p for optimiser in self.optimisers for p in optimiser.parameters]
+def _depend_on_a_lag(errors: Tensor, windows: Tensor) -> bool:
+    """Test whether the errors' mean is off zero in the quantile bins of any one lag."""
+    if (bins := min(len(errors) // 100, 16)) < 2:
+        return False
+    size = len(errors) // bins
+    binned = errors[windows.argsort(dim=0)][: size * bins].view(bins, size, -1)
+    chi_squared = (size * binned.mean(dim=1) ** 2 / binned.var(dim=1)).sum(dim=0)
+    return bool(chi_squared.max() > special.chdtri(bins, FALSE_ALARM / windows.shape[1]))
 
 
-def _recipe(options: Neural, network: OneStep, points: int) -> Recipe:
-    groups = network.matrices()
-    if options.recipe == "textbook":
-        adam = Adam([p for group in groups for p in group])
-        constant = options.learning_rate or TEXTBOOK_RATE
-        return Recipe(options.max_steps or TEXTBOOK_STEPS, 1, lambda _: constant, [adam], [])
+def _learner(
+    network: OneStep, options: Neural, recipe: Recipe, inputs: Tensor, counts: Tensor, held_out: int
+) -> Learner:
+    points, chunk, device = len(inputs) - held_out, network.chunk, inputs.device
+    parameters, complete = recipe.parameters, bool(counts.all())
+    spans = [torch.arange(chunk + one.targets, device=device)[:, None] for one in recipe.rounds]
 
-    tuned = tuned_for(points)
-    steps = tuned.steps
-    targets = min(TARGETS_PER_WINDOW, max((points - network.chunk) // 20, 1))
-    if isinstance(options, Recurrent):
-        width = max(options.units / 10, 1.0)
-        peak = tuned.rate / (width * options.layers) ** 0.5
-        steps, targets = (
-            steps / width**0.4,
-            min(targets, network.chunk + 1),
-        )  # wide nets learn sooner
-        head = HEAD_RATE_FACTOR / width**0.5
-        prior, head_prior = tuned.prior, tuned.head_prior
-    else:
-        peak, head, targets = WINDOWED_RATE, 1.0, min(targets, 8)
-        prior = head_prior = WINDOWED_PRIOR
+    def step(rounds: float) -> float:
+        span, (targets, weight_decay) = spans[rounds > 1], recipe.rounds[rounds > 1]
+        rows = span + torch.randint(points - len(span) + 1, (options.batch,)).to(device)
+        batch = inputs[rows]
+        forecasts, actual = network(batch[:-1], targets), batch[chunk:, :, 0]
+        if complete:
+            loss = torch.nn.functional.mse_loss(forecasts, actual)
+        else:
+            weights = counts[rows[chunk:]]
+            loss = ((forecasts - actual).square() * weights).sum() / weights.sum().clamp(min=1)
+        objective = loss if recipe.priors else loss * options.batch  # the textbook sums
+        gradients = torch.autograd.grad(objective, parameters, materialize_grads=True)
+        with torch.no_grad():
+            noise = float(loss)
+            for gradient, weight, prior in zip(gradients, parameters, recipe.priors, strict=False):
+                if prior:
+                    gradient.add_(weight, alpha=prior * noise)
+            rate, given = recipe.rate(rounds % 1), iter(gradients)
+            for optimiser in recipe.optimisers:
+                optimiser.step([next(given) for _ in optimiser.parameters], rate, weight_decay)
+        return noise
 
-    def rate(done: float) -> float:
-        shape = min(done / WARM_UP_SHARE, ((1 - done) / (1 - WARM_UP_SHARE)) ** tuned.decay_power)
-        return (options.learning_rate or peak) * shape
+    trained, checked = (
+        first + counts[first:last].nonzero()[:, 0]
+        for first, last in ((chunk, points), (points, None))
+    )
+    trained = trained[-JUDGED_POINTS:]
 
-    priors = [
-        (head_prior if group is groups[-1] else prior) / points if p.dim() > 1 else 0.0
-        for group in groups
-        for p in group
-    ]
-    optimisers = [*map(Soap, groups[:-1]), Soap(groups[-1], head)]
-    return Recipe(options.max_steps or round(steps), targets, rate, optimisers, priors)
+    def errors(origins: Tensor) -> Tensor:
+        return next_values(network, inputs, origins) - inputs[origins, 0]
+
+    def leaves_signal() -> bool:
+        origins = torch.cat([trained, checked])
+        lags = 1 + torch.arange(min(chunk, TESTED_LAGS), device=device)
+        return _depend_on_a_lag(errors(origins), inputs[origins[:, None] - lags, 0])
+
+    return Learner(
+        network,
+        step,
+        validation_losses=lambda: errors(checked).square(),
+        training_losses=lambda: errors(trained).square(),
+        leaves_signal=leaves_signal,
+        keeps_best=options.recipe == "tuned",
+    )
 
 
 def train(
-    network: OneStep, options: Neural, inputs: Tensor, counts: Tensor, held_out: int
-) -> list[dict[str, float]]:
-    """Train on all but the last `held_out` rows of `inputs`. Returns the loss curve.
+    build: Callable[[], OneStep],
+    options: Neural,
+    inputs: Tensor,
+    counts: Tensor,
+    held_out: int,
+    horizon: int,
+) -> tuple[OneStep, Training]:
+    """Train what `build` makes on all but the last `held_out` rows of `inputs`.
 
     The first feature is the standardised series. `counts` is 0 where that is a gap, and else 1.
+    Where several priors are tried, the lowest validation loss wins.
     """
-    points, chunk, device = len(inputs) - held_out, network.chunk, inputs.device
-    recipe = _recipe(options, network, points)
-    parameters, span = (
-        recipe.parameters,
-        torch.arange(chunk + recipe.targets, device=device)[:, None],
-    )
-    checked, complete = points + counts[points:].nonzero()[:, 0], bool(counts.all())
-
-    def validate() -> float:
-        errors = next_values(network.eval(), inputs, checked) - inputs[checked, 0]
-        return float(errors.square().mean())
-
-    lowest, best, kept = validate(), [p.detach().clone() for p in parameters], 0
-    curve, done = [], 0
-    for until in np.unique(np.linspace(0, recipe.steps, CHECKS + 1).round().astype(int))[1:]:
-        network.train()
-        total = torch.zeros((), device=device)
-        for step in range(done, until):
-            rows = span + torch.randint(points - len(span) + 1, (options.batch,)).to(device)
-            batch = inputs[rows]
-            forecasts, actual = network(batch[:-1], recipe.targets), batch[chunk:, :, 0]
-            if complete:
-                loss = torch.nn.functional.mse_loss(forecasts, actual)
-            else:
-                weights = counts[rows[chunk:]]
-                loss = ((forecasts - actual).square() * weights).sum() / weights.sum().clamp(min=1)
-            objective = loss if recipe.priors else loss * options.batch  # the textbook sums
-            gradients = torch.autograd.grad(objective, parameters, materialize_grads=True)
-            with torch.no_grad():
-                total += loss
-                noise = float(loss) if recipe.priors else 0.0
-                for gradient, parameter, prior in zip(
-                    gradients, parameters, recipe.priors, strict=False
-                ):
-                    if prior:
-                        gradient.add_(parameter, alpha=prior * noise)
-                rate, given = recipe.rate((step + 0.5) / recipe.steps), iter(gradients)
-                for optimiser in recipe.optimisers:
-                    optimiser.step([next(given) for _ in optimiser.parameters], rate)
-        score = validate()
-        if not np.isfinite(score):
-            raise FloatingPointError("training diverged; lower learning_rate")
-        curve.append(
-            {"step": int(until), "train": float(total) / (until - done), "validation": score}
-        )
-        if score <= lowest * (1 + NEAR_TIE / len(checked) ** 0.5) or not recipe.priors:
-            best, kept = [p.detach().clone() for p in parameters], until
-        lowest, done = min(lowest, score), until
-    with torch.no_grad():
-        for parameter, value in zip(parameters, best, strict=True):
-            parameter.copy_(value)
-    network.eval()
-    return [row | {"kept": int(kept)} for row in curve]
+    found = []
+    for prior in priors_to_try(options):
+        network = build()
+        recipe = recipe_of(options, network, len(inputs) - held_out, horizon, prior)
+        learner = _learner(network, options, recipe, inputs, counts, held_out)
+        found.append((network, train_until_converged(learner, recipe.steps, recipe.schedule)))
+    return min(found, key=lambda pair: pair[1].kept_loss)
