@@ -25,7 +25,7 @@ def _filled(series: Series) -> Series:
 
 
 def _over_gap(
-    fitted: Fitted, series: Series, origin: int, gap: int, horizon: int, levels: Levels
+    fitted: Fitted, series: Series, origin: int, gap: int, horizon: int, levels: Levels, reach: int
 ) -> Forecast:
     """The model forecasts its way to the origin, and each leg's uncertainty widens the result."""
     series = series.until(origin, horizon)
@@ -33,10 +33,11 @@ def _over_gap(
 
     def widths(found: Forecast) -> np.ndarray:
         ends = [[side[level] for level in levels] for side in (found.lower, found.upper)]
-        return np.asarray(np.reshape(ends, (2, len(levels), horizon)) - found.mean)
+        return np.asarray(np.reshape(ends, (2, len(levels), len(found.mean))) - found.mean)
 
-    for start in range(origin - gap, origin, horizon):
-        leg, steps = from_past(fitted, series, start, horizon, levels), min(horizon, origin - start)
+    for start in range(origin - gap, origin, reach):
+        steps = min(reach, origin - start)
+        leg = from_past(fitted, series, start, max(steps, horizon), levels)
         series.values[start : start + steps] = leg.mean[:steps]
         owed += widths(leg)[..., steps - 1] ** 2
     last = from_past(fitted, series, origin, horizon, levels)
@@ -53,14 +54,18 @@ def bridged(
     levels: Levels,
     *,
     fill: bool = False,
+    reach: int = 0,
 ) -> Forecast:
-    """Forecasts from each origin, by a model that expects its history to end in a value."""
+    """Forecasts from each origin, by a model that expects its history to end in a value.
+
+    `reach` is how many steps the model can forecast at once, if that is more than the horizon.
+    """
     gaps = gaps_before(series.values, origins)
     series = _filled(series) if fill else series
     if not gaps.any():
         return from_origins(fitted, series, origins, horizon, levels)
     parts = [
-        _over_gap(fitted, series, int(origin), int(gap), horizon, levels)
+        _over_gap(fitted, series, int(origin), int(gap), horizon, levels, max(reach, horizon))
         for origin, gap in zip(origins[gaps > 0], gaps[gaps > 0], strict=True)
     ]
     if not gaps.all():
@@ -74,6 +79,9 @@ class GapsBridged(Wrapper):
     """A gap just before an origin is forecast across. With `fill`, others get the last value."""
 
     fill: bool = False
+    # Whether the model can be fitted to cross a gap at its history's end in one leg. Over many
+    # legs, a small bias compounds while their errors are taken to be independent.
+    stretches: bool = False
 
     def _seen(self, series: Series, horizon: int) -> Series:
         series = up_to_last_value(series, horizon)
@@ -84,13 +92,17 @@ class GapsBridged(Wrapper):
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         seen = self._seen(history, context.horizon)
+        reach = min(len(history) - len(seen), len(seen) // 3) if self.stretches else 0
+        if reach > context.horizon:
+            context = dataclasses.replace(context, horizon=reach)
+            seen = self._seen(history, reach)
         if len(seen) < len(history):  # origins are no longer a fixed step from its end
             context = dataclasses.replace(context, step=1)
         fitted = self.inner.fit(seen, context)
         filled = int(np.isnan(history.values[: len(seen)]).sum()) if self.fill else 0
         notes = [f"{count(filled, 'gap')}, filled with the value before"] if filled else []
         return fitted_from(
-            lambda *asked: bridged(fitted, *asked, fill=self.fill),
+            lambda *asked: bridged(fitted, *asked, fill=self.fill, reach=reach),
             with_note(fitted, *notes),
             fitted,
         )

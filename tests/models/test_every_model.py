@@ -130,12 +130,12 @@ def test_a_spike_at_the_end_explodes_nothing(spec):
     assert np.abs(found.mean).max() < 3 * y[-1]
 
 
-@each(PLAIN, but=(*YARDSTICKS, "chronos", "ces"))  # the trend of ces is not straight
-def test_a_long_gap_before_the_origin_is_not_taken_as_observed(spec):
-    y = 100 + 5 * np.arange(121) + arma(121, seed=6)[0]
+@each(PLAIN, but=(*YARDSTICKS, "chronos"))  # Chronos-Bolt has no 95% interval
+@pytest.mark.parametrize("slope", [5, -0.7])
+def test_the_interval_after_a_long_gap_holds_the_truth(spec, slope):
+    y = 200 + slope * np.arange(121) + arma(121, seed=6)[0]
     found, _ = forecast_of(spec, Series(np.append(y[:90], np.full(30, np.nan)), 4), 1)
-    near = abs(found.mean[0] - y[120]) < 30
-    assert near or found.upper[95][0] - found.lower[95][0] > 50
+    assert found.lower[95][0] < 200 + slope * 120 < found.upper[95][0]
 
 
 @each(PLAIN, but=(*YARDSTICKS, "chronos"))

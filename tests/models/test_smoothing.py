@@ -51,10 +51,14 @@ def test_the_likelihood_is_that_of_the_plain_recursion():
 
 @pytest.mark.parametrize(("name", "period", "mean", "upper"), THETAS)
 def test_theta_agrees_with_r(name, period, mean, upper):
-    found, _ = forecast_of({"type": "theta"}, Series(dataset(name), period), 8)
+    found, summary = forecast_of({"type": "theta"}, Series(dataset(name), period), 8)
     np.testing.assert_allclose(found.mean[[0, 7]], mean, rtol=2e-3)
     if name in ("lynx", "austres"):  # R does not scale the width by the season
-        widths = (found.upper[95] - found.mean)[[0, 7]]
+        slope = next(
+            row["value"] for row in summary.tables()["coefficients"] if row["term"] == "slope"
+        )
+        untaken = 1.96 * slope / 2 * np.arange(8)  # R's intervals leave out this half of the trend
+        widths = np.sqrt((found.upper[95] - found.mean) ** 2 - untaken**2)[[0, 7]]
         np.testing.assert_allclose(widths, np.subtract(upper, mean), rtol=0.03)
 
 

@@ -15,6 +15,7 @@ class Auto(RandomModel):
 
     needs = (kernels.SARIMA, kernels.SMOOTHING, CHOOSING)
     cost = 2
+    revision = 2
 
     @property
     def learns_across(self) -> bool:

@@ -242,7 +242,7 @@ class Direct:
         )
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
-        return GapsBridged(_OneSeries(self)).fit(history, context)
+        return GapsBridged(_OneSeries(self), stretches=True).fit(history, context)
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ class Boosting(RandomModel):
     options: dict[str, JsonValue] = Field(default={}, description="for that estimator")
     plugin: Plugin | None = None
 
+    revision = 2
     cost = 2
     class_option = "estimator"
 

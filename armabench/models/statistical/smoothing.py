@@ -53,6 +53,13 @@ def sample_of(values: Array) -> "Sample":
     return Sample(values, interpolated(values))
 
 
+def trend_slope(values: Array) -> float:
+    """The slope of the least-squares line through the values that were observed."""
+    time = np.flatnonzero(~np.isnan(values))
+    centred = time - time.mean()
+    return float(centred @ (values[time] - values[time[0]]) / (centred @ centred))
+
+
 def can_multiply(values: Array) -> bool:
     seen = observed(values)
     return bool(seen.min() > 0 and seen.max() - seen.min() > NEARLY_CONSTANT * seen.max())

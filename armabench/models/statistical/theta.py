@@ -14,6 +14,7 @@ from armabench.models.statistical.smoothing import (
     can_multiply,
     sample_of,
     training_values,
+    trend_slope,
 )
 
 MIN_LENGTH = 4
@@ -32,6 +33,8 @@ def is_seasonal(y: Array, period: int) -> bool:
 
 class Theta(Smoothing):
     """The Theta method. Its season is multiplicative on positive data."""
+
+    revision = 3
 
     optimised: bool = Field(
         default=False, description="estimate theta, and keep the trend line up to date"
@@ -56,9 +59,7 @@ class Theta(Smoothing):
 
         plain = adjusted(y)
         smoother = sample_of(plain).fit(Form(THETA) if self.optimised else Form())
-        alpha, time = float(smoother.p[0]), np.flatnonzero(y == y)
-        centred = time - time.mean()
-        slope = float(centred @ (plain[time] - plain[0]) / (centred @ centred))
+        alpha, slope = float(smoother.p[0]), trend_slope(plain)
         terms = {"theta": 1 / (1 - smoother.p[1])} if self.optimised else {"slope": slope}
 
         def moments(values: Array, origins: Positions, horizon: int) -> tuple[Array, Array]:
@@ -66,6 +67,7 @@ class Theta(Smoothing):
             seen, steps = origins[:, None], np.arange(horizon)
             if not self.optimised:  # smoothing with half the trend (Hyndman and Billah 2003)
                 mean += slope / 2 * (steps + (1 - (1 - alpha) ** seen) / alpha)
+                variance += (slope / 2 * steps) ** 2  # the other half may well come too
             factor = factors[(seen + steps) % len(factors)]
             return mean * factor + shifts[(seen + steps) % len(shifts)], variance * factor**2
 
