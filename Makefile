@@ -17,7 +17,7 @@ test: .venv/.installed-dev
 wheel-test: .venv/.installed-dev
 	PYTHON=$(BIN)/python sh .ci/install-test
 
-# The file tests and the smoke run, on the lowest versions that pyproject.toml allows.
+# The file tests and the smoke run, on the lowest versions that pyproject.toml allows. Needs 3.11.
 lowest-test: .venv/.installed-dev
 	PYTHON=$(BIN)/python sh .ci/lowest-test
 
