@@ -69,7 +69,8 @@ def assemble(model: Model, metric: str = "mse") -> Forecaster:
             model.learns_across,
         )
     else:
-        forecaster = _AsPanel(model) if model.learns_across else model
+        forecaster = model.forecaster(metric)
+        forecaster = _AsPanel(forecaster) if model.learns_across else forecaster
         if model.transform:
             forecaster = Transformed(forecaster, model.transform)
         if isinstance(model, RandomModel) and model.seed:

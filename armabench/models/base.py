@@ -98,6 +98,10 @@ class Model(Options):
         """Whether it has `anticipate`, and needs no stage across series to make use of it."""
         return False
 
+    def forecaster(self, metric: str) -> Forecaster:
+        """What is fitted: the model itself, unless it has members that may tune by `metric`."""
+        return self
+
     def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
         return self
 
@@ -117,12 +121,6 @@ class RandomModel(Model):
     @property
     def random(self) -> bool:
         return True
-
-
-Device = Annotated[
-    str,
-    Field(pattern=r"^(cpu|auto|mps|cuda(:\d+)?)$", description="cpu, cuda, cuda:N, mps or auto"),
-]
 
 
 def require_points(history: Series, points: int) -> None:

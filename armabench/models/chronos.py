@@ -2,6 +2,7 @@
 
 import functools
 import importlib.util
+import inspect
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,15 +18,27 @@ from armabench.core.gaps import observed
 from armabench.core.options import Size
 from armabench.core.seeds import fingerprint
 from armabench.core.series import Array, Positions, Series
-from armabench.models.base import Device, Model, Role
+from armabench.models.base import Model, Role
+from armabench.models.devices import Device, device_of, is_gpu
 from armabench.models.quantiles import from_grid
 from armabench.models.regressors import to_length, varies
 
 _anticipated: dict[bytes, Array] = {}  # quantiles by request, for the batch of series in hand
 
 
+def _centre_and_scale(values: Array) -> tuple[float, float]:
+    seen = observed(values)
+    moved = seen - seen[0] if len(seen) else np.zeros(1)
+    return float(seen[:1].sum() + moved.mean()), float(moved.std())
+
+
+def _reads_regressors(pipeline: Any) -> bool:
+    """Whether its `predict` takes regressors, and with them can learn across a batch."""
+    return "cross_learning" in inspect.signature(pipeline.predict).parameters
+
+
 class _Request(NamedTuple):
-    """Standardised in float64, so that an offset costs the float32 network no digits."""
+    """Every column is standardised in float64, so that an offset costs float32 no digits."""
 
     target: Array
     past: dict[str, Array]
@@ -46,14 +59,14 @@ def _pipeline(model: str, revision: str | None, device: str) -> Any:
     import transformers
     from chronos import BaseChronosPipeline
 
-    from armabench.models.neural.bodies import device_of
-
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     pinned = {} if Path(model).is_dir() else {"revision": revision}
     pipeline = BaseChronosPipeline.from_pretrained(model, torch_dtype=torch.float32, **pinned)
     if not hasattr(pipeline, "quantiles"):
-        raise InputError(f"{model} samples its forecasts; use a Chronos-2 or Chronos-Bolt model")
+        raise InputError(
+            f"{model} samples its forecasts; use Chronos-Bolt, Chronos-2 or a later one"
+        )
     pipeline.inner_model.to(device_of(device))
     return pipeline
 
@@ -68,14 +81,15 @@ class _Pretrained(OnePassFitted):
         last = int(np.flatnonzero(series.values[:origin] == series.values[:origin])[-1])
         start = max(min(origin - self.options.context, last), 0)
         target = series.values[start:origin]
-        seen = observed(target)
-        centre, scale = float(seen[0] + (seen - seen[0]).mean()), float((seen - seen[0]).std())
-        past = {n: (series.known | series.past)[n][start:origin] for n in self.columns}  # type: ignore[operator]
-        future = {
-            name: to_length(series.known[name][: origin + horizon], origin + horizon)[origin:]
-            for name in self.columns
-            if name in series.known
-        }
+        centre, scale = _centre_and_scale(target)
+        past, future = {}, {}
+        for name in self.columns:
+            column = series.known[name] if name in series.known else series.past[name]
+            middle, spread = _centre_and_scale(column[start:origin])
+            past[name] = (column[start:origin] - middle) / (spread or 1.0)
+            if name in series.known:
+                ahead = to_length(column[: origin + horizon], origin + horizon)[origin:]
+                future[name] = (ahead - middle) / (spread or 1.0)
         return _Request((target - centre) / (scale or 1.0), past, future, centre, scale)
 
     def quantiles(self, requests: Sequence[_Request], horizon: int) -> list[Array]:
@@ -83,6 +97,8 @@ class _Pretrained(OnePassFitted):
         import torch
 
         pipeline, size = self.options.pipeline(), self.options.batch_size
+        # A batch holds later origins of the same series, which no forecast may learn from.
+        apart = {"cross_learning": False} if _reads_regressors(pipeline) else {}
         order, found = np.argsort([len(r.target) for r in requests], kind="stable"), {}
         for first in range(0, len(order), size):  # like lengths together, which saves padding
             batch = [requests[i] for i in order[first : first + size]]
@@ -93,7 +109,7 @@ class _Pretrained(OnePassFitted):
                     for r in batch
                 ]
             with warnings.catch_warnings(action="ignore"):
-                grids = pipeline.predict(inputs, prediction_length=horizon)
+                grids = pipeline.predict(inputs, prediction_length=horizon, **apart)
             for index, grid in zip(order[first:], grids, strict=False):
                 found[index] = np.sort(grid.double().cpu().numpy().reshape(-1, horizon).T)
         return [found[index] for index in range(len(requests))]
@@ -116,7 +132,7 @@ class _Pretrained(OnePassFitted):
 
 
 class Chronos(Model):
-    """A pretrained Chronos-2 or Chronos-Bolt model. Needs armabench[pretrained]."""
+    """A pretrained Chronos-Bolt, Chronos-2 or later model. Needs armabench[pretrained]."""
 
     model: str = Field(default="amazon/chronos-2", description="a hub name, or a folder")
     weights: str | None = Field(
@@ -129,6 +145,7 @@ class Chronos(Model):
     role = Role.PRETRAINED
     needs = ("chronos",)
     cost = 1
+    revision = 2
 
     @property
     def uses_regressors(self) -> bool:
@@ -136,7 +153,7 @@ class Chronos(Model):
 
     @property
     def on_gpu(self) -> bool:
-        return self.device != "cpu"
+        return is_gpu(self.device)
 
     @property
     def gains_from_batches(self) -> bool:
@@ -147,10 +164,11 @@ class Chronos(Model):
         if importlib.util.find_spec("chronos") is None:
             raise InputError('chronos needs an extra: run pip install ".[pretrained]" in armabench')
         if (folder := Path(self.model)).is_dir():
-            files = sorted(folder.glob("*.safetensors"))
-            return self.with_options(
-                {"revision": fingerprint(b"".join(map(Path.read_bytes, files)))[:40]}
+            files = sorted(
+                f for f in folder.iterdir() if f.suffix in (".json", ".safetensors", ".bin")
             )
+            contents = "".join(f.name + fingerprint(f.read_bytes()) for f in files)
+            return self.with_options({"revision": fingerprint(contents.encode())[:40]})
         from huggingface_hub import hf_hub_download
 
         try:
@@ -183,8 +201,9 @@ class Chronos(Model):
             )
 
     def fit(self, history: Series, context: FitContext) -> _Pretrained:
-        reads = type(self.pipeline()).__name__ == "Chronos2Pipeline"
-        given = {**history.known, **history.past} if reads else {}
+        reads, given = _reads_regressors(self.pipeline()), {**history.known, **history.past}
+        notes = [] if reads or not given or not self.uses_regressors else ["it reads no regressors"]
+        given = given if reads else {}
         columns = [name for name, column in given.items() if varies(column[: len(history)])]
         name = f"{Path(self.model).name} at {(self.weights or 'main')[:12]}"
-        return _Pretrained(self, columns, FitSummary(name))
+        return _Pretrained(self, columns, FitSummary(name, notes=notes))

@@ -26,7 +26,7 @@ from armabench.evaluation.asking import from_origins, from_past
 from armabench.models import MODELS
 from armabench.models.assembly import assemble, libraries_of, needs_panel
 from armabench.models.base import Model, RandomModel
-from armabench.models.wrapping import anticipate, fitted_from, learn
+from armabench.models.wrapping import Wrapper, anticipate, fitted_from, learn
 
 
 class Member(NamedTuple):
@@ -131,6 +131,16 @@ class Combined:
         return fitted_from(forecasts, summary, *fits)
 
 
+class _OfSeveral(Wrapper):
+    """With one series there is nothing to learn across, and each member meets it by itself."""
+
+    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Self:
+        return super().fit_panel(panel, context) if len(panel) > 1 else self
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        return self.inner.fit(history, context)
+
+
 def _as_block(member: object) -> object:
     return {"type": member} if isinstance(member, str) else member
 
@@ -144,6 +154,7 @@ class Ensemble(RandomModel):
     combine: Literal["mean", "median"] = "mean"
 
     cost = 2
+    revision = 2
 
     @cached_property
     def _models(self) -> list[Model]:
@@ -173,16 +184,9 @@ class Ensemble(RandomModel):
     def gains_from_batches(self) -> bool:
         return any(model.gains_from_batches for model in self._models)
 
-    def _combined(self) -> Combined:
-        names = [member["type"].rpartition(":")[2] for member in self.members]
-        return Combined(list(map(Member, names, map(assemble, self._models))), self.combine)
-
-    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
-        combined = self._combined()
-        return combined.fit_panel(panel, context) if len(panel) > 1 else combined
-
-    def anticipate(self, histories: Sequence[Series], horizon: int) -> None:
-        self._combined().anticipate(histories, horizon)
-
-    def fit(self, history: Series, context: FitContext) -> Fitted:
-        return self._combined().fit(history, context)
+    def forecaster(self, metric: str) -> Forecaster:
+        members = [
+            Member(block["type"].rpartition(":")[2], assemble(model, metric))
+            for block, model in zip(self.members, self._models, strict=True)
+        ]
+        return _OfSeveral(Combined(members, self.combine))

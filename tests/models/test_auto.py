@@ -4,6 +4,8 @@ import pytest
 
 from armabench import FitContext, Series
 from armabench.evaluation.backtest import actuals
+from armabench.models import MODELS
+from armabench.models.assembly import assemble
 from armabench.models.statistical.ces import Ces
 from tests.helpers import arma, dated, forecast_of, learnt, run_model, seasonal
 
@@ -98,3 +100,17 @@ def test_calibration_mends_intervals_that_do_not_hold():
 
     assert coverage() > 0.95
     assert coverage(calibrate=True) == pytest.approx(0.8, abs=0.06)
+
+
+def test_an_ensembles_member_tunes_by_the_runs_metric():
+    """On skewed noise the log's median has the lower MAE, and the plain mean the lower MSE."""
+    member = {"type": "mean", "tune": {"trials": 6, "space": {"transform": [None, "log"]}}}
+    model = MODELS.build(
+        {"type": "ensemble", "members": [{"type": "ensemble", "members": [member]}]}
+    )
+    series = Series(np.exp(arma(2000)[0]))
+    found = {
+        m: assemble(model, m).fit(series, FitContext()).forecast(series, 1, []).mean[0]
+        for m in ("mse", "mae")
+    }
+    assert found == pytest.approx({"mse": np.exp(0.5), "mae": 1}, rel=0.1)

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -8,6 +11,7 @@ from armabench.analysis.observations import training_went
 from armabench.api.inputs import model_block
 from armabench.data import DATA
 from armabench.evaluation.backtest import actuals
+from armabench.models import MODELS
 from armabench.models.neural.convergence import CONVERGED, IMPROVING, OVERFIT, UNTESTED
 from armabench.models.neural.pooled import _split
 from tests.helpers import AR8, arma, dataset, run_model
@@ -230,3 +234,24 @@ def test_a_pooled_networks_held_out_windows_have_a_gap_around_them(windows, hori
     gap = min(horizon, len(checked) // 4) - 1
     assert len(rows) >= windows / 4
     assert not np.isin(checked[:, None] + torch.arange(-gap, gap + 1), rows).any()
+
+
+@pytest.mark.parametrize("kind", ["lstm", "chronos"])
+def test_tasks_share_one_worker_only_where_there_is_a_gpu(kind):
+    found = [
+        MODELS.build({"type": kind, "device": name}).on_gpu for name in ("cpu", "auto", "cuda:1")
+    ]
+    assert found == [False, torch.cuda.is_available(), True]
+
+
+def test_tf32_is_off_for_every_operator_even_where_a_plug_in_allowed_it():
+    check = """
+import torch
+from torch import backends
+from armabench.models.devices import device_of
+torch.cuda.is_available, backends.fp32_precision = lambda: True, "tf32"
+device_of("auto")
+assert {op.fp32_precision for op in (backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn)} == {"ieee"}
+assert not backends.cudnn.allow_tf32
+"""
+    subprocess.run([sys.executable, "-c", check], check=True)

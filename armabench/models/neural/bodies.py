@@ -3,20 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from armabench.core.errors import ContractError, InputError
+from armabench.core.errors import ContractError
 from armabench.models.neural.options import Mlp, Neural, OwnNetwork, Recurrent
-
-
-def device_of(name: str) -> torch.device:
-    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    if name == "auto":
-        name = "cuda" if available["cuda"] else "cpu"
-    device = torch.device(name)
-    if not available.get(device.type, True):
-        raise InputError(f"PyTorch finds no {name} device here; set device: cpu or device: auto")
-    if device.type == "cuda":  # its three digits would make a forecast depend on its batch
-        torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
-    return device
 
 
 def recurrent_layers(options: Recurrent, features: int) -> nn.RNNBase:

@@ -12,7 +12,8 @@ from armabench.core.errors import InputError
 from armabench.core.options import Count, Positive, Size
 from armabench.core.plugins import Plugin
 from armabench.core.series import Series
-from armabench.models.base import Device, RandomModel
+from armabench.models.base import RandomModel
+from armabench.models.devices import Device, is_gpu
 
 LOCAL, POOLED = "armabench.models.neural.local", "armabench.models.neural.pooled"
 
@@ -65,7 +66,7 @@ class Neural(RandomModel):
 
     @property
     def on_gpu(self) -> bool:
-        return self.device != "cpu"
+        return is_gpu(self.device)
 
     @property
     def batch(self) -> int:

@@ -19,8 +19,9 @@ from armabench.core.contract import (
 from armabench.core.errors import SkipTask
 from armabench.core.gaps import observed
 from armabench.core.series import Positions, Series
+from armabench.models.devices import device_of
 from armabench.models.gaps import GapsBridged, up_to_last_value
-from armabench.models.neural.bodies import body_of, device_of, name_of
+from armabench.models.neural.bodies import body_of, name_of
 from armabench.models.neural.convergence import (
     Learner,
     Training,
