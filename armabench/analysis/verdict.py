@@ -18,8 +18,8 @@ ALPHA = 0.05
 SEED_NOISE = 0.05
 # Sweeping these changes how the same outcomes are forecast, so such cells can be compared.
 MODELLING_KEYS = (
-    "models", "data.period", "data.known", "data.past", "data.holidays", "data.non_negative",
-    "evaluation.window", "evaluation.refit",
+    "models", "data.period", "data.known", "data.past", "data.holidays", "data.dated_by",
+    "data.non_negative", "evaluation.window", "evaluation.refit",
 )  # fmt: skip
 
 

@@ -87,7 +87,9 @@ def _current(
             )
         return spec, stored
     shared = (
-        ("period", "start", "end", "holidays", "non_negative") if "T" not in spec else ("period",)
+        ("period", "start", "end", "holidays", "dated_by", "non_negative")
+        if "T" not in spec
+        else ("period",)
     )
     keys = {
         key: value

@@ -34,6 +34,7 @@ _DATA_FLAGS: dict[str, tuple[object, str, str]] = {
     "known": (list[str], "COLUMN", "A regressor known ahead, such as a price. Repeatable."),
     "past": (list[str], "COLUMN", "A regressor known only up to the origin. Repeatable."),
     "holidays": (str, "CODE", "A country or region, such as US or AU-VIC."),
+    "dated_by": (str, "END", "start or end: which end of its week or month a date names."),
     "timezone": (str, "ZONE", "The clock that seasons follow, such as Europe/Berlin."),
     "period": (list[float], "STEPS", "Steps in a season; by default from the dates. Repeatable."),
     "gaps": (str, "RULE", "An absent date is missing, or zero; close skips it."),

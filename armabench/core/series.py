@@ -11,6 +11,16 @@ Positions = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Dates = NDArray[np.datetime64]
 
+HOLIDAYS = "holidays"  # the known column that counts them; each one's own is "holidays=Its name"
+# For each such column, the day that dates the step of each holiday in it.
+HolidaySteps = Mapping[str, Dates]
+
+
+def count_in_steps(days: Dates, times: Dates) -> Array:
+    """Count how many of the sorted `days` each time falls on."""
+    own = times.astype("M8[D]")
+    return np.asarray(days.searchsorted(own, "right") - days.searchsorted(own), dtype=float)
+
 
 @dataclass(frozen=True)
 class Series:
@@ -24,6 +34,8 @@ class Series:
     periods: tuple[float, ...] = ()  # a year is 52.18 weeks, or 365.25 days
     past: Mapping[str, Array] = field(default_factory=dict)  # as long as `values`
     known: Mapping[str, Array] = field(default_factory=dict)  # runs on over the horizon
+    # By whether a date is taken as its step's "start" or "end", the likelier first.
+    holidays: Mapping[str, HolidaySteps] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.periods and self.period > 1:
@@ -51,6 +63,7 @@ class Series:
             self.periods,
             {name: column[start:origin].copy() for name, column in self.past.items()},
             {name: column[start:stop].copy() for name, column in self.known.items()},
+            self.holidays,
         )
 
     def between(self, start: int, stop: int) -> "Series":

@@ -150,7 +150,7 @@ class Calendar:
         if self.unit == "fiscal":
             since = times - self.anchor
             return np.rint(since / (YEAR / self.fiscal_steps)).astype(np.int64), since % WEEK > 0
-        counts = months_of(times + self._slack) if self.unit == "month" else times
+        counts = months_of(times + self.slack) if self.unit == "month" else times
         exact = (counts - counts[0]) / self.size
         number = np.rint(exact).astype(np.int64)
         slack = JITTER if self.unit == "time" else 0
@@ -186,7 +186,7 @@ class Calendar:
             months, slot = np.divmod(number, len(self.slots))
             days = self._rolled(on_day(months, np.array(self.slots)[slot]))
         else:
-            months = months_of(time + self._slack) + self.size * steps
+            months = months_of(time + self.slack) + self.size * steps
             if self.nth is None:
                 days = self._rolled(on_day(months, self.day))
             else:
@@ -196,7 +196,7 @@ class Calendar:
         return to_times(days) + time % DAY
 
     @property
-    def _slack(self) -> int:
+    def slack(self) -> int:
         """A closed day can move a date into the month next to its own. This moves it back."""
         if self.roll == "backward" and self.day < 4:
             return 3 * DAY

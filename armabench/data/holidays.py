@@ -1,32 +1,47 @@
-"""Public holidays as a known column, from the `holidays` package."""
+"""Public holidays from the `holidays` package, and the steps of a series that they fall in."""
 
-import dataclasses
 import functools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from armabench.core.errors import InputError
-from armabench.core.series import Array
-from armabench.data.calendar import to_dates
-from armabench.data.observed import Observed
+from armabench.core.errors import InputError, listing
+from armabench.core.series import HOLIDAYS, Array, Dates, HolidaySteps, Positions, count_in_steps
+from armabench.data.calendar import DAY, Calendar, days_of_month, months_of, to_dates
 from armabench.data.timeline import Timeline
 
-COLUMN = "holidays"
+Side = Literal["start", "end"]
+MOST_DAYS = 40  # that one holiday has in a year; some releases list every Sunday for Sweden
+NEAR_MONTH_START = 4  # days, by which a weekend and a holiday can move a month's first or last date
+REGIONS_ASKED, TYPICAL_YEAR = 12, 2024
 
 
-@functools.cache
-def _days(code: str, year: int) -> list[np.datetime64]:
+def _calendar_of(code: str, year: int) -> Any:
     import holidays
 
     country, _, region = code.partition("-")
-    return list(map(np.datetime64, holidays.country_holidays(country, region or None, years=year)))
+    # In one language, since the package would otherwise go by the user's locale.
+    return holidays.country_holidays(country, region or None, years=year, language="en_US")
+
+
+@functools.cache
+def _days_by_name(code: str, year: int) -> dict[str, list[np.datetime64]]:
+    """A day that is "(observed)" or "(estimated)" counts as the holiday itself."""
+    calendar, found = _calendar_of(code, year), defaultdict(list)
+    for day in list(calendar):
+        for name in {re.sub(r" \(.*\)|\*", "", name) for name in calendar.get_list(day)}:
+            found[name].append(np.datetime64(day))
+    return {name: days for name, days in found.items() if len(days) <= MOST_DAYS}
 
 
 def known_code(code: str) -> str:
     country, dash, region = code.partition("-")
     for spelling in (code.upper(), f"{country.upper()}{dash}{region}"):
         try:
-            _days(spelling, 2020)
+            _days_by_name(spelling, TYPICAL_YEAR)
             return spelling
         except NotImplementedError:
             continue
@@ -35,33 +50,110 @@ def known_code(code: str) -> str:
     )
 
 
+def _years(times: Positions) -> range:
+    first, last = to_dates(times[[0, -1]], "Y").astype(int) + 1970
+    return range(first, last + 1)
+
+
+def _likely_sides(calendar: Calendar, times: Positions) -> tuple[Side, ...]:
+    """Which end of its step a date may name, the likelier first."""
+    if calendar.unit == "month":  # the date lies in its own month, wherever that is
+        late = np.median(days_of_month(times)) > 28 - NEAR_MONTH_START
+        return ("end",) if late else ("start",) if calendar.size == 1 else ("start", "end")
+    ends = calendar.unit == "fiscal" or (calendar.unit == "half_month" and calendar.slots[-1] > 27)
+    return ("end", "start") if ends else ("start", "end")
+
+
+def _edges(calendar: Calendar, times: Positions, side: Side, *, given: bool) -> Dates:
+    """The first day of each step, and the day after the last. `times` runs one step further."""
+    days = to_dates(times, "D")
+    edges = days if side == "start" else np.append(days[0] - (days[1] - days[0]), days[:-1]) + 1
+    if calendar.unit != "month":
+        return edges
+    months = months_of(times + calendar.slack) + (0 if side == "start" else 1 - calendar.size)
+    whole = months.astype("M8[M]").astype("M8[D]")
+    return whole if not given or (np.abs(edges - whole) <= NEAR_MONTH_START).all() else edges
+
+
 @functools.lru_cache(maxsize=8)  # a panel's series share their timelines
-def _column(code: str, timeline: Timeline, length: int) -> Array:
-    """The holidays in each step: 0 or 1 up to daily, and a count in weeks or months."""
-    days = to_dates(timeline.raw(np.arange(length + 1)), "D")
-    first, last = days[[0, -1]].astype("M8[Y]").astype(int) + 1970
-    known = np.array(
-        sorted(day for year in range(first, last + 1) for day in _days(code, year)), "M8[D]"
-    )
-    coarse = np.median(np.diff(days[:50])) > np.timedelta64(3, "D")
-    if not coarse:
-        return np.isin(days[:-1], known).astype(float)
-    if (
-        days[0].astype("M8[M]") != (days[0] + 1).astype("M8[M]")
-        and timeline.calendar.unit == "month"
-    ):
-        days = np.append(
-            days[0].astype("M8[M]") + 1 - timeline.calendar.size, days[:-1] + 1
-        )  # ends
-    return np.diff(np.searchsorted(known, days)).astype(float)
-
-
-def with_holidays(series: Observed, code: str | None, horizon: int = 0) -> Observed:
-    if code is None or not len(series.values):
-        return series
-    if not series.timeline.calendar.dated:
+def _steps(holidays: "Holidays", timeline: Timeline, length: int) -> dict[str, HolidaySteps]:
+    calendar, times = timeline.calendar, timeline.raw(np.arange(length + 1))
+    if not calendar.dated:
         raise InputError(
             "holidays need dates, and the series has none; set time, or remove holidays"
         )
-    column = _column(code, series.timeline, len(series.values) + horizon)
-    return dataclasses.replace(series, known=series.known | {COLUMN: column})
+    by_name = defaultdict[str, list[np.datetime64]](list)
+    for year in _years(np.append(2 * times[0] - times[1], times)):
+        for name, days in _days_by_name(holidays.code, year).items():
+            by_name[f"{HOLIDAYS}={name}"] += days
+    by_name[HOLIDAYS] = [day for days in by_name.values() for day in days]
+    # Easter's trade goes by its Sunday, which few countries list, and which may end a month.
+    for name, days_on in (("Good Friday", 2), ("Easter Monday", -1)):
+        for day in by_name.get(f"{HOLIDAYS}={name}", []):
+            by_name[f"{HOLIDAYS}=Easter Sunday"].append(day + days_on)
+    columns = {name: np.unique(np.array(days, "M8[D]")) for name, days in by_name.items()}
+    if calendar.unit in ("weekday", "hours") or np.median(np.diff(times[:50])) < 1.5 * DAY:
+        return {"start": columns}
+    dates, readings = to_dates(times, "D"), dict[str, HolidaySteps]()
+    for side in [holidays.dated_by] if holidays.dated_by else _likely_sides(calendar, times):
+        edges = _edges(calendar, times, side, given=bool(holidays.dated_by))
+        inside = {n: days[(edges[0] <= days) & (days < edges[-1])] for n, days in columns.items()}
+        readings[side] = {
+            n: dates[edges.searchsorted(days, "right") - 1] for n, days in inside.items()
+        }
+    return readings
+
+
+@functools.lru_cache(maxsize=8)
+def _counts(holidays: "Holidays", timeline: Timeline, length: int) -> Array:
+    days = next(iter(_steps(holidays, timeline, length).values()))[HOLIDAYS]
+    return count_in_steps(days, to_dates(timeline.raw(np.arange(length))))
+
+
+class Holidays(NamedTuple):
+    code: str
+    dated_by: Side | None = None
+
+    def steps(self, timeline: Timeline, length: int) -> dict[str, HolidaySteps]:
+        """Place the holidays in the first `length` steps, once for each way to read the dates."""
+        return _steps(self, timeline, length)
+
+    def counts(self, timeline: Timeline, length: int) -> Array:
+        """Count the holidays in each step, by the likelier reading: 0 or 1 up to daily."""
+        return _counts(self, timeline, length)
+
+    def coverage_warning(self, spans: Iterable[Positions]) -> list[str]:
+        """Name the years of these first and last times that the package has no holidays for."""
+        years = sorted({year for span in spans for year in _years(span)})
+        if not (bare := [year for year in years if not _days_by_name(self.code, year)]):
+            return []
+        run = bare[-1] - bare[0] + 1 == len(bare) > 2
+        named = f"{bare[0]} to {bare[-1]}" if run else listing(bare, 4)
+        return [
+            f"the holidays package has none for {self.code} in {named}, so those days count as "
+            "ordinary; give your own in a known column"
+        ]
+
+    def regional_note(self) -> list[str]:
+        """Name the holidays that most of a country's regions have, and its own code lacks."""
+        import holidays
+
+        regions = holidays.list_supported_countries().get(self.code, [])
+        codes = [f"{self.code}-{r}" for r in regions[:: len(regions) // REGIONS_ASKED + 1]]
+        national = {day for days in _days_by_name(self.code, TYPICAL_YEAR).values() for day in days}
+        extra = {
+            code: [
+                n
+                for n, days in _days_by_name(code, TYPICAL_YEAR).items()
+                if not national & set(days)
+            ]
+            for code in codes
+        }
+        shares = Counter(name for names in extra.values() for name in names)
+        if not (lacking := [name for name, n in shares.items() if n > 0.6 * len(codes)]):
+            return []
+        example = max(extra, key=lambda code: len(set(extra[code]) & set(lacking)))
+        return [
+            f"{self.code} lacks {listing(lacking, 3)}, which most of its regions have; set "
+            f"holidays to a region, such as {example}"
+        ]

@@ -8,7 +8,7 @@ import numpy as np
 
 from armabench.core.errors import InputError
 from armabench.data.calendar import MINUTE, Calendar, to_times
-from armabench.data.holidays import with_holidays
+from armabench.data.holidays import Holidays
 from armabench.data.layout import seasons_of
 from armabench.data.observed import Loaded, Observed
 from armabench.data.sources import DATASETS, DataFile, Dataset, Source
@@ -78,5 +78,12 @@ def load(
         loaded = _dataset(options)
     periods = {series.periods for series in loaded.series}
     settled = loaded.settled | ({"period": list(periods.pop()) or [1]} if len(periods) == 1 else {})
-    series = [with_holidays(series, options.holidays) for series in loaded.series]
+    holidays = Holidays(options.holidays, options.dated_by) if options.holidays else None
+    series = [series.with_holidays(holidays) for series in loaded.series]
+    if holidays:
+        loaded.account.notes += holidays.regional_note()
+        spans = {(s.timeline, len(s.values)) for s in series if s.holidays}
+        loaded.account.warnings += holidays.coverage_warning(
+            t.raw(np.array([0, n - 1])) for t, n in spans
+        )
     return dataclasses.replace(loaded, series=series, settled=settled)

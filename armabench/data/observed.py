@@ -2,15 +2,16 @@
 
 import functools
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from armabench.core.errors import count, listing
-from armabench.core.series import Array, Series
+from armabench.core.series import HOLIDAYS, Array, Series
 from armabench.core.settings import Settings
 from armabench.data.calendar import to_dates
+from armabench.data.holidays import Holidays
 from armabench.data.timeline import Timeline
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ class Observed:
     past: dict[str, Array] = field(default_factory=dict)
     known: dict[str, Array] = field(default_factory=dict)  # may run on past the values
     ids: tuple[str | int | float, ...] = ()  # what each id column holds for it
+    holidays: Holidays | None = None
 
     @property
     def period(self) -> int:
@@ -33,13 +35,31 @@ class Observed:
 
     def as_series(self, horizon: int = 0) -> Series:
         times = ahead = None
+        holidays = (
+            self.holidays.steps(self.timeline, len(self.values) + horizon) if self.holidays else {}
+        )
         if self.timeline.calendar.dated and self.timeline.times is not None and len(self.values):
             n = len(self.values)
             times = to_dates(self.timeline.times[:n])
             ahead = _times_ahead(self.timeline, n, horizon) if horizon else times[:0]
         return Series(
-            self.values, self.period, self.name, times, ahead, self.periods, self.past, self.known
+            self.values,
+            self.period,
+            self.name,
+            times,
+            ahead,
+            self.periods,
+            self.past,
+            self.known,
+            holidays,
         )
+
+    def with_holidays(self, holidays: Holidays | None, horizon: int = 0) -> "Observed":
+        """Add the known column that counts them, running on over the horizon."""
+        if holidays is None or not len(self.values):
+            return self
+        column = holidays.counts(self.timeline, len(self.values) + horizon)
+        return replace(self, known=self.known | {HOLIDAYS: column}, holidays=holidays)
 
 
 @functools.lru_cache(maxsize=8)  # a panel's series share their timelines

@@ -69,6 +69,9 @@ class Source(Options):
     holidays: Annotated[Text, AfterValidator(_holidays)] | None = Field(
         default=None, description="a country or region, such as US or AU-VIC"
     )
+    dated_by: Literal["start", "end"] | None = Field(
+        default=None, description="which end of its week or month a date names; from the data"
+    )
     non_negative: bool | None = Field(
         default=None, description="no forecast below 0; by default, while the series never was"
     )

@@ -10,6 +10,7 @@ from armabench.core.seeds import derive_seed
 from armabench.core.series import Series
 from armabench.models.base import Model, RandomModel
 from armabench.models.calibration import Calibrated
+from armabench.models.holiday_columns import WithHolidays
 from armabench.models.transforms import Transformed
 from armabench.models.wrapping import Wrapper, learn
 
@@ -73,6 +74,8 @@ def assemble(model: Model, metric: str = "mse") -> Forecaster:
         forecaster = _AsPanel(forecaster) if model.learns_across else forecaster
         if model.transform:
             forecaster = Transformed(forecaster, model.transform)
+        if model.uses_regressors:
+            forecaster = WithHolidays(forecaster)
         if isinstance(model, RandomModel) and model.seed:
             forecaster = _Reseeded(forecaster, model.seed)
     return Calibrated(forecaster) if model.calibrate else forecaster

@@ -6,7 +6,7 @@ import numpy as np
 
 from armabench.core.contract import validation_size
 from armabench.core.gaps import observed
-from armabench.core.series import Array, Positions, Series
+from armabench.core.series import HOLIDAYS, Array, Positions, Series
 from armabench.core.settings import Settings
 from armabench.evaluation.asking import from_origins
 from armabench.evaluation.backtest import Backtest, actuals
@@ -53,6 +53,7 @@ def regressor_effects(
             seen = observed(columns[name][:trained])
             columns[name] = np.full(len(columns[name]), np.median(seen) if len(seen) else np.nan)
         held = dataclasses.replace(series, **{role: columns})  # type: ignore[arg-type]
+        held = dataclasses.replace(held, holidays={}) if title == HOLIDAYS else held
         without = from_origins(run.first_fit, held, origins, horizon, ()).mean
         moved = np.abs(without - whole)
         errors = {

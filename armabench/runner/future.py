@@ -13,7 +13,7 @@ from armabench.core.errors import InputError
 from armabench.core.observer import Observer
 from armabench.core.seeds import canonical
 from armabench.core.series import Positions
-from armabench.data.holidays import with_holidays
+from armabench.data.holidays import Holidays
 from armabench.data.observed import Loaded, Observed
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
@@ -84,6 +84,7 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
     scheme = scheme.model_copy(update={"window": request.window, "metric": request.metric})
     several, tasks, futures = len(loaded.series) > 1, [], {}
     outcomes: dict[int, Outcome] = {}
+    holidays = Holidays(data["holidays"], data.get("dated_by")) if data.get("holidays") else None
     for index, series in enumerate(loaded.series):
         key, horizon = (id(series.timeline), len(series.values)), None
         if key[1]:
@@ -91,7 +92,7 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
                 futures[key] = series.timeline.ahead(key[1], scheme.horizon)
             steps, times = futures[key]
             horizon = int(steps.max()) + 1 if steps.max() >= scheme.horizon else None
-            series = with_holidays(series, data.get("holidays"), horizon or scheme.horizon)
+            series = series.with_holidays(holidays, horizon or scheme.horizon)
             if model.uses_regressors and (missing := _missing_known(series, steps, times, several)):
                 # One that ended before the others was discontinued, and must not hold them up.
                 if not (several and np.isnan(series.values[-1])):
@@ -101,6 +102,13 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
                     )
                 outcomes[index] = Outcome(index, SKIPPED, f"it ended earlier; {missing}")
         tasks.append(Task(index, series, None, horizon))
+    if holidays:
+        ahead = {(s.timeline, len(s.values)) for s in loaded.series if len(s.values)}
+        for warning in holidays.coverage_warning(
+            t.raw(n + np.array([0, scheme.horizon - 1])) for t, n in ahead
+        ):
+            loaded.account.warnings.append(warning)
+            observer.note(f"WARNING: {warning}.")
     compile_kernels([json.loads(request.model)], [], observer)
     setting = setting_of(
         request.label,

@@ -16,6 +16,7 @@ from armabench.core.seeds import canonical
 from armabench.core.series import Array
 from armabench.core.settings import Settings
 from armabench.data.calendar import Calendar
+from armabench.data.holidays import Holidays
 from armabench.data.observed import Observed
 from armabench.data.timeline import Timeline
 
@@ -153,8 +154,9 @@ def _timeline(calendar: str, times: bytes) -> Timeline:
 
 
 def _packed(row: SeriesRow, series: Observed) -> SeriesRow:
-    about = {"periods": series.periods, "ids": series.ids}
+    about: Settings = {"periods": series.periods, "ids": series.ids}
     about |= {"known": tuple(series.known), "past": tuple(series.past)}
+    about |= {"holidays": series.holidays} if series.holidays else {}
     columns = [c[: len(series.values)] for c in (*series.known.values(), *series.past.values())]
     times = series.timeline.times
     return row._replace(
@@ -183,4 +185,5 @@ def observed_of(row: SeriesRow) -> Observed:
         dict(zip(past, columns[len(known) :], strict=True)),
         dict(zip(known, columns, strict=False)),
         tuple(about.get("ids", ())),
+        Holidays(*about["holidays"]) if "holidays" in about else None,
     )

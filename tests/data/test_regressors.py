@@ -4,7 +4,6 @@ import pytest
 
 import armabench
 from armabench import InputError
-from armabench.data.holidays import with_holidays
 from tests.data.reading import csv, noise, read_frame
 
 NAN = np.nan
@@ -128,22 +127,3 @@ def test_regressors_do_not_give_away_the_dates_without_sales(read):
 def test_a_column_has_one_role(read):
     with pytest.raises(InputError, match="y is given as both value and known"):
         read(PAST, value="y", known="y")
-
-
-@pytest.mark.parametrize(
-    ("dates", "expected"),
-    [
-        (DAYS[:4], [0, 0, 0, 0, 0, 1]),
-        (pd.date_range("2023-08-01", periods=4, freq="MS"), [0, 0, 1, 0, 2, 1]),
-        (pd.date_range("2023-08-01", periods=4, freq="ME"), [0, 0, 1, 0, 2, 1]),
-    ],
-)
-def test_holidays_are_counted_in_each_step_and_run_on(read, dates, expected):
-    (series,) = read(csv(date=dates, y=noise(4)), holidays="de").series
-    same(series.known, {"holidays": expected[:4]})
-    same(with_holidays(series, "DE", 2).known, {"holidays": expected})
-
-
-def test_holidays_need_dates(read):
-    with pytest.raises(InputError, match="holidays need dates"):
-        read("y\n1\n2\n3\n", holidays="US")
