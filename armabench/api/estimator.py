@@ -188,9 +188,10 @@ class FastArima:
             return fit.errors.forecast(series.values, origins, horizon)
         effect = fit.effect(series, len(series) + horizon, skipped)
         mean, variance = fit.errors.forecast(
-            series.values - effect[: len(series)], origins, horizon
+            series.values - effect.mean[: len(series)], origins, horizon
         )
-        return mean + effect[origins[:, None] + np.arange(horizon)], variance
+        mean += effect.mean[origins[:, None] + np.arange(horizon)]
+        return mean, variance + effect.doubt_from(origins, horizon) ** 2
 
     def forecast(
         self, horizon: int, levels: float | Sequence[float] = (80, 95), X: Table | None = None

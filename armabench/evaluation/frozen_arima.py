@@ -13,17 +13,11 @@ from armabench.core.series import Array, Positions, Series
 class FrozenArima(OnePassFitted):
     moments: Callable[[Array, Positions, int], tuple[Array, Array]]  # means and variances
     summary: FitSummary
-    effect: Callable[[Series, int], Array] | None = None  # of regressors, up to a length
 
     def forecast_many(
         self, series: Series, origins: Positions, horizon: int, levels: Levels
     ) -> Forecast:
-        if self.effect is None:
-            mean, variance = self.moments(series.values, origins, horizon)
-        else:
-            effect = self.effect(series, len(series) + horizon)
-            mean, variance = self.moments(series.values - effect[: len(series)], origins, horizon)
-            mean += effect[origins[:, None] + np.arange(horizon)]
+        mean, variance = self.moments(series.values, origins, horizon)
         return Forecast.gaussian(mean, np.sqrt(variance), levels)
 
 

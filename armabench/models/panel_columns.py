@@ -8,7 +8,7 @@ import numpy as np
 
 from armabench.core.gaps import observed
 from armabench.core.series import Array, Series
-from armabench.models.regressors import to_length, varies
+from armabench.models.regressors import FURTHEST_INPUT, to_length, varies
 
 
 class PanelColumn(NamedTuple):
@@ -17,6 +17,7 @@ class PanelColumn(NamedTuple):
     scale: float
     is_flag: bool  # only ever 0 or 1; such a column stays as it is
     is_positive: bool
+    bounds: tuple[float, float]  # that its values are clipped to
 
 
 def _describe(tables: Sequence[Mapping[str, Array]], panel: Sequence[Series]) -> list[PanelColumn]:
@@ -26,7 +27,9 @@ def _describe(tables: Sequence[Mapping[str, Array]], panel: Sequence[Series]) ->
         if varies(seen := observed(np.concatenate(parts))):
             flag = bool(((seen == 0) | (seen == 1)).all())
             centre, scale = (0.0, 1.0) if flag else (float(seen.mean()), float(seen.std()))
-            columns.append(PanelColumn(name, centre, scale, flag, bool(seen.min() > 0)))
+            margin = FURTHEST_INPUT * np.ptp(seen)
+            bounds = (float(seen.min() - margin), float(seen.max() + margin))
+            columns.append(PanelColumn(name, centre, scale, flag, bool(seen.min() > 0), bounds))
     return columns
 
 
@@ -51,7 +54,8 @@ class PanelColumns:
         def table(columns: list[PanelColumn], source: Mapping[str, Array]) -> Array:
             rows = np.zeros((len(columns), length))
             for row, column in zip(rows, columns, strict=True):
-                row[:] = (to_length(source[column.name], length) - column.centre) / column.scale
+                values = to_length(source[column.name], length).clip(*column.bounds)
+                row[:] = (values - column.centre) / column.scale
             rows[rows != rows] = 0.0
             return rows
 

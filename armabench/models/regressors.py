@@ -6,9 +6,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from armabench.core.gaps import carry_forward, observed
-from armabench.core.series import Array, Series
+from armabench.core.series import HOLIDAYS, Array, Series
 
 LAGS_TRIED = 12
+# In units of a column's training range: how far beyond it a value is worth a note, and how far a
+# network or a tree's ridge may follow it.
+NOTED_EXCESS, FURTHEST_INPUT = 0.1, 1.0
 
 
 def to_length(column: Array, length: int) -> Array:
@@ -35,10 +38,46 @@ class Column(NamedTuple):
     lag: int  # 0 for a known column
     centre: float
     scale: float
+    low: float  # its range in the training part, standardised
+    high: float
 
     @property
     def title(self) -> str:
         return f"{self.name}, lag {self.lag}" if self.lag else self.name
+
+
+def _commonest_label_last(columns: list[Column]) -> list[Column]:
+    """A regression drops a category's last label, and any new label is then taken for that one."""
+    sources = [column.name.partition("=")[0] for column in columns]
+    return sorted(
+        columns, key=lambda c: (sources.index(c.name.partition("=")[0]), "=" in c.name and c.centre)
+    )
+
+
+def novelties(history: Series) -> list[str]:
+    """Say which known columns take values over the horizon that they never took before."""
+    notes = []
+    for name, column in history.known.items():
+        seen, ahead = observed(column[: len(history)]), observed(column[len(history) :])
+        if not len(seen) or not len(ahead) or (history.holidays and name == HOLIDAYS):
+            continue
+        low, high = seen.min(), seen.max()
+        beyond = np.maximum(low - ahead, ahead - high)
+        if beyond.max() <= NOTED_EXCESS * (high - low):
+            continue
+        source, _, label = name.partition("=")
+        if label:
+            if high == 0:
+                notes.append(
+                    f"the label {label} of {source} never occurred, so its effect is unknown"
+                )
+            continue
+        span = f"the {low:g} to {high:g}" if low < high else f"the constant {low:g}"
+        value = ahead[beyond.argmax()]
+        notes.append(
+            f"{name} reaches {value:g}, outside {span} seen, so its effect there is a guess"
+        )
+    return notes
 
 
 @dataclass(frozen=True)
@@ -58,13 +97,20 @@ class Regressors:
                 continue
             lag = leading_lag(history.values, column, horizon) if name in history.past else 0
             seen = observed(column)
-            columns.append(Column(name, lag, float(seen.mean()), float(seen.std())))
-        return cls(columns, constant)
+            centre, scale = float(seen.mean()), float(seen.std())
+            low, high = ((float(end) - centre) / scale for end in (seen.min(), seen.max()))
+            columns.append(Column(name, lag, centre, scale, low, high))
+        return cls(_commonest_label_last(columns), constant)
+
+    def within_range(self, table: Array, margin: float = 0.0) -> Array:
+        """Clip each row of `table` to its training range, and `margin` times that on each side."""
+        low, high = np.reshape([(c.low, c.high) for c in self.columns], (-1, 2)).T[..., None]
+        return np.asarray(table.clip(low - margin * (high - low), high + margin * (high - low)))
 
     def table(self, series: Series, length: int) -> Array:
         """Standardised, as (columns, length). Before a column's first value it is at its mean."""
         table = np.zeros((len(self.columns), length))
-        for row, (name, lag, centre, scale) in zip(table, self.columns, strict=True):
+        for row, (name, lag, centre, scale, *_) in zip(table, self.columns, strict=True):
             column = to_length((series.past if lag else series.known)[name], max(length - lag, 0))
             row[lag:] = np.nan_to_num((column - centre) / scale)
         return table

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armabench.core.contract import FitContext, Fitted, Forecast, Levels
+from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import listing
 from armabench.core.series import Array, Dates, Positions, Series
-from armabench.evaluation.asking import from_origins
+from armabench.models.around_effect import Effect, around_effect
 from armabench.models.regressors import to_length
-from armabench.models.wrapping import Wrapper, fitted_from, with_note
+from armabench.models.wrapping import Wrapper, with_note
 
 MOST_WAVES, HIGHEST_HARMONIC = 40, 100
 NEIGHBOURS = 12  # frequencies on each side, against which a harmonic must stand out
@@ -117,19 +117,13 @@ class WithSpecialDates(Wrapper):
         by_date = np.zeros(1232)
         by_date[list(special)] = list(special.values())
 
-        def effects(series: Series) -> Array:
+        def effect_of(series: Series, length: int) -> Effect:
             assert series.clock is not None
-            return by_date[month_and_day(series.clock)]
+            return Effect(by_date[month_and_day(series.clock)].take(np.arange(length), mode="clip"))
 
-        def without(series: Series) -> Series:
-            return series.with_values(series.values - effects(series)[: len(series)])
-
-        fitted = self.inner.fit(without(history), context)
-
-        def forecasts(series: Series, origins: Positions, horizon: int, levels: Levels) -> Forecast:
-            ahead = effects(series).take(origins[:, None] + np.arange(horizon), mode="clip")
-            found = from_origins(fitted, without(series), origins, horizon, levels)
-            return found.map(lambda array: array + ahead)
-
+        rest = history.with_values(history.values - effect_of(history, len(history)).mean)
+        fitted = self.inner.fit(rest, context)
         names = listing(f"{date // 100:02}-{date % 100:02}" for date in special)
-        return fitted_from(forecasts, with_note(fitted, f"every year, {names} stands out"), fitted)
+        return around_effect(
+            fitted, effect_of, with_note(fitted, f"every year, {names} stands out")
+        )

@@ -29,6 +29,7 @@ from armabench.models import MODELS
 from armabench.models.assembly import assemble, libraries_of
 from armabench.models.base import Model, Role
 from armabench.models.oracle import Known
+from armabench.models.regressors import novelties
 from armabench.models.wrapping import anticipate, learn
 from armabench.runner.details import fit_details, regressor_effects
 from armabench.runner.jobs import Batch, Job, Learnt, PanelJob, Result, Setting, Task, failure
@@ -212,10 +213,11 @@ class _BatchRun:
             floored(run.forecast, series.values, origins, setting.non_negative),
             run.summary,
         )
+        ahead = task.test_start is None and self._model.uses_regressors
         outcome = Outcome(
             task.id,
             OK,
-            "; ".join(summary.notes),
+            "; ".join([*summary.notes, *(novelties(run.first_history) if ahead else ())]),
             summary.name,
             forecast=pack_forecast(forecast, scheme.levels),
         )

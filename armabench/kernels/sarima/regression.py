@@ -60,6 +60,11 @@ def _slopes(moments: Array, kept: list[int]) -> tuple[Array, Array]:
     return (inverse @ (moments[terms, -1] / sizes) / sizes)[own], (np.diag(inverse) / sizes**2)[own]
 
 
+def slopes_given(y: Array, columns: Array, model: Sarima) -> tuple[Array, Array]:
+    """Least-squares slopes under this model's errors, with their variances for unit noise."""
+    return _slopes(_moments(y, columns, model), list(range(len(columns))))
+
+
 def fit_regression(y: Array, columns: Array, period: int, options: ArimaOptions) -> RegressionFit:
     """`columns` is (regressors, len(y)), of about unit size and without gaps."""
     none, level = np.zeros(0), y - y[0] * (options.constant is not False)
@@ -85,11 +90,11 @@ def fit_regression(y: Array, columns: Array, period: int, options: ArimaOptions)
     )
     if d or seasonal_d:
         kept, slopes = plain_slopes(d, seasonal_d)
-    columns, terms = columns[kept], list(range(len(kept)))
+    columns = columns[kept]
     fit = fit_arima(y - slopes @ columns, period, options, (d, seasonal_d), len(kept))
     variances = np.full(len(kept), np.nan)
     for turn in range(MOST_TURNS if kept and fit.varies else 0):
-        slopes, variances = _slopes(_moments(level, columns, fit.model), terms)
+        slopes, variances = slopes_given(level, columns, fit.model)
         before, errors = fit.loglik, y - slopes @ columns
         # The first search met errors that ignored their own correlation, so it is repeated once.
         fit = refit_arima(fit, errors, search_again=turn == 0)

@@ -18,10 +18,11 @@ from armabench.core.contract import (
 )
 from armabench.core.errors import count
 from armabench.core.gaps import observed
-from armabench.core.series import Array, Positions, Series
+from armabench.core.series import Positions, Series
 from armabench.evaluation.asking import from_origins
 from armabench.evaluation.backtest import training_start
 from armabench.kernels.sarima.options import ArimaOptions
+from armabench.models.around_effect import around_effect
 from armabench.models.ensemble import Combined, Member
 from armabench.models.statistical.arima_regression import ArimaRegression
 from armabench.models.statistical.ces import Ces
@@ -76,21 +77,11 @@ class _OnTheRest(Wrapper):
 
     regression: ArimaRegression
 
-    def _parts(self, series: Series, horizon: int) -> tuple[Series, Array]:
-        effect = self.regression.effect(series, len(series) + horizon)
-        return Series(
-            series.values - effect[: len(series)], self.regression.errors.model.period
-        ), effect
-
     def fit(self, history: Series, context: FitContext) -> Fitted:
-        fitted = self.inner.fit(self._parts(history, 0)[0], context)
-
-        def forecasts(series: Series, origins: Positions, horizon: int, levels: Levels) -> Forecast:
-            rest, effect = self._parts(series, horizon)
-            found = from_origins(fitted, rest, origins, horizon, levels)
-            return found.map(lambda array: array + effect[origins[:, None] + np.arange(horizon)])
-
-        return fitted_from(forecasts, summary_of(fitted), fitted)
+        effect = self.regression.effect(history, len(history)).mean
+        rest = Series(history.values - effect, self.regression.errors.model.period)
+        fitted = self.inner.fit(rest, context)
+        return around_effect(fitted, self.regression.effect, summary_of(fitted))
 
 
 class Classical:

@@ -13,7 +13,7 @@ from armabench.kernels.sarima.model import Sarima, difference
 from armabench.kernels.sarima.options import ArimaOptions
 from armabench.kernels.sarima.stationarity import choose_differences, rounding_noise
 from armabench.models.neural.options import Neural
-from armabench.models.regressors import Regressors
+from armabench.models.regressors import FURTHEST_INPUT, Regressors
 from armabench.models.seasons import interpolated
 from armabench.models.statistical.arima_regression import ArimaRegression
 
@@ -71,7 +71,7 @@ class Differencing:
             return np.full((len(origins), horizon), self.model.mean)
         effect = np.zeros(len(series) + horizon)
         if self.regression:
-            effect = self.regression.effect(series, len(effect))
+            effect = self.regression.effect(series, len(effect)).mean
         mean = self.model.forecast(series.values - effect[: len(series)], origins, horizon)[0]
         return np.asarray(mean + effect[origins[:, None] + np.arange(horizon)])
 
@@ -85,6 +85,7 @@ class Differencing:
         """A row a change, with the next one's regressors, running on `ahead`; and the changes."""
         changes = self.changes(series)
         table = self.regressors.table(series, len(series) + ahead + 1)[:, self.model.warm_up + 1 :]
+        table = self.regressors.within_range(table, FURTHEST_INPUT)
         return np.column_stack(
             [np.append(np.nan_to_num(changes), np.zeros(ahead)), table.T]
         ), changes

@@ -14,9 +14,11 @@ from armabench.kernels.sarima.fitting import MIN_LENGTH, fit_arima
 from armabench.kernels.sarima.options import ArimaOptions
 from armabench.kernels.sarima.regression import fit_regression
 from armabench.kernels.sarima.result import ArimaFit
+from armabench.models.around_effect import Effect
 from armabench.models.base import require_points
 from armabench.models.regressors import Regressors
 from armabench.models.seasons import harmonics, waves
+from armabench.models.statistical.linear_effect import LinearEffect
 
 # A seasonal fit costs the length times the period, and several times that with gaps. Past this,
 # waves carry the season, and are no less accurate on so many cycles.
@@ -38,6 +40,7 @@ def _carries_season(history: Series, options: ArimaOptions) -> bool:
 class ArimaRegression:
     errors: ArimaFit
     regressors: Regressors
+    linear: LinearEffect | None = None  # of the regressors
     seasons: dict[float, list[int]] = field(default_factory=dict)
     # One for each regressor and wave; zero, without an error, where it was dropped.
     slopes: Array = field(default_factory=lambda: np.zeros(0))
@@ -62,21 +65,23 @@ class ArimaRegression:
         fit = fit_regression(y[start:], table[:, start:], period, options)
         slopes, errors = np.zeros(len(table)), np.full(len(table), np.nan)
         slopes[fit.kept], errors[fit.kept] = fit.slopes, fit.standard_errors
-        return cls(fit.errors, regressors, seasons, slopes, errors)
+        own, rest = slopes[: len(regressors.columns)], y[start:] - slopes @ table[:, start:]
+        linear = LinearEffect(regressors, own, history, rest, fit.errors.model)
+        return cls(fit.errors, regressors, linear, seasons, slopes, errors)
 
     @property
     def has_terms(self) -> bool:
         return bool(self.slopes.any())
 
-    def effect(self, series: Series, length: int, skipped: int = 0) -> Array:
+    def effect(self, series: Series, length: int, skipped: int = 0) -> Effect:
         """What the regressors and waves add. The fit's first value is this series' at `skipped`."""
-        own, used = len(self.regressors.columns), len(self.regressors.columns)
-        total = self.slopes[:own] @ self.regressors.table(series, length)
+        used = len(self.regressors.columns)
+        total, doubt = self.linear.of(series, length) if self.linear else Effect(np.zeros(length))
         for period, numbers in self.seasons.items():
             cycle = min(int(period), length) if period == int(period) else length
             slopes = self.slopes[used : (used := used + 2 * len(numbers))]
             total[skipped:] += np.resize(slopes @ waves({period: numbers}, cycle), length - skipped)
-        return np.asarray(total)
+        return Effect(total, doubt)
 
     @property
     def name(self) -> str:

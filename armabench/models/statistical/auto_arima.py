@@ -9,12 +9,13 @@ from pydantic import Field, model_validator
 
 from armabench import kernels
 from armabench.core import limits
-from armabench.core.contract import FitContext, FitSummary
+from armabench.core.contract import FitContext, FitSummary, Fitted
 from armabench.core.errors import SkipTask
 from armabench.core.options import Count, Order, Period, Size
 from armabench.core.series import Array, Series
 from armabench.core.settings import Settings
 from armabench.evaluation.frozen_arima import FrozenArima, coefficient_rows
+from armabench.models.around_effect import around_effect
 from armabench.models.base import RandomModel, require_points
 from armabench.models.gaps import up_to_last_value
 from armabench.models.regressors import Regressors
@@ -67,7 +68,7 @@ class AutoArima(RandomModel):
 
     needs = ("pmdarima", kernels.SARIMA)
     cost = 3
-    revision = 2
+    revision = 3
 
     @model_validator(mode="after")
     def _each_option_has_an_effect(self) -> Self:
@@ -100,13 +101,15 @@ class AutoArima(RandomModel):
             "cov_type": "none",
         }
 
-    def fit(self, history: Series, context: FitContext) -> FrozenArima:
+    def fit(self, history: Series, context: FitContext) -> Fitted:
         import pmdarima
 
         from armabench.kernels.sarima.stationarity import holds_two_seasons, rounding_noise
+        from armabench.models.statistical.linear_effect import LinearEffect
 
         require_points(history, MIN_LENGTH)
-        values, notes = up_to_last_value(history, 0).values, []
+        seen = up_to_last_value(history, 0)
+        values, notes = seen.values, []
         y = interpolated(values)  # pmdarima takes no gaps
         period = (self.m or history.period) if self.seasonal else 1
         if period > 1 and not holds_two_seasons(len(y), period):
@@ -164,9 +167,11 @@ class AutoArima(RandomModel):
             str(trace[0]["model"]), loglik, aicc, notes, model.warm_up, model.arma_terms,
             lambda: {"coefficients": rows, "trace": trace},
         )  # fmt: skip
-        return FrozenArima(
-            model.forecast, summary, lambda series, n: slopes @ regressors.table(series, n)
-        )
+        fitted = FrozenArima(model.forecast, summary)
+        if not len(table):
+            return fitted
+        linear = LinearEffect(regressors, slopes, seen, values - slopes @ table, model)
+        return around_effect(fitted, linear.of, summary)
 
 
 def _estimated_again(model: "Sarima", values: Array) -> "ArimaFit":

@@ -8,6 +8,7 @@ from armabench.core.contract import FitContext, FitSummary, Fitted
 from armabench.core.series import Series
 from armabench.evaluation.frozen_arima import FrozenArima
 from armabench.kernels.sarima.options import ArimaOptions
+from armabench.models.around_effect import around_effect
 from armabench.models.base import Model
 from armabench.models.seasons import WithSpecialDates
 
@@ -15,13 +16,14 @@ if TYPE_CHECKING:
     from armabench.models.statistical.arima_regression import ArimaRegression
 
 
-def frozen(fit: "ArimaRegression") -> FrozenArima:
+def frozen(fit: "ArimaRegression") -> Fitted:
     errors, model = fit.errors, fit.errors.model
     summary = FitSummary(
         fit.name, errors.loglik, errors.aicc, fit.notes, model.warm_up, model.arma_terms,
         lambda: {"coefficients": fit.rows(), "trace": errors.trace()},
     )  # fmt: skip
-    return FrozenArima(errors.forecast, summary, fit.effect if fit.has_terms else None)
+    fitted = FrozenArima(errors.forecast, summary)
+    return around_effect(fitted, fit.effect, summary) if fit.has_terms else fitted
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class FastArimaModel(Model, ArimaOptions):
 
     needs = (kernels.SARIMA, "armabench.models.statistical.arima_regression")
     cost = 1
-    revision = 2
+    revision = 3
 
     @property
     def uses_regressors(self) -> bool:
