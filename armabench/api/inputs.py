@@ -33,8 +33,9 @@ def path_or_frame(source: object) -> Given:
     if is_frame(source):
         return source
     if not isinstance(source, str | os.PathLike):
-        kind = type(source).__name__
-        raise InputError(f"give a file's path, a DataFrame or a Series, not a {kind}")
+        kind = type(source)
+        name = f"{kind.__module__.partition('.')[0]}.{kind.__name__}".removeprefix("builtins.")
+        raise InputError(f"give a file's path, or a pandas DataFrame or Series, not a {name}")
     return Path(source)
 
 
@@ -44,7 +45,7 @@ def source_name(source: Given) -> str:
 
 def given(options: Mapping[str, object]) -> Settings:
     plain = {key: Plain().of(value) for key, value in options.items()}
-    return {key: value for key, value in plain.items() if value not in (None, [])}
+    return {key: value for key, value in plain.items() if value is not None}
 
 
 def read_data(

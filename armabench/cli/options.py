@@ -28,9 +28,9 @@ Output = Annotated[
 
 # The keys of a data file, each with its type, what stands for its value, and its help.
 _DATA_FLAGS: dict[str, tuple[object, str, str]] = {
-    "time": (list[str], "COLUMN", "The column of dates."),
+    "time": (list[str], "COLUMN", 'The column of dates; "" for none.'),
     "value": (list[str], "COLUMN", "A column of values. Repeatable."),
-    "id": (list[str], "COLUMN", "The column naming each series. Repeatable."),
+    "id": (list[str], "COLUMN", 'The column naming each series; "" for none. Repeatable.'),
     "known": (list[str], "COLUMN", "A regressor known ahead, such as a price. Repeatable."),
     "past": (list[str], "COLUMN", "A regressor known only up to the origin. Repeatable."),
     "holidays": (str, "CODE", "A country or region, such as US or AU-VIC."),

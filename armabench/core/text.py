@@ -6,18 +6,16 @@ import re
 from armabench.core.errors import InputError
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-# Short files fit dozens of encodings; any but these is named by the `encoding` key.
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def decode(content: bytes, encoding: str | None = None) -> tuple[str, str]:
-    """The text and its encoding."""
-    from charset_normalizer import from_bytes
+    """Return the text and its encoding: the one given, a byte-order mark's, UTF-8 or cp1252."""
+    from bs4 import UnicodeDammit
 
-    if encoding is None:
-        found = from_bytes(content, cp_isolation=ENCODINGS, threshold=9, preemptive_behaviour=False)
-        names = [match.encoding for match in found]
-        encoding = min(names, key=ENCODINGS.index, default="utf_8").replace("_", "-")
+    if encoding is None and content.strip(b"\xef\xbb\xbf\xfe\xff"):  # it warns of an empty file
+        # This tries them in order. Statistical detectors take some short UTF-8 files for cp1252.
+        encoding = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).original_encoding
+    encoding = encoding or "utf-8"
     with contextlib.suppress(UnicodeError):
         if "\0" not in (text := content.decode(encoding)):
             return text.removeprefix("\ufeff"), encoding

@@ -71,6 +71,7 @@ class Calendar:
     continues: bool = True  # whether later dates can be told; if not, forecasts get steps
     season: int = 0  # of numbered steps that have one, such as weeks of the year
     zone: str | None = None
+    last_moment: int | None = None  # in UTC, where the data ends in an hour that the clock repeats
 
     @property
     def dated(self) -> bool:

@@ -70,7 +70,10 @@ class Layouts:
         if share == 1 or (share and (len(times) < 4 or self._gaps == "zero")):
             return usual
         own = dataclasses.replace(
-            infer(times, dated=usual.dated), zone=usual.zone, season=usual.season
+            infer(times, dated=usual.dated),
+            zone=usual.zone,
+            season=usual.season,
+            last_moment=usual.last_moment,
         )
         if own.unit == usual.unit == "weekday" and share:
             return usual

@@ -40,21 +40,22 @@ def _table(
     ask: bool,
 ) -> Loaded:
     from armabench.data.files.opening import open_table
+    from armabench.data.tables.doubts import one_table
     from armabench.data.tables.kinds import naming
     from armabench.data.tables.points import to_points
     from armabench.data.tables.series import to_series
 
     name = options.path if given is None else "the DataFrame"
     with naming(name, rows=given is not None):
-        points = to_points(
-            open_table(Path(options.path) if given is None else given, options), options
-        )
+        table = open_table(Path(options.path) if given is None else given, options)
+        with one_table(table.body):
+            points = to_points(table, options)
     later = None
     if future is not None:
         is_file = isinstance(future, Path)
         with naming(str(future) if is_file else "future", rows=not is_file):
             later = points.read_future(open_table(future, points.future_options(options)), options)
-    with naming(name, rows=given is not None):
+    with naming(name, rows=given is not None), one_table(table.body):
         return to_series(points, later, options, Path(name).name, ask=ask)
 
 

@@ -60,6 +60,10 @@ Periods = Annotated[
     AfterValidator(_periods),
 ]
 Columns = OneOrMore[Text] | None
+# A flag cannot hold an empty list, so "" says the same.
+ColumnsOrNone = (
+    Annotated[OneOrMore[Text], AfterValidator(lambda names: [*filter(None, names)])] | None
+)
 
 
 class Source(Options):
@@ -81,9 +85,11 @@ class DataFile(Source):
     """A CSV, TSV, xlsx or parquet file with one series or many."""
 
     path: Text
-    time: Columns = Field(default=None, description="the column(s) of dates")
+    time: ColumnsOrNone = Field(default=None, description='the column(s) of dates; "" for none')
     value: Columns = Field(default=None, description="the column(s) of values")
-    id: Columns = Field(default=None, description="the column(s) naming each series")
+    id: ColumnsOrNone = Field(
+        default=None, description='the column(s) naming each series; "" for none'
+    )
     known: Columns = Field(default=None, description="columns known ahead, such as a price")
     past: Columns = Field(default=None, description="columns known only before the origin")
     timezone: Annotated[Text, AfterValidator(_zone)] | None = Field(

@@ -114,6 +114,9 @@ class Timeline:
         before = self.raw(np.array([origin - 1]))
         zone = zone_of(calendar.zone)
         last = pd.Timestamp(to_dates(before)[0]).tz_localize(zone, False, "shift_backward")
+        if calendar.last_moment is not None:
+            moment = pd.Timestamp(calendar.last_moment, unit="us", tz="UTC").tz_convert(zone)
+            last = moment if abs(moment - last) <= pd.Timedelta(HOUR, "us") else last
         step = pd.Timedelta(calendar.size, "us")
         moments = pd.date_range(last + step, periods=horizon, freq=step).as_unit("us")
         local = to_times(moments.tz_localize(None).to_numpy())

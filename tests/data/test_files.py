@@ -105,7 +105,7 @@ def test_many_series_by_id_by_column_and_across_the_header_agree(read):
         ("d,y\n01/01/2020,1\n01/02/2020,2\n01/03/2020,3\n", ":3: .*two calendars.*date_format", {"date_format": "%d/%m/%Y"}, [1, 2, 3]),
         ("d,y\n1-01,1\n1-02,2\n1-03,3\n", ":2: .*two calendars.*date_format", {"date_format": "%y-%m"}, [1, 2, 3]),
         ("year;y\n2000;1.234\n2001;987\n", ":2: .*decimal", {"decimal": ","}, [1234, 987]),
-        ("year,y\n2000,1\n2001,2\n2001,3\n", ":4: .*line 3.*id.*repeats", {"repeats": "sum"}, [1, 5]),
+        ("year,y\n2000,1\n2001,2\n2001,3\n", ":4: .*line 3.*repeats", {"repeats": "sum"}, [1, 5]),
         ("year,y\n2000,1\n2001,3.4 p\n2002,2\n", ':3: "3.4 p".*missing', {"missing": "3.4 p"}, [1, NAN, 2]),
         ("year,Open,Close\n2000,1,2\n2001,3,4\n", "Open, Close.*value", {"value": "close"}, [2, 4]),
         ("d,y\n2020-01-01,1\n2020-01-02,2\n2020-01-03,3\n2090-01-04,4\n", ":5: .*gaps: close", {"end": "2020"}, [1, 2, 3]),

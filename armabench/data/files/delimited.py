@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from armabench.core.errors import InputError
 from armabench.core.text import decode
 from armabench.data.sources import DataFile
 from armabench.data.tables.kinds import TEXT, Kind, LineError, check_size, kind_of
@@ -40,16 +41,27 @@ def _is_spaced(lines: list[str]) -> bool:
     """Columns parted by blanks, as observatories publish them. A date and its time are one cell."""
     body = lines[len(lines) // 3 :][:20]
     rows = [line.split() for line in body]
-    aligned = len(set(map(len, rows))) == 1 and len(rows[0]) > 1
+    width = statistics.mode(map(len, rows))
+    rows = [row[:width] if _is_remarked(row, width) else row for row in rows]
+    aligned = width > 1 and sum(len(row) == width for row in rows) >= 0.8 * len(rows)
     several = any(kind_of(line.strip()) is Kind.TEXT for line in body)
-    return aligned and several and all(kind_of(row[-1]) is not Kind.TEXT for row in rows)
+    return (
+        aligned
+        and several
+        and all(kind_of(row[-1]) is not Kind.TEXT for row in rows if len(row) == width)
+    )
+
+
+def _is_remarked(row: list[str], width: int) -> bool:
+    kinds = list(map(kind_of, row[width - 1 :]))
+    return len(kinds) > 1 and kinds[0] is not Kind.TEXT and set(kinds[1:]) == {Kind.TEXT}
 
 
 def _split(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
 
-def _parse(content: bytes, delimiter: str, width: int) -> pd.DataFrame:
+def _parse(content: bytes, delimiter: str, width: int, *, spaced: bool) -> pd.DataFrame:
     """Arrow reads the rows of the usual width. Titles, footers and the like are put back in."""
     odd: dict[int, str] = {}
 
@@ -79,6 +91,8 @@ def _parse(content: bytes, delimiter: str, width: int) -> pd.DataFrame:
         if text.count('"') % 2 and re.search(f'(^|{re.escape(delimiter)})"[^"]*$', text):
             raise LineError(number, "a quotation mark is never closed; close or remove it")
     rows = [_split(text, delimiter) for text in odd.values()]
+    if spaced:  # a remark after the last column, such as "Provisional", has no header of its own
+        rows = [row[:width] if _is_remarked(row, width) else row for row in rows]
     check_size(len(cells) + len(odd), widest := max(map(len, rows)))
     rows = [row + [""] * (widest - len(row)) for row in rows]
     cells.index = np.delete(np.arange(1, len(cells) + len(odd) + 1), np.array(list(odd)) - 1)
@@ -90,8 +104,13 @@ def read_delimited(path: Path, options: DataFile) -> Grid:
     head = [line for line in text[:SAMPLE_CHARACTERS].splitlines() if line.strip()][:SAMPLE_LINES]
     if not head:
         return Grid(pd.DataFrame(), "", {})
+    if any(line.lower().startswith(("@relation", "@attribute")) for line in head):
+        raise InputError(
+            "this is a .tsf (Monash archive) or ARFF file, which is not read; convert it to a CSV "
+            "with columns for the series, the date and the value"
+        )
     delimiter = _delimiter(head, options.decimal)
-    if delimiter == NO_DELIMITER and _is_spaced(head):
+    if spaced := delimiter == NO_DELIMITER and _is_spaced(head):
         delimiter, text = "\t", re.sub(r"(?m)^ +| +(?=\r?$)", "", text)
         text, head = re.sub(" +", "\t", text), ["\t".join(line.split()) for line in head]
     if any(f'{delimiter} "' in line for line in head):
@@ -100,4 +119,4 @@ def read_delimited(path: Path, options: DataFile) -> Grid:
     content = text.encode()
     del text
     check_size(content.count(b"\n"), width)
-    return Grid(_parse(content, delimiter, width), delimiter, {"encoding": encoding})
+    return Grid(_parse(content, delimiter, width, spaced=spaced), delimiter, {"encoding": encoding})

@@ -25,7 +25,10 @@ def _read_parquet(path: Path) -> pd.DataFrame:
         keys = [name.partition("=")[0] for name in folders if "=" in name]
         schema = pa.schema([(key, pa.string()) for key in keys if key not in parts.schema.names])
         hive = dataset.partitioning(schema, flavor="hive")
-        parts = dataset.dataset(path, format="parquet", partitioning=hive)
+        # Left alone, Arrow takes the first file's types for all, and whole numbers cannot widen.
+        own = [part.physical_schema for part in parts.get_fragments()]
+        widest = pa.unify_schemas([*own, schema], promote_options="permissive")
+        parts = dataset.dataset(path, widest, format="parquet", partitioning=hive)
     check_size(parts.count_rows(), len(parts.schema))
     return parts.to_table().to_pandas(date_as_object=False)
 

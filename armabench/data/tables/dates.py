@@ -18,9 +18,12 @@ from armabench.data.tables.kinds import TEXT, LineError
 from armabench.data.tables.spelling import (
     OFFSET,
     READINGS,
+    SPAN_END,
     YEAR_WEEK,
     ZONE,
     format_of,
+    looks_like_date,
+    span_start,
     tidy,
     year_first,
 )
@@ -224,7 +227,9 @@ def read_times(
     day_shift: int,
 ) -> Times:
     """A column, given as its distinct texts and each row's index into them."""
-    (texts, zone), offsets = _without_zone(distinct), None
+    spans = (first := distinct.iloc[0]) != span_start(first) and looks_like_date(first)
+    texts = distinct.str.replace(SPAN_END, "", regex=True) if spans else distinct
+    (texts, zone), offsets = _without_zone(texts), None
 
     def line_of(text: int) -> int:
         return int(lines[(codes == text).argmax()])

@@ -11,6 +11,7 @@ import pandas as pd
 from armabench.core.errors import InputError
 from armabench.data.observed import Account
 from armabench.data.sources import DataFile
+from armabench.data.tables.doubts import one_table
 from armabench.data.tables.kinds import EXTRA_CELLS, Kind, LineError, holds, kind_of, usual_kind
 from armabench.data.tables.table import SAMPLE_ROWS, TIME_NAME, Grid, Table, plain_name
 from armabench.data.tables.wide import times_across
@@ -46,7 +47,7 @@ def _first_data_row(rows: Cells, kinds: list[list[Kind]], usual: list[Kind]) -> 
         )
         if not (lonely and header_follows):  # else it is a title's date
             return index
-    raise InputError("no row holds a number; check the file, or set sheet")
+    raise InputError("no row holds a number; check the file")
 
 
 def _header_by_keys(rows: Cells, options: DataFile) -> int | None:
@@ -124,6 +125,14 @@ def _wide_table(cells: pd.DataFrame, header: int, across: pd.Series, account: Ac
             filled |= ~holds(body[i], "")
     account.skip(int((~filled).sum()), "line", "without a value")
     body = _without_repeats_of(row.tolist(), body[filled], account)
+    # Units and footnotes reach into the first column of values, and no further.
+    words = np.ones(len(body), bool)
+    for i in across.index[1:]:
+        if words.any():
+            words &= holds(body[i], "")
+    words[words] = [kind_of(text) is Kind.TEXT for text in body[across.index[0]][words].tolist()]
+    account.skip(int(words.sum()), "line", "of units or notes")
+    body = body[~words]
     labels = [i for i in body.columns.difference(across.index) if not holds(body[i], "").all()]
     names = {i: row[i] or f"column {i + 1}" for i in labels}
     return Table(body, names, dict.fromkeys(labels, Kind.TEXT), account, across.rename(row.name))
@@ -136,7 +145,7 @@ def _long_table(cells: pd.DataFrame, rows: Cells, options: DataFile, account: Ac
     first = 0 if header is None else header + 1
     usual = _usual_kinds(kinds[first:])
     if not usual:
-        raise InputError("no row holds a number; check the file, or set sheet")
+        raise InputError("no row holds a number; check the file")
     start = first + _first_data_row(rows[first:], kinds[first:], usual)
     if header is None:
         typed = [i for i, kind in enumerate(usual) if kind in TYPED and rows[start][i]]
@@ -160,7 +169,8 @@ def _long_table(cells: pd.DataFrame, rows: Cells, options: DataFile, account: Ac
     account.skip(notes, "line", "of notes at the end")
     body = body.iloc[: len(body) - notes]
     if header is not None:
-        _check_width(rows[header], lines[header], body)
+        with one_table(body):
+            _check_width(rows[header], lines[header], body)
         body = _without_repeats_of(rows[header], body, account)
     for i in body.columns:  # a column may be blank for longer than the sample
         if usual[i] is Kind.MISSING:
@@ -176,7 +186,6 @@ def _long_table(cells: pd.DataFrame, rows: Cells, options: DataFile, account: Ac
         {i: names[i] for i in kept},
         {i: usual[i] for i in kept},
         account,
-        has_header=header is not None,
     )
 
 

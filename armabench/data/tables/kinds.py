@@ -18,12 +18,13 @@ TEXT = pd.StringDtype("pyarrow")  # the same in pandas 2 and 3
 UNCALCULATED = "=(a formula without a stored value)"
 NO_STORED_VALUE = "a formula has no stored value. Open the workbook in a spreadsheet, and save it"
 MISSING = frozenset({
-    "", ".", "..", "...", "…", "-", "--", "\N{EN DASH}", "\N{EM DASH}", ":", "?", "na", "n/a",
+    "", ".", "..", "...", "…", "-", "--", "---", "----",
+    "\N{EN DASH}", "\N{EM DASH}", ":", "?", "na", "n/a",
     "n.a.", "nan", "null", "none", "nil", "missing", "<na>", "#n/a", "#nv", "#na", "\\n", "**",
     "***", "****", "*****", "nat",
 })  # fmt: skip
-# Currency, percent signs and the spaces or apostrophes that group thousands.
-DECORATION = "[$€£¥₹%'\N{RIGHT SINGLE QUOTATION MARK} \u00a0\u202f]|^[A-Z]{3} | [A-Z]{3}$"
+# Currency, percent signs, the spaces or apostrophes that group thousands, and footnote marks.
+DECORATION = "[$€£¥₹%'\N{RIGHT SINGLE QUOTATION MARK} \u00a0\u202f]|^[A-Z]{3} | [A-Z]{3}$|[*#†‡]+$"
 # A space between digits groups thousands, or else it parts two numbers.
 TWO_NUMBERS = r"\d  +\d|\d (?:\d\d?(?:[^\d ]|$)|\d{4})|\d{4} \d"
 EXTRA_CELLS = (

@@ -13,9 +13,10 @@ from armabench.core.series import Array, Mask, Positions
 from armabench.data.sources import DataFile
 from armabench.data.tables.codes import combine, first_rows
 from armabench.data.tables.dates import Times
+from armabench.data.tables.doubts import doubt_ids, doubt_undated
 from armabench.data.tables.kinds import Kind, LineError, kind_of
 from armabench.data.tables.numbers import likely_mark, read_numbers
-from armabench.data.tables.regressors import holds_labels
+from armabench.data.tables.regressors import holds_labels, words_as_digits
 from armabench.data.tables.roles import guess_ids, guess_values
 from armabench.data.tables.spelling import MONTHS
 from armabench.data.tables.table import Table, plain_name
@@ -61,6 +62,13 @@ class Points:
         likely = likely_mark(self.table.delimiter, self.times.formats if self.times else ())
         return read_numbers(cells, options.decimal, likely, options.missing or [])
 
+    def regressor(self, cells: pd.Series, options: DataFile) -> Array:
+        """Read a numeric regressor's cells, among which a flag may be spelt in words."""
+        try:
+            return self.numbers(cells, options)[0]
+        except LineError:
+            return self.numbers(words_as_digits(cells), options)[0]
+
     def future_options(self, options: DataFile) -> DataFile:
         keys = {"known": options.known, "missing": options.missing, "encoding": options.encoding}
         return DataFile(path="").model_copy(update=keys)
@@ -92,7 +100,7 @@ class Points:
         table.body = table.body.copy()
         for own, i in zip(self.roles["known"], roles["known"], strict=True):
             if not self.has_labels(own):  # here, so that a fault is told with this file's name
-                table.body[i] = later.numbers(table.body[i], options)[0]
+                table.body[i] = later.regressor(table.body[i], options)
         return later
 
 
@@ -223,6 +231,9 @@ def to_points(table: Table, options: DataFile) -> Points:
     if options.id is None:
         candidates = [i for i in free() if i not in months]
         roles["id"] = guess_ids(table, candidates, times, options)
+        doubt_ids(table, roles, [i for i in candidates if i not in roles["id"]], times, options)
+    if options.time is None and times is None:
+        doubt_undated(table, free())
     values = list(months) or roles["value"] or guess_values(table, free(), times)
     roles["value"] = [] if months else values
     if times is None and not roles["id"]:

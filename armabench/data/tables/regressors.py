@@ -12,8 +12,8 @@ from armabench.data.tables.codes import encode
 from armabench.data.tables.kinds import Kind, is_missing, kind_of
 from armabench.data.tables.table import Table, folded
 
-YES = {"true", "yes", "y", "t", "on", "1", "wahr", "ja"}
-NO = {"false", "no", "n", "f", "off", "0", "falsch", "nein"}
+YES = {"true", "yes", "y", "t", "on", "1", "1.0", "wahr", "ja"}
+NO = {"false", "no", "n", "f", "off", "0", "0.0", "falsch", "nein"}
 ALL_BUT_EQUAL = 0.9995  # a correlation with the target that no real driver has
 
 
@@ -30,6 +30,14 @@ def holds_labels(table: Table, column: int) -> bool:
         return False
     kinds = list(map(kind_of, table.codes(column)[1].iloc[:1000].tolist()))
     return kinds.count(Kind.NUMBER) <= 1 and Kind.TEXT in kinds
+
+
+def words_as_digits(cells: pd.Series) -> pd.Series:
+    """Spell yes and no as 1 and 0, since a flag's later rows often come from another program."""
+    if not isinstance(cells.dtype, pd.StringDtype):
+        return cells
+    words = cells.str.lower()
+    return cells.mask(words.isin(YES), "1").mask(words.isin(NO), "0")
 
 
 def read_labels(name: str, cells: pd.Series, valued: Mask) -> dict[str, Array]:

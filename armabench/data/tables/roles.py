@@ -169,7 +169,7 @@ def guess_values(table: Table, free: list[int], times: Times | None) -> list[int
         ]
     choices = measured or numeric or [i for i in free if table.kinds[i] is not Kind.EMPTY]
     if not choices:
-        raise InputError("no column is left for the values; set time and value")
+        raise InputError("no column is left for the values; add one, or give it no other role")
     if len(choices) > 1:
         names = listing((table.names[i] for i in choices), 20)
         raise InputError(

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from armabench.core import limits
-from armabench.core.errors import InputError, count
+from armabench.core.errors import InputError, count, listing
 from armabench.core.series import Array, Mask, Positions
-from armabench.data.calendar import DAY, HOUR, MINUTE, to_dates
+from armabench.data.calendar import DAY, HOUR, MINUTE, YEAR, to_dates
 from armabench.data.observed import Account
 from armabench.data.sources import DataFile
 from armabench.data.tables.dates import Times
@@ -138,7 +138,7 @@ def _regressors(
             cells = pd.concat([as_text(body[i]), as_text(ahead)]) if extra else as_text(body[i])
             found |= read_labels(name, cells, valued)
         else:
-            numbers = np.append(points.numbers(body[i], options)[0], ahead.to_numpy(float))
+            numbers = np.append(points.regressor(body[i], options), ahead.to_numpy(float))
             found[name] = ticks_as_flags(numbers, valued)
     return found
 
@@ -212,6 +212,42 @@ def _clock_repeats(times: Positions, zone: str | None) -> Mask:
     return np.asarray(moments.isna())
 
 
+def _cures_for_repeats(rows: Rows, repeated: Positions, points: Points, zone: str | None) -> str:
+    """Name only the keys that could settle these repeated rows."""
+    table, taken = points.table, {i for columns in points.roles.values() for i in columns}
+    pairs, cures = rows.points[[repeated, repeated - 1]] % len(table.body), []
+    for i in (i for i in table.names if i not in taken and i not in points.values):
+        codes, labels = table.codes(i)
+        tells_apart = (codes[pairs[0]] != codes[pairs[1]]).all() and not table.has_blank(i)
+        if tells_apart and 2 * len(labels) <= len(codes):
+            names = listing([*points.titles("id"), table.names[i]])
+            cures.append(f"if the rows belong to different series, set id to {names}")
+            break
+    times = rows.times[repeated]
+    at_night = (times % DAY < 4 * HOUR).all() and (rows.times % DAY).any()
+    if zone is None and at_night and len(np.unique(times // YEAR)) >= len(np.unique(times // DAY)):
+        cures.append("if the clock went back, set timezone")
+    sentence = "; ".join([*cures, "to merge such rows, set repeats to sum, mean or last"])
+    return sentence[0].upper() + sentence[1:]
+
+
+def last_moment_if_repeated(rows: Rows, points: Points, zone: str | None) -> int | None:
+    """The last value's time in UTC, if the clock shows it twice and so cannot tell what follows."""
+    if zone is None or points.times is None:
+        return None
+    valued = ~np.isnan(rows.values)
+    latest = rows.times[valued].max()
+    if not _clock_repeats(np.array([latest]), zone)[0]:
+        return None
+    own, recent = points.times, rows.take(valued & (rows.times > latest - HOUR))
+    if own.offsets is not None or own.universal:
+        universal = own.distinct - (0 if own.offsets is None else own.offsets)
+        return int(universal[own.codes[recent.points]].max())
+    again = pd.DataFrame({"series": recent.series, "time": recent.times}).duplicated().to_numpy()
+    last = pd.Timestamp(to_dates(recent.times[again].max() if again.any() else latest)[()])
+    return int(last.tz_localize(zone_of(zone), ambiguous=not again.any()).value // 1000)
+
+
 def in_order(rows: Rows, points: Points, options: DataFile, zone: str | None) -> Rows:
     """Sorted by series and time, with repeated times merged or refused."""
     if _in_order(rows.series, rows.times):
@@ -236,9 +272,8 @@ def in_order(rows: Rows, points: Points, options: DataFile, zone: str | None) ->
         point, earlier = rows.points[row], points.line(rows.points[row - 1])
         raise LineError(
             points.line(point),
-            f"{point_time(points, point)} repeats the date of line {earlier}. If the "
-            "rows belong to different series, set id to their column; if the clock changed, set "
-            "timezone; else set repeats to sum, mean or last",
+            f"{point_time(points, point)} repeats the date of line {earlier}. "
+            + _cures_for_repeats(rows, where, points, zone),
         )
     merged = int((~from_future).sum())
     if merged:

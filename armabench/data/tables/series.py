@@ -18,7 +18,15 @@ from armabench.data.tables.kinds import LineError
 from armabench.data.tables.labels import merge_spellings
 from armabench.data.tables.points import ROLES, Points
 from armabench.data.tables.regressors import usual_flags
-from armabench.data.tables.rows import Rows, in_order, local_times, point_time, read_rows, zone_for
+from armabench.data.tables.rows import (
+    Rows,
+    in_order,
+    last_moment_if_repeated,
+    local_times,
+    point_time,
+    read_rows,
+    zone_for,
+)
 from armabench.data.timeline import Timeline, in_range
 
 # Counts that are never 0 get a question if this share of their dates is absent. Small counts
@@ -170,13 +178,13 @@ def _note_early_ends(early: list[str], align: str, options: DataFile, account: A
         )
 
 
-def _settled(points: Points, decimal: str) -> Settings:
+def _settled(points: Points, options: DataFile, decimal: str) -> Settings:
     """The keys that would read the table in the same way, without a guess."""
     table, times = points.table, points.times
     settled = table.settled | ({} if table.is_typed else {"decimal": decimal})
     for role in ("time", "id", "value"):
         if role not in points.shown:
-            settled[role] = points.titles(role) or None
+            settled[role] = points.titles(role) or getattr(options, role)
     if times and len(times.formats) == 1:
         settled["date_format"] = times.formats[0]
     return settled
@@ -204,6 +212,7 @@ def to_series(
     if times and not unnamed and zone not in (None, options.timezone or times.zone):
         account.notes.append("the steps are even in UTC, so times keep the zone's last offset")
     rows, decimal = read_rows(points, later, options, zone)
+    last_moment = last_moment_if_repeated(rows, points, zone)
     rows = in_order(rows, points, options, zone)
     dates = _file_dates(points, options, zone) if len(points.names) > 1 else rows.times
     if dated and options.gaps == "keep":
@@ -221,6 +230,7 @@ def to_series(
     latest = int(ends[has_values].max())
 
     usual, sparse = _calendar(points, rows, edges, dates, options, zone)
+    usual = dataclasses.replace(usual, last_moment=last_moment)
     cutter, series = _Cutter(rows, options, Layouts(usual, options.gaps, sparse=sparse)), []
     ids = list(zip(*(points.ids[name].tolist() for name in points.ids), strict=True))
     for index, name in enumerate(points.names):
@@ -252,5 +262,5 @@ def to_series(
         account.notes.append(f"took the text as {table.settled['encoding']}")
     roles = {role: points.titles(role) for role in ROLES}
     shared_cut = options.align == "dates" or (dated and not options.align)
-    settled, time_type = _settled(points, decimal), _time_type(points)
+    settled, time_type = _settled(points, options, decimal), _time_type(points)
     return Loaded(series, source, settled, account, roles, align, shared_cut, time_type, points.ids)

@@ -26,6 +26,8 @@ YEAR_WEEK = r"(?i)(\d{4})[-/ ]?(?:w|wk|kw|cw|week)[ .]?(\d\d?)(?:-1)?"
 WEEK_YEAR = r"(?i)(?:w|wk|kw|cw|week)[ .]?(\d\d?)[-/, ]+(\d{4})"
 _CLOCK = re.compile(r"([ T,]+)\d{1,2}:\d\d(:\d\d)?(\.\d+)?( ?[AaPp][Mm])?$")
 _DATE = re.compile(r"(\d+|[A-Z][a-z]{2})([-/., ']*)")
+# The end of a span such as "01.05.2023 00:00 - 01.05.2023 01:00", which is dated by its start.
+SPAN_END = "( (-|\N{EN DASH}|to|bis) .*[0-9].*|/[0-9]{4}-[0-9]{2}-[0-9]{2}.*)$"
 READINGS = ("dmy", "mdy", "ymd")
 
 
@@ -95,9 +97,14 @@ def format_of(text: str, reading: str) -> str | None:
     return spec
 
 
+def span_start(text: str) -> str:
+    return re.sub(SPAN_END, "", text)
+
+
 def looks_like_date(text: str) -> bool:
     """True of dates that are not also numbers, whether or not the day exists."""
-    if len(text) > 60 or re.fullmatch(r"\d+([., ']\d+)?|\d+([, ']\d+)+([.,]\d+)?", text):
+    if len(text) > 80 or re.fullmatch(r"\d+([., ']\d+)?|\d+([, ']\d+)+([.,]\d+)?", text):
         return False
+    text = span_start(text)
     text = re.sub(ZONE, "", text) if ":" in text else text
     return format_of(tidy(re.sub(rf"(?<=:\d\d)(\.\d+)?{OFFSET}", "", text)), "dmy") is not None

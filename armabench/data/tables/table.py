@@ -18,7 +18,7 @@ SAMPLE_ROWS = 200
 # A name can speak for a column, and never against it.
 TIME_NAME = re.compile(
     r"(?i)(.*[ _])?(date|datetime|time|timestamp|period|year|month|quarter|week|day|datum|jahr|"
-    r"monat|fecha|data|ds|t|step|index|yearweek|yearmonth|yyyy(ww|mm|mmdd))"
+    r"monat|fecha|data|ds|t|step|index|yearweek|yearmonth|yyyy(ww|mm|mmdd)?)"
 )
 ID_NAME = re.compile(r"(?i)(.*[ _])?(id|series|replicate|sku|store|item|code|key|product|part)")
 
@@ -49,7 +49,6 @@ class Table:
     account: Account = field(default_factory=Account)
     # Where a row is a series: the header's dates or step numbers, by column.
     across: pd.Series | None = None
-    has_header: bool = True
     delimiter: str = ""
     settled: Settings = field(default_factory=dict)
     day_shift: int = 0
@@ -71,6 +70,9 @@ class Table:
                 raise InputError(f"{key}: several columns are called {name}; rename all but one")
             found += matches
         return list(dict.fromkeys(found))
+
+    def is_unnamed(self, column: int) -> bool:
+        return self.names[column] == f"column {column + 1}"
 
     def codes(self, column: int) -> tuple[Positions, pd.Series]:
         """Each row's number among the column's distinct cells, and those cells."""

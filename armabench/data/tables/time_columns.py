@@ -59,17 +59,33 @@ def _holds_part(table: Table, column: int, part: str) -> bool:
     return sum(text.isdigit() and low <= int(text) <= high for text in texts) >= 0.9 * len(texts)
 
 
-def _parts_by_content(table: Table, free: list[int]) -> list[int]:
-    """Without a header: a year, and as many parts after it as make the rows distinct."""
-    first = next((i for i in free if _holds_part(table, i, "year")), None)
-    if first is None:
-        return []
-    parts = [first]
-    for part, i in zip(IN_ORDER[1:], free[free.index(first) + 1 : -1], strict=False):
-        keys = list(zip(*map(table.sample, [*free[: free.index(first)], *parts]), strict=True))
-        if len(set(keys)) == len(keys) or not _holds_part(table, i, part):
+def part_in_words(texts: list[str]) -> str | None:
+    """Tell whether these cells name months or quarters."""
+    words = [text.lower().rstrip(".") for text in texts]
+    if _mostly("|".join(MONTHS) + r"|m(0[1-9]|1[0-2])", words):
+        return "month"
+    return "quarter" if _mostly(r"q[1-4]", words) else None
+
+
+def _with_finer_parts(table: Table, free: list[int], parts: list[int]) -> list[int]:
+    """Add as many parts of a date, from the columns that follow, as make the rows distinct."""
+    labels = [i for i in free[: free.index(max(parts))] if i not in parts]
+    for part, i in zip(IN_ORDER[len(parts) :], free[free.index(max(parts)) + 1 : -1], strict=False):
+        keys = list(zip(*map(table.sample, [*labels, *parts]), strict=True))
+        fitting = table.is_unnamed(i) or _part_named(table.names[i]) == part
+        if len(set(keys)) == len(keys) or not (fitting and _holds_part(table, i, part)):
             break
-        parts.append(i)
+        parts = [*parts, i]
+    return parts
+
+
+def _parts_by_content(table: Table, free: list[int]) -> list[int]:
+    """A column of years, with months or quarters in words, or with unnamed parts after it."""
+    worded = [i for i in free if table.kinds[i] is Kind.TEXT and part_in_words(table.sample(i))][:1]
+    years = [i for i in free if (worded or table.is_unnamed(i)) and _holds_part(table, i, "year")]
+    if worded:  # a year then lasts for several rows, as values near 2000 do not
+        years = [i for i in years if 2 * len(set(table.sample(i))) <= len(table.sample(i))]
+    parts = _with_finer_parts(table, free, [years[0], *worded]) if years else []
     return parts if len(parts) > 1 else []
 
 
@@ -118,7 +134,7 @@ def _guess_time(table: Table, free: list[int]) -> list[int]:
             return [named["year"], named["week"]]
         if len(ordered) > 1 or "quarter" in named:
             return ordered if len(ordered) > 1 else [named["year"], named["quarter"]]
-    if not table.has_header and (parts := _parts_by_content(table, free)):
+    if parts := _parts_by_content(table, free):
         return parts
     if len([i for i in table.names if kinds[i] in (Kind.NUMBER, Kind.MISSING)]) < 2:
         return []
@@ -218,7 +234,13 @@ def _from_parts(table: Table, columns: list[int], options: DataFile) -> Times:
     """The first column is a year, or a date that the others give a time of day."""
     codes = combine([encode(table.body[i])[0] for i in columns])
     body, is_date = table.body.iloc[first_rows(codes)], table.kinds[columns[0]] is Kind.DATE
-    roles = [_part_named(table.names[i]) for i in columns[is_date:]]
+    roles = [
+        part_in_words(table.sample(i)) or _part_named(table.names[i]) for i in columns[is_date:]
+    ]
+    if not is_date and roles[1:] == [None] and set(table.sample(columns[1])) == set("1234"):
+        roles[1] = "quarter"
+    if not is_date and roles[0] is None:
+        roles[0] = "year"
     if None in roles or len(set(roles)) < len(roles):
         roles = list(IN_ORDER[3 * is_date :][: len(roles)])
     parts = {
