@@ -1,27 +1,36 @@
 """Two runs set against each other: what differs in their configs, and how far each model moved."""
 
+import math
 from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
-import yaml
 
+from armabench.analysis.changed_settings import Change, changes_between, labels_of
+from armabench.analysis.comparisons import overlap_of
+from armabench.analysis.ratios import with_pooled_excess
+from armabench.analysis.summary import pools_squares
+from armabench.analysis.verdict import ALPHA, p_equals
 from armabench.core.errors import count, listing
-from armabench.core.formats import TextTable, interval, number, p_value, percent, setting_text
-from armabench.evaluation.metrics import Metric, metric_table
+from armabench.core.formats import TextTable, number, p_value, percent
+from armabench.core.seeds import canonical
+from armabench.core.series import Array
+from armabench.evaluation.metrics import METRICS, Metric, metric_table
 from armabench.evaluation.scoring import ACTUAL_TOTAL
-from armabench.evaluation.significance import paired
-from armabench.store.reader import open_reader
-from armabench.store.rows import OK
+from armabench.evaluation.significance import Difference, diebold_mariano, paired
+from armabench.store.reader import Reader, open_reader
+from armabench.store.rows import FAILED, OK
 
 KEYS = ["where", "model", "series", "replicate"]
-
-
-class _Run(NamedTuple):
-    settings: dict[str, str]
-    scores: pd.DataFrame
-    metric: Metric
+SIDES = ("_x", "_y")  # the first run's columns, and the other's
+MOST_SENTENCES = 4
+HEADERS = [
+    "run", "model", "its changes", "metric", "in the first", "in this run", "moved", "95% interval",
+    "p", "shared cases", "left out",
+]  # fmt: skip
 
 
 class Differences(NamedTuple):
@@ -31,107 +40,158 @@ class Differences(NamedTuple):
     moves: TextTable
 
 
-def _flattened(values: object, path: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(values, dict) and values and path != "sweep":
-        for key, value in values.items():
-            yield from _flattened(value, f"{path}.{key}".lstrip("."))
-    else:
-        yield path, "none" if values == "null" else setting_text(values)
-
-
-def _read(folder: Path) -> _Run:
-    with open_reader(folder) as reader:
-        scores, metric = reader.entries[reader.entries["status"] == OK], reader.cells[0].metric
-        where = scores["cell"].map(lambda cell: reader.cells[cell].label)
-        settings = dict(_flattened(yaml.load(reader.about["resolved"], yaml.BaseLoader)))
-        return _Run(settings, scores.assign(where=where), metric)
-
-
-def _differing(runs: list[_Run]) -> list[list[str]]:
-    """A model that some run lacks differs by its type alone. An absent key had its default."""
-    keys, rows = dict.fromkeys(key for run in runs for key in run.settings), []
-    for key in keys:
-        block = key.rpartition(".")[0]
-        everywhere = all(key in run.settings for run in runs)
-        values = [run.settings.get(key, "absent") for run in runs]
-        is_new_model = key.endswith(".type") and block.startswith("models.")
-        if (
-            key != "name"
-            and len(set(values)) > 1
-            and (everywhere or is_new_model or key == "sweep")
-        ):
-            rows.append([key, *values])
-    return rows
-
-
 class _Move(NamedTuple):
     size: float
     row: list[str]
     sentence: str
 
 
-def _move(cases: pd.DataFrame, metric: Metric, label: str, name: str) -> _Move | None:
-    """`cases` are one model's, in either run."""
-    sides = [f"{metric.name}_{side}" for side in "xy"]
-    cases = cases.dropna(subset=sides, how="all")
-    shared = cases.dropna(subset=sides)
-    totals = [shared[f"{ACTUAL_TOTAL}_{side}"].mean() if metric.of_total else 1 for side in "xy"]
-    if shared.empty or not all(totals):
-        return None
-    before, after = (shared[side] / total for side, total in zip(sides, totals, strict=True))
-    unit = shared["series"] if shared["series"].nunique() > 1 else shared["replicate"]
-    test = paired((after - before).groupby(unit).mean().to_numpy())
-    moved = abs(after.mean() / before.mean()) - 1 if before.mean() else 0.0
-    change = f"{'+' if moved > 0 else '-'}{percent(moved)}" if moved else "0%"
-    left_out = len(cases) - len(shared)
-    row = [
-        label, name, number(before.mean(), 4), number(after.mean(), 4), change,
-        interval(test.low, test.high), p_value(test.p_value), f"{len(shared):,}", f"{left_out:,}",
-    ]  # fmt: skip
-    sentence = f"With {label}, {name}'s {metric.title} moved {change}"
-    if left_out:
-        sentence += f" on the {count(len(shared), 'case')} that both scored ({left_out:,} left out)"
-    return _Move(abs(moved), row, f"{sentence}.")
+def _cases(reader: Reader) -> pd.DataFrame:
+    """Every finished task. A cell is known by its settings, in whichever order they were swept."""
+    where = np.array([canonical(cell.settings) for cell in reader.cells])
+    entries = with_pooled_excess(reader.entries, METRICS, ["cell"])
+    return entries.assign(where=where[entries["cell"]])
 
 
-def _moves(runs: list[_Run], labels: list[str]) -> tuple[TextTable, list[str]]:
-    base, moves = runs[0], []
-    name = base.metric.name
-    everywhere = all(name in run.scores and run.scores[name].notna().any() for run in runs)
-    metric = base.metric if everywhere else metric_table([])["rmse"]
-    columns = [*KEYS, metric.name, ACTUAL_TOTAL]
-    for run, label in zip(runs[1:], labels[1:], strict=True):
-        both = base.scores[columns].merge(run.scores[columns], on=KEYS, how="outer")
-        for (where, model), cases in both.groupby(KEYS[:2], sort=False):
-            if move := _move(cases, metric, label, f"{model} where {where}" if where else model):
-                moves.append(move)
-    moves.sort(key=lambda move: -move.size)
-    headers = [
-        "run", "model", f"{metric.title} in the first", "in this run", "moved",
-        "95% interval of the change", "p", "shared cases", "left out",
-    ]  # fmt: skip
-    sentences = [move.sentence for move in moves[:4] if move.size]
-    return TextTable(headers, [move.row for move in moves], labels=2), sentences
+def _signed(share: float) -> str:
+    return f"{'+' if share > 0 else '-'}{percent(share)}" if share else "0%"
+
+
+def _log_ratios(before: Array, after: Array) -> Array:
+    """Terms whose mean is the log of the ratio of two means, with its noise by the delta method."""
+    first, second = before.mean(), after.mean()
+    return np.asarray(math.log(abs(second / first)) + after / second - before / first)
+
+
+class _Pair:
+    """The first run, and one other."""
+
+    def __init__(self, first: Reader, other: Reader, label: str, changes: list[Change]) -> None:
+        self._readers, self._label, self._changes = (first, other), label, changes
+        self._cases = _cases(first).merge(_cases(other), on=KEYS, how="outer", sort=False)
+
+    def troubles(self, first_label: str) -> Iterator[str]:
+        """Name the models that failed or were skipped in one run, and not so in the other."""
+        for label, own, other in ((self._label, *SIDES[::-1]), (first_label, *SIDES)):
+            cases = self._cases.dropna(subset="status" + own)
+            status, sizes = cases["status" + own], cases.groupby("model").size()
+            lost = cases[(status != OK) & (status != cases["status" + other])]
+            for (model, kind), rows in lost.groupby(["model", "status" + own], sort=False):
+                yield (
+                    f"In {label}, {model} {'failed' if kind == FAILED else 'was skipped'} on "
+                    f"{len(rows):,} of {count(sizes[model], 'case')}: "
+                    f"{rows['message' + own].iloc[0].rstrip('.')}."
+                )
+
+    def _within_series(self, shared: pd.DataFrame, metric: Metric) -> Difference | None:
+        """Test over the origins of one series, if both runs kept its losses at the same ones."""
+        first, other = (
+            r.cells[int(shared["cell" + s].iloc[0])]
+            for r, s in zip(self._readers, SIDES, strict=True)
+        )
+        if not first.metric.name == other.metric.name == metric.name:
+            return None
+        before, after = (
+            np.mean([reader.origin_losses(task) for task in shared["task" + side]], axis=0)
+            for reader, side in zip(self._readers, SIDES, strict=True)
+        )
+        same_origins = (
+            len(before) == len(after)
+            and first.scheme.step == other.scheme.step
+            and (shared["test_start_x"] == shared["test_start_y"]).all()
+        )
+        if not same_origins or not (both := ~np.isnan(before + after)).any():
+            return None
+        terms = _log_ratios(before[both], after[both]) / (2 if metric.root else 1)
+        return diebold_mariano(terms, max(overlap_of(cell, len(terms)) for cell in (first, other)))
+
+    def _move(self, model: str, cases: pd.DataFrame) -> _Move | None:
+        """`cases` are one model's in one cell."""
+        if (known := cases["cell_x"].dropna()).empty:
+            return None
+        cell = self._readers[0].cells[int(known.iloc[0])]
+        metric, cases = cell.metric, cases[(cases["status_x"] == OK) | (cases["status_y"] == OK)]
+        if metric.name + "_y" not in cases or cases[metric.name + "_y"].isna().all():
+            metric = metric_table([])["rmse"]
+        shared = cases.dropna(subset=[metric.name + side for side in SIDES])
+        totals = [shared[ACTUAL_TOTAL + side].mean() if metric.of_total else 1 for side in SIDES]
+        if shared.empty or not all(totals):
+            return None
+        power = 2 if metric.root and all(pools_squares(r, cell) for r in self._readers) else 1
+        unit = shared["replicate" if cell.simulated else "series"]
+        before, after = (
+            ((shared[metric.name + side] / total) ** power).groupby(unit).mean().to_numpy()
+            for side, total in zip(SIDES, totals, strict=True)
+        )
+        old, new = (float(values.mean()) ** (1 / power) for values in (before, after))
+        moved, test = abs(new / old) - 1 if old else math.inf if new else 0.0, None
+        moved = 0.0 if abs(moved) < 1e-9 else moved
+        if moved and old and new:
+            several = len(before) > 1
+            test = (
+                paired(_log_ratios(before, after) / power)
+                if several
+                else self._within_series(shared, metric)
+            )
+        tested = test if test and not math.isnan(test.p_value) else None
+        span = (
+            " to ".join(_signed(math.expm1(min(end, 50))) for end in (tested.low, tested.high))
+            if tested
+            else ""
+        )
+        name = f"{model} where {cell.label}" if cell.label else model
+        causes = listing((change.summary for change in self._changes if change.affects(model)), 3)
+        change, left_out = (
+            _signed(moved) if moved < math.inf else "up from 0",
+            len(cases) - len(shared),
+        )
+        row = [
+            self._label, name, causes, metric.title, number(old, 4), number(new, 4), change, span,
+            p_value(tested and tested.p_value), f"{len(shared):,}", f"{left_out:,}",
+        ]  # fmt: skip
+        sentence = f"With {causes or 'the same settings'}, {name}'s {metric.title} moved {change}"
+        if left_out:
+            sentence += (
+                f" on the {count(len(shared), 'case')} that both scored ({left_out:,} left out)"
+            )
+        if tested:
+            finding = "is unlikely to be chance" if tested.p_value < ALPHA else "could be chance"
+            sentence += f"; that {finding} (95% interval {span}, {p_equals(tested.p_value)})."
+        else:
+            sentence += "; these cases cannot show whether that is chance."
+        return _Move(abs(moved), row, sentence)
+
+    def moves(self) -> Iterator[_Move]:
+        for (_, model), cases in self._cases.groupby(KEYS[:2], sort=False):
+            if move := self._move(model, cases):
+                yield move
 
 
 def differences(folders: list[Path], names: list[str]) -> Differences:
-    runs = [_read(folder) for folder in folders]
-    rows = _differing(runs)
-    labels = names
-    if len(set(names)) < len(names):
-        labels = [
-            ", ".join(f"{row[0].rpartition('.')[2]}={row[i + 1][-24:]}" for row in rows[:2])
-            for i in range(len(runs))
-        ]
-        labels = labels if len(set(labels)) == len(labels) else [folder.name for folder in folders]
-    changes = listing((f"{key} ({' to '.join(values)})" for key, *values in rows), 4)
-    moves, sentences = _moves(runs, labels)
-    lead = [f"The configs differ in {changes}." if rows else "The configs are the same."]
-    lead += sentences or [
-        "No model moved on the cases that both scored."
-        if moves.rows
-        else "The runs share no model and case."
+    with ExitStack() as stack:
+        readers = [stack.enter_context(open_reader(folder)) for folder in folders]
+        changes = changes_between(readers)
+        labels = labels_of(names, changes, folders)
+        troubles, moves = list[str](), list[_Move]()
+        for reader, label in zip(readers[1:], labels[1:], strict=True):
+            pair = _Pair(readers[0], reader, label, changes_between([readers[0], reader]))
+            troubles += pair.troubles(labels[0])
+            moves += pair.moves()
+    moves.sort(key=lambda move: -move.size)
+    named = listing((f"{change.key} ({' to '.join(change.values)})" for change in changes), 4)
+    lead = [
+        *troubles,
+        f"The configs differ in {named}." if changes else "The configs are the same.",
     ]
+    lead += [move.sentence for move in moves[:MOST_SENTENCES] if move.size] or [
+        f"No {'other ' * bool(troubles)}model moved on the cases that both scored."
+        if moves
+        else "The runs share no model and case that both scored."
+    ]
+    configs = [[change.key, *change.values] for change in changes]
     return Differences(
-        labels, lead, TextTable(["key", *labels], rows, labels=1 + len(labels)), moves
+        labels,
+        lead,
+        TextTable(["key", *labels], configs, labels=1 + len(labels)),
+        TextTable(HEADERS, [move.row for move in moves], labels=4),
     )

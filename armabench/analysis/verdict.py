@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from armabench.analysis.comparisons import PAIRED, overlap_of
+from armabench.analysis.comparisons import PAIRED
 from armabench.core.errors import count
 from armabench.core.formats import number, percent
 from armabench.evaluation.significance import MIN_ORIGINS, MIN_SPANS
@@ -47,7 +47,7 @@ class PairTest(NamedTuple):
     score_b: float
 
 
-def _p(value: float) -> str:
+def p_equals(value: float) -> str:
     return "p < 0.001" if value < 0.001 else f"p = {value:.2g}"
 
 
@@ -61,15 +61,27 @@ def _claim(cell: StoredCell, best: str, second: str, test: PairTest) -> str:
     return f"{best} has {percent(1 - test.score_a / test.score_b)} lower {title} than {second}"
 
 
+def _test_size(horizon: int, step: int) -> int:
+    """The fewest test points whose origins allow a test."""
+    return (max(MIN_ORIGINS, MIN_SPANS * math.ceil(horizon / step)) - 1) * step + horizon
+
+
 def _what_would_be_enough(cell: StoredCell, test: PairTest) -> str:
-    if test.test == PAIRED or (cell.simulated and test.n < MIN_ORIGINS):
+    """Give advice that leaves half of the series to train on."""
+    if test.test == PAIRED or cell.simulated:
         return "That takes 2 or more " + ("replicates." if cell.simulated else "series.")
-    origins = max(MIN_ORIGINS, MIN_SPANS * overlap_of(cell, test.n))
-    points = (origins - 1) * cell.scheme.step + cell.scheme.horizon
+    horizon, step, room = cell.scheme.horizon, cell.scheme.step, cell.length // 2
+    if (test.n - 1) * step + horizon >= (points := _test_size(horizon, step)):
+        return ""
+    if points <= room:
+        return f"For a test, set test to {points:,} or more."
+    shorter = next((h for h in range(horizon, 0, -1) if _test_size(h, 1) <= room), 0)
+    if not shorter:
+        return f"With {cell.length:,} points, the series is too short for a test."
+    keys = [f"horizon to {shorter:,}"] * (shorter < horizon) + ["step to 1"] * (step > 1)
     return (
-        f"A test takes {origins:,} origins: set test to {points:,} or more."
-        if test.n < origins
-        else ""
+        f"With {cell.length:,} points, the series is too short for a test of this scheme; for one, "
+        f"set {', '.join(keys)} and test to {_test_size(shorter, 1):,}."
     )
 
 
@@ -114,7 +126,7 @@ def judge(
     clear = test.p_holm < ALPHA
     if cell.simulated and not across:
         finding = "these two fits differ beyond chance" if clear else "that could be chance"
-        return verdict(f"{claim}; on {evidence}, {finding} ({_p(test.p_holm)}).", clear)
+        return verdict(f"{claim}; on {evidence}, {finding} ({p_equals(test.p_holm)}).", clear)
     gain = 1 - (test.score_a / test.score_b) ** (1 if cell.metric.name == "mse" else 2)
     if (
         clear
@@ -123,9 +135,9 @@ def judge(
         and seeded & {best.model, second.model}
     ):
         cause = "a gap this small could come from the seed, so set more replicates"
-        return verdict(f"{claim}; these fits differ ({_p(test.p_holm)}), but {cause}.")
+        return verdict(f"{claim}; these fits differ ({p_equals(test.p_holm)}), but {cause}.")
     finding = "is unlikely to be chance" if clear else "could be chance"
-    return verdict(f"{claim}; with {evidence} that {finding} ({_p(test.p_holm)}).", clear)
+    return verdict(f"{claim}; with {evidence} that {finding} ({p_equals(test.p_holm)}).", clear)
 
 
 def judge_cells(

@@ -28,8 +28,8 @@ def write_comparison(folders: list[Path], digests: list[Digest], found: Differen
         {m: Role.YARDSTICK if m in ADDED_MODELS else Role.CONTENDER for m in rows.get("model", [])}
     )
     reading = (
-        "Each model's mean over the cases that both runs scored, and a paired test across series "
-        "or replicates."
+        "Each model's mean over the cases that both runs scored, and a paired test of the ratio: "
+        "across series or replicates, or across one series' origins. The p-values are not adjusted."
     )
     remarks = [f"{d['label']}: {line}" for d in digests for line in (d["verdict"], *d["caveats"])]
     sections = [

@@ -48,6 +48,7 @@ class StoredCell:
     simulated: bool
     several_series: bool
     data: int = 0  # its spec
+    length: int = 0  # of its longest real series
 
     @cached_property
     def metric(self) -> Metric:
@@ -91,16 +92,17 @@ class Reader(Record):
 
     @cached_property
     def cells(self) -> list[StoredCell]:
-        real = dict(self._rows("SELECT data, count(*) FROM series WHERE seed IS NULL GROUP BY 1"))
+        query = """SELECT data, count(*), max(length(points)) / 8 FROM series
+            WHERE seed IS NULL GROUP BY 1"""
+        real = {data: (series, length) for data, series, length in self._rows(query)}
         rows = self._rows("SELECT settings, data, evaluation FROM cells ORDER BY id")
         schemes = {
             spec: Scheme.model_validate(self.spec(spec)) for spec in {row[2] for row in rows}
         }
         return [
-            StoredCell(
-                json.loads(settings), schemes[scheme], data not in real, real.get(data, 0) > 1, data
-            )
+            StoredCell(json.loads(settings), schemes[scheme], not series, series > 1, data, length)
             for settings, data, scheme in rows
+            for series, length in [real.get(data, (0, 0))]
         ]
 
     @cached_property

@@ -86,11 +86,12 @@ def test_two_runs_are_set_against_each_other_on_the_series_that_both_scored(pane
     _, page, found = report_runs([results.folder for results in panels])
     assert found.labels == ["transform=none", "transform=log"]
     assert found.configs.rows == [["models.theta.transform", "none", "log"]]
-    _, model, before, after, *_, shared, left_out = found.moves.rows[0]
+    _, model, _, _, before, after, *_, shared, left_out = found.moves.rows[0]
     assert (model, shared, left_out) == ("theta", "4", "2")
     expected = [wape(results, "theta", WITH_ZERO) for results in panels]
     assert [float(before), float(after)] == pytest.approx(expected, rel=1e-3)
-    assert "that both scored (2 left out)" in found.lead[1]
+    assert "theta was skipped on 2 of 6 cases" in found.lead[0]
+    assert "that both scored (2 left out)" in found.lead[2]
     assert "Not every model finished every case" in page.read_text(encoding="utf-8")
 
 

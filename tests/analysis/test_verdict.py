@@ -34,9 +34,9 @@ def test_the_verdict_claims_no_more_than_the_test_shows(rmse, p, seeded, ending)
 
 
 def test_a_withheld_test_says_what_would_be_enough():
-    cell = StoredCell({}, Scheme(horizon=12), simulated=False, several_series=False)
+    cell = StoredCell({}, Scheme(horizon=12), simulated=False, several_series=False, length=171)
     sentence = verdict(cell, 0.9, math.nan, n=25).sentence
-    assert sentence.endswith("A test takes 60 origins: set test to 71 or more.")
+    assert sentence.endswith("For a test, set test to 71 or more.")
     assert len(cell.scheme.origins(100, 171)) == 60
 
 
