@@ -140,6 +140,17 @@ def _caveats(tables: Tables) -> list[str]:
     return caveats
 
 
+def _failed_models(ranked: pd.DataFrame) -> str:
+    """A verdict on the others would mislead without this."""
+    tasks = ranked.groupby("model", sort=False)[["n", "failed", "skipped"]].sum()
+    parts = [
+        f"{model} failed"
+        + (f" on {row['failed']:,} of {row.sum():,} tasks" if row.sum() > 1 else "")
+        for model, row in tasks[tasks["failed"] > 0].iterrows()
+    ]
+    return f" Note that {listing(parts, 3)}." if parts else ""
+
+
 def make_digest(tables: Tables) -> Digest:
     reader, ranked = tables.reader, tables.ranked
     total, done, failed = reader.progress()
@@ -153,6 +164,8 @@ def make_digest(tables: Tables) -> Digest:
     verdict = overall(reader.cells, tables.verdicts)
     if beaten:
         verdict = "A model beats the oracle, so this run's distances from the optimum are void."
+    verdict += _failed_models(ranked)
+    ranked_by = list({cell.metric.name: None for cell in reader.cells})
     schemes = {id(cell.scheme): cell.scheme for cell in reader.cells}.values()
     swept = list(reader.settings)
     return Digest(
@@ -163,7 +176,8 @@ def make_digest(tables: Tables) -> Digest:
         partial=partial,
         tasks=Counts(total=total, finished=done, failed=failed),
         swept=swept,
-        ranked_by=list({cell.metric.name: None for cell in reader.cells}),
+        ranked_by=ranked_by,
+        row_metrics=[ranked_by.index(reader.cells[cell].metric.name) for cell in ranked["cell"]],
         columns={
             m.name: Column(title=m.title, digits=m.digits)
             for m in metric_table(reader.levels).values()

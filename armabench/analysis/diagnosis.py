@@ -5,6 +5,7 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import signal, stats
 from statsmodels.tsa.seasonal import STL, seasonal_decompose
 from statsmodels.tsa.stattools import acf, adfuller, kpss
 
@@ -18,6 +19,7 @@ from armabench.kernels.sarima import stationarity
 from armabench.kernels.sarima.model import difference
 
 MIN_LENGTH, MOST_LAGS, Z = 12, 400, 1.959964
+LOGS = "logs, differenced"
 LONGEST_ADF = 500_000  # the latest points that its regression takes
 
 
@@ -199,7 +201,23 @@ def _seasonal_orders(y: Array, period: int) -> tuple[int, int] | None:
     return p, q
 
 
-def diagnose_series(series: Series, decomposition: str = "auto") -> Diagnosis:
+def _season_grows(y: Array, period: int) -> bool:
+    """Whether each cycle's spread clearly rises with its level, nearer in proportion than not."""
+    cycles = y[len(y) % period :].reshape(-1, period)
+    if y.min() <= 0 or len(cycles) < 4:
+        return False
+    spreads = signal.detrend(cycles).std(axis=1) if period > 2 else np.ptp(cycles, axis=1)
+    levels = cycles.mean(axis=1)
+    if spreads.min() <= stationarity.rounding_noise(y) or levels.max() < 1.2 * levels.min():
+        return False
+    fit = stats.linregress(np.log(levels), np.log(spreads), alternative="greater")
+    return bool(fit.slope > 0.5 and fit.pvalue < 0.005)
+
+
+def diagnose_series(
+    series: Series, decomposition: str = "auto", *, transformed: bool = False
+) -> Diagnosis:
+    """Unless the series was `transformed`, a season that grows gets the orders of its logs."""
     values, period = series.values, series.period
     gaps = int(np.isnan(values).sum())
     if len(values) - gaps < MIN_LENGTH:
@@ -236,10 +254,18 @@ def diagnose_series(series: Series, decomposition: str = "auto") -> Diagnosis:
     views = {"as given": y} | (
         {"differenced": difference(y, d, seasonal_d, period)} if d + seasonal_d else {}
     )
+    strong = strength is not None and strength > stationarity.STRONG_SEASON
+    if strong and not transformed and _season_grows(y, period):
+        differences = stationarity.choose_differences(np.log(values), period)
+        views[LOGS] = difference(np.log(y), *differences, period)
+        findings.append(
+            "The season grows with the level, so model the logs (transform: log), with "
+            f"d = {differences[0]}, D = {differences[1]}. The orders below are those of the logs."
+        )
     usable = {
         name: v
         for name, v in views.items()
-        if len(v) >= 8 and np.ptp(v) > stationarity.rounding_noise(y)
+        if len(v) >= 8 and np.ptp(v) > stationarity.rounding_noise(np.log(y) if name == LOGS else y)
     }
     with warnings.catch_warnings(action="ignore"):
         stages = [_stage(name, view, period) for name, view in usable.items()]

@@ -39,6 +39,7 @@ class Digest(TypedDict):
     tasks: Counts
     swept: list[str]
     ranked_by: list[str]
+    row_metrics: list[int]  # for each row of the summary, which of those ranks its cell
     columns: dict[str, Column]  # how to show each metric
     summary: list[Settings]  # the rows of summary.csv
     winners: list[int]  # in a sweep, the row of each cell's best model
@@ -78,6 +79,14 @@ def fresh_digest(folder: Path, revision: int) -> Digest | None:
         return digest if built == _stamp(folder, revision, list(built["files"])) else None
     except (OSError, ValueError, KeyError, TypeError, AttributeError):
         return None
+
+
+def files_built(folder: Path) -> list[str]:
+    """The files that the last report wrote, as far as its stamp can be read."""
+    try:
+        return list(map(str, json.loads((folder / DIGEST).read_bytes())["built"]["files"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
 
 
 def exit_status(digest: Digest) -> int:

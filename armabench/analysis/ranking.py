@@ -90,15 +90,19 @@ def pivot_table(digests: list[Digest]) -> TextTable:
             if row["model"] != "oracle"
         }
     )
-    keys = ["run"] * (len(digests) > 1) + short_keys(swept)
+    mixed = len({metric for digest in digests for metric in digest["ranked_by"]}) > 1
+    named = mixed and "evaluation.metric" not in swept  # else a key names each row's metric
+    keys = ["run"] * (len(digests) > 1) + short_keys(swept) + ["ranked by"] * named
     cells: dict[tuple[str, ...], list[str]] = {}
     winners: dict[tuple[str, ...], int] = {}
     for digest in digests:
-        metric, best = digest["ranked_by"][0], set(digest["winners"])
+        best = set(digest["winners"])
         for index, row in enumerate(digest["summary"]):
+            metric = digest["ranked_by"][digest["row_metrics"][index]]
             cell = (
                 *[digest.get("label", "")] * (len(digests) > 1),
                 *(_text(row.get(key)) for key in swept),
+                *[digest["columns"][metric]["title"]] * named,
             )
             if row["model"] in models:
                 column = models.index(row["model"])

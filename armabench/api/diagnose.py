@@ -1,7 +1,7 @@
 """`diagnose`: a look at a file's series, or a config's, before any modelling."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from armabench import kernels
@@ -22,12 +22,14 @@ from armabench.core.observer import SILENT, Observer
 from armabench.data.observed import Observed
 from armabench.data.sources import Source
 from armabench.kernels.cache import ensure_compiled
+from armabench.models.transforms import Scale
 from armabench.report.diagnosis_page import write_diagnosis
 from armabench.runner.plan import cell_series
 from armabench.store.folder import new_folder
 
 MOST_SERIES = 4
 DECOMPOSITIONS = ("auto", "additive", "multiplicative")
+TRANSFORMS = ("log", "boxcox")
 
 
 @dataclass(frozen=True)
@@ -50,10 +52,23 @@ def _series_of(source: Given, options: Mapping[str, object]) -> tuple[list[Obser
     return loaded.series, [loaded.description()]
 
 
+def _diagnosed(
+    series: Observed, decomposition: str, transform: str | None
+) -> tuple[Observed, Diagnosis]:
+    if transform is None or not len(series.values):
+        return series, diagnose_series(series.as_series(), decomposition)
+    scale = Scale.of(transform, series.as_series())
+    series = replace(series, values=scale.into(series.as_series()).values)
+    diagnosis = diagnose_series(series.as_series(), decomposition, transformed=True)
+    diagnosis.notes.insert(0, f"Every figure is on the {scale.name} scale.")
+    return series, diagnosis
+
+
 def diagnose_source(
     source: Given,
     names: list[str],
     decomposition: str,
+    transform: str | None,
     out: Path,
     options: Mapping[str, object],
     observer: Observer,
@@ -62,6 +77,8 @@ def diagnose_source(
         raise InputError(
             f"{decomposition} is not a decomposition. {suggest(decomposition, DECOMPOSITIONS)}"
         )
+    if transform not in (None, *TRANSFORMS):
+        raise InputError(f"{transform} is not a transform. {suggest(transform, TRANSFORMS)}")
     found, notes = _series_of(source, options)
     by_name = {series.name: series for series in found}
     for name in names:
@@ -78,7 +95,7 @@ def diagnose_source(
     diagnosed = []
     for series in [by_name[name] for name in names] or found[:MOST_SERIES]:
         try:
-            diagnosed.append((series, diagnose_series(series.as_series(), decomposition)))
+            diagnosed.append(_diagnosed(series, decomposition, transform))
         except SkipTask as reason:
             notes.append(f"{series.name} skipped: {reason}.")
     if not diagnosed:
@@ -96,6 +113,7 @@ def diagnose(
     *,
     series: Iterable[str] = (),
     decomposition: str = "auto",
+    transform: str | None = None,
     out: PathLike = "runs",
     **data_keys: object,
 ) -> dict[str, Diagnosis]:
@@ -104,6 +122,7 @@ def diagnose(
         path_or_frame(source),
         list(map(str, as_list(series))),
         decomposition,
+        transform,
         Path(out),
         data_keys,
         SILENT,

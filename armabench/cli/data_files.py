@@ -1,5 +1,6 @@
 """The commands that take a data file directly."""
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,7 +25,7 @@ def _write_forecasts(
     from armabench.report.csv_files import write_csv
 
     suffix = output.suffix.lower() if output else ""
-    if plot or suffix in (".xlsx", ".html", ".htm"):
+    if plot or suffix in (".html", ".htm"):
         from armabench.report import forecast_files
 
         fans = [
@@ -33,19 +34,22 @@ def _write_forecasts(
                 one.times,
                 one.forecast,
                 list(filter(None, found.outcomes[one.place].message.split("; "))),
+                json.loads(found.outcomes[one.place].details)["point"],
             )
             for one in found.made
         ]
     with output_file(output) as file:
         if suffix == ".xlsx":
-            forecast_files.write_workbook(forecast_frame(found), file)
+            from armabench.report.workbook import write_workbook
+
+            write_workbook(forecast_frame(found), file)
         elif suffix == ".parquet":
             forecast_frame(found).to_parquet(file, index=False)
         elif suffix in (".html", ".htm"):
             title, data = f"Forecast of {found.loaded.source}", found.loaded.description()
             file.write(
                 forecast_files.forecast_page(
-                    title, fans, found.label, data, found.problems()
+                    title, fans, found.label, data, found.problems(), calibrated=found.calibrated
                 ).encode()
             )
         else:
@@ -127,6 +131,9 @@ def diagnose(
         list[str] | None, Option(metavar="NAME", help="Which series. Repeatable.")
     ] = None,
     decomposition: Annotated[str, Option(help="auto, additive or multiplicative.")] = "auto",
+    transform: Annotated[
+        str | None, Option(help="Look at it on this scale: log or boxcox.")
+    ] = None,
     out: o.Out = Path("runs"),
     as_json: o.Json = False,
     quiet: o.Quiet = False,
@@ -137,7 +144,9 @@ def diagnose(
     from armabench.report.diagnosis_page import as_json as to_json
 
     with Progress(quiet=quiet) as progress:
-        found = diagnose_source(source, series or [], decomposition, out, data_keys, progress)
+        found = diagnose_source(
+            source, series or [], decomposition, transform, out, data_keys, progress
+        )
     if as_json:
         say_json(to_json(found.series))
     for observed, diagnosis in [] if as_json else found.series:

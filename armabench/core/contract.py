@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import NormalDist
-from typing import Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -109,6 +109,8 @@ class FitSummary:
     tables: Callable[[], Mapping[str, Sequence[Row]]] = dict
     # A row for each check during training: `step`, `train` and, if there is one, `validation`.
     loss: Sequence[Row] = ()
+    # What the point forecast is of its distribution. A blend mixes means and medians.
+    point: Literal["mean", "median", "blend"] = "mean"
 
 
 class Fitted(Protocol):

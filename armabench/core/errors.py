@@ -1,7 +1,10 @@
 """Errors that reach the user as a message, without a traceback."""
 
 import difflib
+import sysconfig
+import traceback
 from collections.abc import Iterable
+from pathlib import Path
 
 
 class ArmabenchError(Exception):
@@ -32,10 +35,24 @@ class LookAheadError(ContractError):
     """A forecast depends on data from its origin on."""
 
 
+def _users_line(error: BaseException) -> str:
+    """Where in the user's own code an error arose: the last frame outside any library."""
+    libraries = (str(Path(__file__).parents[1]), sysconfig.get_path("stdlib"))
+    lines = [
+        f" (at {file}, line {line})"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if Path(file := frame.f_code.co_filename).is_absolute() or file.startswith("<ipython")
+        if "-packages" not in file and not any(map(Path(file).is_relative_to, libraries))
+    ]
+    return lines[-1] if lines else ""
+
+
 def describe(error: BaseException) -> str:
-    """One line for a table cell. Only foreign errors need their type to make sense."""
+    """One line for a table cell. Only foreign errors need their type and place to make sense."""
     text = " ".join(str(error).split())
-    return text if isinstance(error, ArmabenchError) else f"{type(error).__name__}: {text}"
+    if isinstance(error, ArmabenchError):
+        return text
+    return f"{type(error).__name__}: {text[:1500]}{_users_line(error)}"
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:

@@ -206,4 +206,4 @@ class Chronos(Model):
         given = given if reads else {}
         columns = [name for name, column in given.items() if varies(column[: len(history)])]
         name = f"{Path(self.model).name} at {(self.weights or 'main')[:12]}"
-        return _Pretrained(self, columns, FitSummary(name, notes=notes))
+        return _Pretrained(self, columns, FitSummary(name, notes=notes, point="median"))

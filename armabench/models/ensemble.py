@@ -111,6 +111,7 @@ class Combined:
         summaries = list(map(summary_of, fits))
         own_notes = (note for summary in summaries for note in summary.notes)
         notes += [note for note in own_notes if not self.forgiving or "was dropped" in note]
+        points = {summary.point for summary in summaries}
         warm_ups = [summary.warm_up for summary in summaries]
         names = ", ".join(member.name for member, _ in kept)
         rows = [
@@ -127,6 +128,7 @@ class Combined:
             notes=list(dict.fromkeys(notes)),
             warm_up=None if None in warm_ups else max(filter(None, warm_ups), default=0),
             tables=lambda: {"members": rows},
+            point=points.pop() if len(points) == 1 else "blend",
         )
         return fitted_from(forecasts, summary, *fits)
 

@@ -19,7 +19,7 @@ LARGEST_LOG = 300.0
 
 
 @dataclass(frozen=True)
-class _Scale:
+class Scale:
     kind: str
     power: float
     unit: float  # keeps digits in tiny or huge units
@@ -29,6 +29,10 @@ class _Scale:
         cls(kind, 0.0, 1.0).into(history)
         power = 0.0 if kind == "log" else _guerrero(history.values, history.period)
         return cls(kind, power, float(np.nanmean(history.values)) if power else 1.0)
+
+    @property
+    def name(self) -> str:
+        return f"Box-Cox {self.power:g}" if self.power else "log"
 
     def into(self, series: Series) -> Series:
         if (series.values <= 0).any():
@@ -54,23 +58,24 @@ class Transformed(Wrapper):
         suitable = []
         for series in panel:
             with contextlib.suppress(SkipTask):  # that series' own task will say so
-                suitable.append(_Scale.of(self.kind, series).into(series))
+                suitable.append(Scale.of(self.kind, series).into(series))
         return suitable
 
     def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Self:
-        suitable = self._all_into(panel) or [_Scale.of(self.kind, panel[0]).into(panel[0])]
+        suitable = self._all_into(panel) or [Scale.of(self.kind, panel[0]).into(panel[0])]
         return super().fit_panel(suitable, context)
 
     def anticipate(self, histories: Sequence[Series], horizon: int) -> None:
         super().anticipate(self._all_into(histories), horizon)
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
-        scale = _Scale.of(self.kind, history)
+        scale = Scale.of(self.kind, history)
         fitted = self.inner.fit(scale.into(history), context)
-        name, inner = f"Box-Cox {scale.power:g}" if scale.power else "log", summary_of(fitted)
+        name, inner = scale.name, summary_of(fitted)
         summary = dataclasses.replace(
             inner,
             name=f"{inner.name} on {name} scale".strip(),
+            point="median",
             loss=[{"scale": name, **row} for row in inner.loss],
         )
 

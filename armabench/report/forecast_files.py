@@ -1,23 +1,33 @@
-"""A forecast as a workbook, as a fan chart, or as a page for someone who will act on it."""
+"""A forecast as a fan chart, or as a page for someone who will act on it."""
 
 import math
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import BinaryIO, NamedTuple
+import statistics
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from armabench.core.contract import Forecast
-from armabench.core.errors import InputError, count
+from armabench.core.errors import count, listing
 from armabench.core.formats import TextTable
 from armabench.data.observed import Observed
 from armabench.report.charts.chart import Chart, Panel
 from armabench.report.charts.forecasts import fan
-from armabench.report.page import MOST_ROWS, Chooser, Section, render
+from armabench.report.page import MOST_ROWS, Chooser, Part, Section, render
 
-MOST_FANS, MOST_WARNINGS, SHEET_ROWS = 6, 3, 1_048_575
+MOST_FANS, MOST_WARNINGS = 6, 3
+POINTS = {
+    "mean": "the expected value",
+    "median": "the median, which is as likely to be exceeded as not",
+    "blend": "a blend of expected values and medians",
+}
+UNCHECKED = (
+    "the ranges are the model's own, and have not been checked against held-out data. They are "
+    "often too narrow"
+)
 
 
 class Fan(NamedTuple):
@@ -25,6 +35,7 @@ class Fan(NamedTuple):
     times: "np.ndarray | pd.DatetimeIndex"
     forecast: Forecast
     notes: Sequence[str]
+    point: str  # as `FitSummary.point`
 
     def panel(self, most: int = 2000) -> Panel:
         local = (
@@ -40,40 +51,6 @@ def fan_chart(fans: Sequence[Fan]) -> Chart:
     return Chart("fan", "", "", panels, min(len(panels), 2), 3.4 if len(panels) <= 2 else 2.2)
 
 
-def write_workbook(frame: pd.DataFrame, file: BinaryIO) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
-    if len(frame) > SHEET_ROWS:
-        raise InputError(f"{len(frame):,} rows are more than a sheet holds; write .csv or .parquet")
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("forecast")
-    sheet.freeze_panes = "A2"
-    for letter in "ABCDEFGHIJ":
-        sheet.column_dimensions[letter].width = 20
-
-    def cell(value: object) -> object:
-        if not isinstance(value, str):
-            return None if value != value else value
-        text = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
-        text.data_type = "s"  # never a formula
-        return text
-
-    times = frame["time"]
-    if times.dtype.kind == "M":  # a sheet has no offsets, so those stay text
-        times = (
-            times.astype(str)
-            if times.dt.tz
-            else times.dt.date
-            if (times == times.dt.normalize()).all()
-            else times
-        )
-    for row in [frame.columns, *frame.assign(time=times).itertuples(index=False)]:
-        sheet.append(list(map(cell, row)))
-    book.save(file)
-
-
 def _rounder(forecast: Forecast) -> tuple[int, float]:
     """Decimals, and the widest level. Digits far finer than the interval are false precision."""
     level = max(forecast.lower, default=0.0)
@@ -82,7 +59,9 @@ def _rounder(forecast: Forecast) -> tuple[int, float]:
     return -math.floor(math.log10(size)) if size > 0 else 0, level
 
 
-def _view(one: Fan, points: int, *, captioned: bool = True) -> tuple[str, list[Section]]:
+def _view(
+    one: Fan, points: int, caveats: list[str], *, captioned: bool = True
+) -> tuple[str, list[Section]]:
     forecast, (decimals, level) = one.forecast, _rounder(one.forecast)
 
     def shown(value: float) -> str:
@@ -103,43 +82,75 @@ def _view(one: Fan, points: int, *, captioned: bool = True) -> tuple[str, list[S
     ]
     headers = ["when", "forecast", *(f"{x:g}% likely within" for x in forecast.lower)]
     range_ = f", and {level:g}% likely within {span(level, 0)}" if level and span(level, 0) else ""
-    sentence = f"{one.series.name}: {shown(forecast.mean[0])} is expected for {times[0]}{range_}."
+    verb = (
+        "is expected"
+        if one.point == "mean"
+        else f"is the {one.point} forecast"
+        if one.point == "median"
+        else "is forecast"
+    )
+    sentence = f"{one.series.name}: {shown(forecast.mean[0])} {verb} for {times[0]}{range_}."
     sentence += (
         f" For {times[-1]}, it is {shown(forecast.mean[len(times) - 1])}." if len(times) > 1 else ""
     )
     chart = Chart("fan", "", sentence if captioned else "", [one.panel(points)], height=3.4)
-    return sentence, [Section("", [chart, TextTable(headers, rows, total=len(forecast.mean))])]
+    table = TextTable(headers, rows, total=len(forecast.mean))
+    return sentence, [Section("", [chart, *map(_sentence, caveats), table])]
+
+
+def _sentence(note: str) -> str:
+    return f"Note: {note}."
+
+
+def _caveats(one: Fan, usual_point: str, *, calibrated: bool) -> list[str]:
+    checked = any("on the end of the training part" in note for note in one.notes) or (
+        calibrated and not any(note.startswith("not calibrated") for note in one.notes)
+    )
+    other_point = [f"the forecast is {POINTS[one.point]}"] * (one.point != usual_point)
+    return [*one.notes, *other_point, *([] if checked else [UNCHECKED])]
 
 
 def forecast_page(
-    title: str, fans: Sequence[Fan], model: str, data: str, problems: Sequence[str]
+    title: str,
+    fans: Sequence[Fan],
+    model: str,
+    data: str,
+    problems: Sequence[str],
+    *,
+    calibrated: bool,
 ) -> str:
-    points, steps = (
-        max(min(200_000 // len(fans), 2000), 60),
-        count(len(fans[0].forecast.mean), "step"),
-    )
+    """A caveat that holds for every series is given once; any other, with each of its series."""
+    points = max(min(200_000 // len(fans), 2000), 60)
+    point = statistics.mode(one.point for one in fans)
+    caveats = [_caveats(one, point, calibrated=calibrated) for one in fans]
+    whose = defaultdict(list)
+    for one, own in zip(fans, caveats, strict=True):
+        for caveat in dict.fromkeys(own):
+            whose[caveat].append(one.series.name)
+    shared = [caveat for caveat, names in whose.items() if len(names) == len(fans)]
     if len(fans) == 1:
-        lead, body = _view(fans[0], points, captioned=False)
+        lead, body = _view(fans[0], points, [], captioned=False)
     else:
+        steps = count(len(fans[0].forecast.mean), "step")
         lead = f"{count(len(fans), 'series')}, each forecast {steps} ahead."
-        views: Iterator[list[Section]] = (_view(one, points)[1] for one in fans)
+        views = (
+            _view(one, points, [caveat for caveat in own if caveat not in shared])[1]
+            for one, own in zip(fans, caveats, strict=True)
+        )
         body = [
             Section("Find a series", [Chooser("series", [one.series.name for one in fans], views)])
         ]
-    notes = Counter(note for one in fans for note in one.notes).most_common(8)
-    checked = any("training part" in note for note, _ in notes)
-    trust = [
-        "The forecast is the expected value, and outcomes will differ from it. About 1 in 5 should "
-        "fall outside an 80% range, and 1 in 20 outside a 95% one. Ranges assume that the future "
-        "behaves like the past: they allow for no event that the data has never shown.",
-        *(f"{model}{f', on {n:,} series' if len(fans) > 1 else ''}: {note}." for note, n in notes),
+    trust: list[Part] = [
+        f"The forecast, by {model}, is {POINTS[point]}. About 1 outcome in 5 should fall outside "
+        "an 80% range, and 1 in 20 outside a 95% one. Ranges assume that the future behaves like "
+        "the past: they allow for no event that the data has never shown.",
+        *map(_sentence, shared),
     ]
-    if not checked:
-        trust.append(
-            f"The ranges are {model}'s own, and this page has not checked them against held-out "
-            "data. They are often too narrow."
-        )
-    sections = [*body, Section("How far to trust it", list(trust)), Section("The data", [data])]
+    rarest_first = sorted(whose.keys() - set(shared), key=lambda c: (len(whose[c]), c))
+    if rows := [[c, listing(whose[c], 20), f"{len(whose[c]):,}"] for c in rarest_first[:MOST_ROWS]]:
+        trust.append(TextTable(["note", "holds for", "series"], rows, labels=2))
+        trust.append("Each series has all of its own notes under its chart.")
+    sections = [*body, Section("How far to trust it", trust), Section("The data", [data])]
     warnings = problems[:MOST_WARNINGS]
     if rest := problems[MOST_WARNINGS:]:
         warnings = [*warnings, f"And {len(rest):,} more, which are listed at the end."]

@@ -222,7 +222,7 @@ class _BatchRun:
             forecast=pack_forecast(forecast, scheme.levels),
         )
         if task.test_start is None:
-            return outcome
+            return outcome._replace(details=to_json({"point": summary.point}))
         optimal = forecast if self._model.role is Role.ORACLE else optimal
         optimum = self._optimum(task, optimal, actual) if optimal else None
         training = Series(series.values[: task.test_start], series.period)

@@ -61,6 +61,7 @@ class Forecasts:
     made: list[SeriesForecast]
     outcomes: list[Outcome]  # for every series
     discontinued: int  # how many of the problems are only series that had ended
+    calibrated: bool  # whether the model set its intervals from errors inside the training part
 
     def problems(self) -> list[str]:
         pairs = zip(self.loaded.series, self.outcomes, strict=True)
@@ -152,5 +153,11 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
                 SeriesForecast(task.id, series, times, forecast.map(itemgetter((0, steps))))
             )
     return Forecasts(
-        loaded, request.label, scheme.levels, made, [outcomes[t.id] for t in tasks], discontinued
+        loaded,
+        request.label,
+        scheme.levels,
+        made,
+        [outcomes[t.id] for t in tasks],
+        discontinued,
+        model.calibrate,
     )

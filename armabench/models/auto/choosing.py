@@ -145,7 +145,8 @@ def _against_naive(pairs: Sequence[tuple[Trial, Trial]]) -> str:
         return ""
     name, gain = "seasonal naive" if period > 1 else "naive", 1 - ours / theirs
     side = "below" if gain > 0 else "above"
-    return f", whose error on the end of the training part was {percent(gain)} {side} {name}'s"
+    whose = ", whose error" if len(trials) == 1 else "; over all series together, the error"
+    return f"{whose} on the end of the training part was {percent(gain)} {side} {name}'s"
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,15 @@
 import dataclasses
 import itertools
 
+import numpy as np
+
 from armabench.analysis.comparisons import WITHIN
 from armabench.analysis.digest import cause_line
 from armabench.analysis.ranking import pivot_table, ranked_table
 from armabench.core.formats import TextTable, interval, number, p_value
 from armabench.evaluation.metrics import metric_table
 from armabench.report.charts import accuracy
+from armabench.report.charts.chart import Chart
 from armabench.report.charts.sweeps import sweep_charts
 from armabench.report.page import MOST_ROWS, Folded, Part, Section, chart_sections
 from armabench.report.sections.subjects import RunView
@@ -29,7 +32,8 @@ def ranking(run: RunView) -> list[Section]:
     ]
     if not digest["swept"]:
         return [Section("Ranking", [table, *lines])]
-    title = digest["columns"][digest["ranked_by"][0]]["title"]
+    title = " or ".join(digest["columns"][metric]["title"] for metric in digest["ranked_by"])
+    title += ", whichever ranks that row" * (len(digest["ranked_by"]) > 1)
     first = digest.copy()
     first["summary"] = digest["summary"][: 20 * MOST_ROWS]
     pivot = dataclasses.replace(pivot_table([first]), total=len(run.reader.cells))
@@ -44,11 +48,26 @@ def every_row(run: RunView) -> list[Section]:
     ]
 
 
+def _ranking_charts(run: RunView, chosen: list[int]) -> list[Chart]:
+    """Draw these cells, which share their metric."""
+    cells, ranked = [run.reader.cells[index] for index in chosen], run.tables.ranked
+    rows, bars = ranked[ranked["cell"].isin(chosen)], not run.digest["one_draw"]
+    if len(cells) == 1:
+        return list(filter(None, [accuracy.ranking(rows, cells[0].metric, run.looks, bars=bars)]))
+    rows = rows.assign(cell=np.searchsorted(chosen, rows["cell"]))
+    return sweep_charts(cells, rows, run.looks, bars=bars)
+
+
 def picture_of_ranking(run: RunView) -> list[Section]:
-    cells, ranked, bars = run.reader.cells, run.tables.ranked, not run.digest["one_draw"]
-    if len(cells) > 1:
-        return chart_sections(*sweep_charts(cells, ranked, run.looks, bars=bars))
-    return chart_sections(accuracy.ranking(ranked, cells[0].metric, run.looks, bars=bars))
+    cells, metrics, charts = run.reader.cells, run.digest["ranked_by"], []
+    for metric in metrics:
+        for chart in _ranking_charts(
+            run, [i for i, c in enumerate(cells) if c.metric.name == metric]
+        ):
+            title = f"{chart.title}, by {run.digest['columns'][metric]['title']}"
+            own = dataclasses.replace(chart, name=f"{chart.name}-{metric}", title=title)
+            charts.append(own if len(metrics) > 1 else chart)
+    return chart_sections(*charts)
 
 
 def significance(run: RunView) -> list[Section]:
