@@ -9,6 +9,7 @@ import yaml
 from armabench.core.formats import setting_text
 from armabench.core.plugins import plugins_in
 from armabench.core.seeds import canonical, fingerprint
+from armabench.core.settings import Settings
 from armabench.store.reader import Reader
 
 Key = tuple[str, ...]
@@ -51,9 +52,10 @@ def _flattened(values: object, path: Key = ()) -> Iterator[tuple[Key, str]]:
 
 def _settings(reader: Reader) -> dict[Key, str]:
     settings = dict(_flattened(yaml.load(reader.about["resolved"], yaml.BaseLoader)))
-    for label, spec in reader.model_specs().items():
+    blocks: dict[Key, Settings] = {("models", k): spec for k, spec in reader.model_specs().items()}
+    for path, spec in (blocks | {("data",): reader.spec(reader.cells[0].data)}).items():
         if hashes := [sorted(plugin.fingerprints.values()) for plugin in plugins_in(spec)]:
-            settings["models", label, "code"] = fingerprint(canonical(hashes).encode())[:6]
+            settings[*path, "code"] = fingerprint(canonical(hashes).encode())[:6]
     settings.pop(("name",), None)
     return settings | {VERSION: reader.about["versions"]["armabench"]}
 

@@ -83,7 +83,11 @@ def _beaten_oracles(tables: Tables) -> list[str]:
     groups = rivals.assign(gap=rivals["mse"] - rivals["mse_oracle"]).groupby(["cell", "model"])
     # Each replicate's own test, joined by Stouffer's rule; without those, a t test across them.
     within = special.ndtr(groups[ORACLE_Z].sum(min_count=1) / np.sqrt(groups[ORACLE_Z].count()))
-    across = special.stdtr(groups.size() - 1, groups["gap"].mean() / groups["gap"].sem())
+    noise = groups["gap"].sem()
+    across = special.stdtr(
+        groups.size() - 1,
+        groups["gap"].mean() / noise.where(noise > 1e-9 * groups["gap"].mean().abs()),
+    )
     p = pd.Series(within).fillna(across)
     beaten = p[(p < FALSE_ALARM / len(p)) & (groups["gap"].mean() < 0)]
     return [

@@ -19,7 +19,7 @@ from armabench.kernels.sarima import stationarity
 from armabench.kernels.sarima.model import difference
 
 MIN_LENGTH, MOST_LAGS, Z = 12, 400, 1.959964
-LOGS = "logs, differenced"
+LOGS = "as differenced logs"
 LONGEST_ADF = 500_000  # the latest points that its regression takes
 
 
@@ -258,9 +258,10 @@ def diagnose_series(
     if strong and not transformed and _season_grows(y, period):
         differences = stationarity.choose_differences(np.log(values), period)
         views[LOGS] = difference(np.log(y), *differences, period)
+        findings[0] = findings[0].replace(":", ", for the series as given:", 1)
         findings.append(
-            "The season grows with the level, so model the logs (transform: log), with "
-            f"d = {differences[0]}, D = {differences[1]}. The orders below are those of the logs."
+            "The season grows with the level, so it is better to model the logs (transform: log), "
+            f"which take d = {differences[0]}, D = {differences[1]}. The orders below are theirs."
         )
     usable = {
         name: v

@@ -11,14 +11,13 @@ import pandas as pd
 
 from armabench.analysis.changed_settings import Change, changes_between, labels_of
 from armabench.analysis.comparisons import overlap_of
-from armabench.analysis.ratios import with_pooled_excess
 from armabench.analysis.summary import pools_squares
 from armabench.analysis.verdict import ALPHA, p_equals
 from armabench.core.errors import count, listing
 from armabench.core.formats import TextTable, number, p_value, percent
 from armabench.core.seeds import canonical
 from armabench.core.series import Array
-from armabench.evaluation.metrics import METRICS, Metric, metric_table
+from armabench.evaluation.metrics import Metric, metric_table
 from armabench.evaluation.scoring import ACTUAL_TOTAL
 from armabench.evaluation.significance import Difference, diebold_mariano, paired
 from armabench.store.reader import Reader, open_reader
@@ -49,18 +48,59 @@ class _Move(NamedTuple):
 def _cases(reader: Reader) -> pd.DataFrame:
     """Every finished task. A cell is known by its settings, in whichever order they were swept."""
     where = np.array([canonical(cell.settings) for cell in reader.cells])
-    entries = with_pooled_excess(reader.entries, METRICS, ["cell"])
-    return entries.assign(where=where[entries["cell"]])
+    return reader.entries.assign(where=where[reader.entries["cell"]])
+
+
+class _Scores(NamedTuple):
+    """One run's scores on the units that are paired, with each unit's share of their divisor."""
+
+    values: Array
+    shares: Array | float = 1.0
+
+    @property
+    def mean(self) -> float:
+        return float(self.values.mean())
+
+    @property
+    def deviations(self) -> Array:
+        """What each unit adds to the noise of the mean, by the delta method."""
+        return self.values - self.mean * self.shares
+
+
+def _scores(shared: pd.DataFrame, side: str, metric: Metric, unit: str, power: int) -> _Scores:
+    """A pooled divisor is taken over the shared cases alone, or equal forecasts could differ."""
+    divisor = ACTUAL_TOTAL if metric.of_total else metric.base_name
+    values = (shared[metric.name + side] ** power).groupby(shared[unit]).mean().to_numpy()
+    if divisor + side not in shared or shared[divisor + side].isna().all():
+        return _Scores(values)
+    bases = shared[divisor + side].groupby(shared[unit]).mean().to_numpy()
+    pooled = bases.mean() or np.nan
+    return _Scores(values / pooled, bases / pooled)
 
 
 def _signed(share: float) -> str:
     return f"{'+' if share > 0 else '-'}{percent(share)}" if share else "0%"
 
 
-def _log_ratios(before: Array, after: Array) -> Array:
-    """Terms whose mean is the log of the ratio of two means, with its noise by the delta method."""
-    first, second = before.mean(), after.mean()
-    return np.asarray(math.log(abs(second / first)) + after / second - before / first)
+class _Scale(NamedTuple):
+    """A move is a ratio where scores are positive, and a difference where they need not be."""
+
+    relative: bool
+
+    def terms(self, before: _Scores, after: _Scores, power: int) -> Array:
+        """Values whose mean is the move, and whose spread is its noise."""
+        if self.relative:
+            noise = after.deviations / after.mean - before.deviations / before.mean
+            return np.asarray(math.log(after.mean / before.mean) + noise) / power
+        gaps = after.mean - before.mean + after.deviations - before.deviations
+        return np.asarray(
+            gaps / (1 if power == 1 else math.sqrt(after.mean) + math.sqrt(before.mean))
+        )
+
+    def text(self, move: float) -> str:
+        if self.relative:
+            return _signed(math.expm1(min(move, 50)))
+        return "+" * (move > 0) + number(move)
 
 
 class _Pair:
@@ -83,7 +123,9 @@ class _Pair:
                     f"{rows['message' + own].iloc[0].rstrip('.')}."
                 )
 
-    def _within_series(self, shared: pd.DataFrame, metric: Metric) -> Difference | None:
+    def _within_series(
+        self, shared: pd.DataFrame, metric: Metric, scale: _Scale
+    ) -> Difference | None:
         """Test over the origins of one series, if both runs kept its losses at the same ones."""
         first, other = (
             r.cells[int(shared["cell" + s].iloc[0])]
@@ -102,7 +144,7 @@ class _Pair:
         )
         if not same_origins or not (both := ~np.isnan(before + after)).any():
             return None
-        terms = _log_ratios(before[both], after[both]) / (2 if metric.root else 1)
+        terms = scale.terms(_Scores(before[both]), _Scores(after[both]), 2 if metric.root else 1)
         return diebold_mariano(terms, max(overlap_of(cell, len(terms)) for cell in (first, other)))
 
     def _move(self, model: str, cases: pd.DataFrame) -> _Move | None:
@@ -114,37 +156,24 @@ class _Pair:
         if metric.name + "_y" not in cases or cases[metric.name + "_y"].isna().all():
             metric = metric_table([])["rmse"]
         shared = cases.dropna(subset=[metric.name + side for side in SIDES])
-        totals = [shared[ACTUAL_TOTAL + side].mean() if metric.of_total else 1 for side in SIDES]
-        if shared.empty or not all(totals):
-            return None
         power = 2 if metric.root and all(pools_squares(r, cell) for r in self._readers) else 1
-        unit = shared["replicate" if cell.simulated else "series"]
-        before, after = (
-            ((shared[metric.name + side] / total) ** power).groupby(unit).mean().to_numpy()
-            for side, total in zip(SIDES, totals, strict=True)
-        )
-        old, new = (float(values.mean()) ** (1 / power) for values in (before, after))
-        moved, test = abs(new / old) - 1 if old else math.inf if new else 0.0, None
-        moved = 0.0 if abs(moved) < 1e-9 else moved
-        if moved and old and new:
-            several = len(before) > 1
-            test = (
-                paired(_log_ratios(before, after) / power)
-                if several
-                else self._within_series(shared, metric)
-            )
+        unit = "replicate" if cell.simulated else "series"
+        if shared.empty:
+            return None
+        before, after = (_scores(shared, side, metric, unit, power) for side in SIDES)
+        if math.isnan(before.mean + after.mean):
+            return None
+        old, new = (scores.mean ** (1 / power) for scores in (before, after))
+        signed = metric.best == "zero" or min(before.values.min(), after.values.min()) < 0
+        scale, moved, test = _Scale(not signed and bool(old and new)), 0.0, None
+        if not math.isclose(old, new):
+            moved = float((terms := scale.terms(before, after, power)).mean())
+            test = paired(terms) if len(terms) > 1 else self._within_series(shared, metric, scale)
         tested = test if test and not math.isnan(test.p_value) else None
-        span = (
-            " to ".join(_signed(math.expm1(min(end, 50))) for end in (tested.low, tested.high))
-            if tested
-            else ""
-        )
+        span = f"{scale.text(tested.low)} to {scale.text(tested.high)}" if tested else ""
         name = f"{model} where {cell.label}" if cell.label else model
         causes = listing((change.summary for change in self._changes if change.affects(model)), 3)
-        change, left_out = (
-            _signed(moved) if moved < math.inf else "up from 0",
-            len(cases) - len(shared),
-        )
+        change, left_out = scale.text(moved), len(cases) - len(shared)
         row = [
             self._label, name, causes, metric.title, number(old, 4), number(new, 4), change, span,
             p_value(tested and tested.p_value), f"{len(shared):,}", f"{left_out:,}",
@@ -159,7 +188,7 @@ class _Pair:
             sentence += f"; that {finding} (95% interval {span}, {p_equals(tested.p_value)})."
         else:
             sentence += "; these cases cannot show whether that is chance."
-        return _Move(abs(moved), row, sentence)
+        return _Move(moved and abs(new - old) / max(abs(old), abs(new)), row, sentence)
 
     def moves(self) -> Iterator[_Move]:
         for (_, model), cases in self._cases.groupby(KEYS[:2], sort=False):

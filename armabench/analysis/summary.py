@@ -166,7 +166,7 @@ def _places(table: pd.DataFrame, scored: pd.DataFrame) -> pd.Series:
             shared = scores[model].notna() & reference.notna()
             with np.errstate(invalid="ignore", divide="ignore"):
                 ratio = np.float64(scores[model][shared].mean()) / reference[shared].mean()
-            place[cell, model] = reference.mean() * ratio
+                place[cell, model] = reference.mean() * ratio
     return place
 
 

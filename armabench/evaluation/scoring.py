@@ -64,7 +64,9 @@ def score(trial: Trial, levels: Levels, ranking: str, overlap: int = 1) -> Score
     if trial.optimal is not None:
         gaps = (trial.squared - (trial.actual - trial.optimal.forecast.mean) ** 2).mean(axis=1)
         test = diebold_mariano(gaps, overlap)
-        overall[ORACLE_Z] = math.copysign(special.ndtri(test.p_value / 2 + 1e-300), test.difference)
+        z = math.copysign(special.ndtri(test.p_value / 2 + 1e-300), test.difference)
+        # Rare counts can be 0 throughout, and a gap that never varies then shows nothing.
+        overall[ORACLE_Z] = z if np.ptp(gaps) > 1e-9 * abs(test.difference) else np.nan
     return Scores(overall, {name: row[1:] for name, row in rows.items()}, by_origin)
 
 

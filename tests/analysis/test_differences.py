@@ -142,3 +142,20 @@ def test_another_seed_is_a_move_that_could_be_chance(compare):
         r"With seed 0 to 1, subset_ar.*could be chance \(95% interval -\S+% to \+",
         " ".join(found.lead),
     )
+
+
+def test_more_replicates_move_nothing_where_the_divisor_is_pooled(compare):
+    found = compare(
+        *({"data": {"type": "markov_switching", "T": 80}, "replicates": n} for n in (9, 3))
+    )
+    assert found.lead[-1] == "No model moved on the cases that both scored."
+
+
+def test_a_score_that_changes_its_sign_moves_by_a_difference(compare, own):
+    setting = {"data": AIRLINE, "evaluation": {"metric": "bias"}}
+    row = row_of(compare(own(by=400.0) | setting, own(by=500.0) | setting), "own")
+    old, new = float(row["in the first"]), float(row["in this run"])
+    low, high = map(float, row["95% interval"].split(" to "))
+    assert old < 0 < new
+    assert low - 0.1 < float(row["moved"]) < high + 0.1
+    assert float(row["moved"]) == pytest.approx(new - old, abs=0.1)
