@@ -25,6 +25,15 @@ def test_a_tiny_change_teaches_nothing_about_a_large_one(spec, changed, surprise
 
 
 @pytest.mark.parametrize("spec", ARIMAS, ids=str)
+@pytest.mark.parametrize(("days", "surprise"), [([30, 90], 8), ([30], 160), ([30], 400)])
+def test_not_even_a_clear_coincidence_is_followed_a_hundred_ranges_out(spec, days, surprise):
+    y, price = 500 + 2 * arma(150, seed=3)[0], np.append(np.full(150, 20.0), 21)
+    price[days], y[days] = 20.01, y[days] + surprise
+    found, _ = forecast_of(spec, Series(y, known={"price": price}), 1)
+    assert found.mean[0] == pytest.approx(500, abs=5 + surprise / 10)
+
+
+@pytest.mark.parametrize("spec", ARIMAS, ids=str)
 def test_a_line_that_the_data_shows_is_followed_far_beyond_it(spec):
     x = np.append(np.random.default_rng(0).uniform(0, 1, 200), [0.5, 4.0])
     found, _ = forecast_of(spec, Series(300 + 40 * x[:200] + arma(200)[0], known={"x": x}), 2)

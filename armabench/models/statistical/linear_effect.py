@@ -4,7 +4,8 @@ Inside a regressor's range its effect is linear. A line that was fitted to a cen
 nothing about a dollar's, and neither does one through points that plainly curve. So beyond the
 range, the further effect `e` of the slope at its edge is an estimate, whose standard error `s`
 comes from the slope's own and from any clear curvature. It is shrunk by `v / (v + s^2)`, where
-`v` is a prior variance on the scale of the series, which widens once `e` is far beyond doubt.
+`v` is a prior variance on the scale of the series, which widens once `e` is far beyond doubt,
+if it lies within a few times the range.
 """
 
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ from armabench.models.regressors import Regressors
 
 PRIOR_DEVIATIONS = 1.5  # of the series
 CLEAR_CURVE, CLEAR_EFFECT = 2.0, 4.0  # in standard errors
+FURTHEST_RANGES = 10.0  # beyond this, a clear slope is likelier a coincidence than a law
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,9 @@ class LinearEffect:
             of_slope = slope_variance * (x - edge) ** 2
             noise = of_slope + curve**2 * (x**2 - edge**2) ** 2
             prior = PRIOR_DEVIATIONS**2 * np.nanvar(self.history.values)
-            prior += np.maximum(further**2 - CLEAR_EFFECT**2 * noise, 0)
+            column = self.regressors.columns[index]
+            remoteness = (x - edge) / (column.high - column.low) / FURTHEST_RANGES
+            prior += np.maximum(further**2 - CLEAR_EFFECT**2 * noise, 0) * np.exp(-(remoteness**2))
             trust = prior / (prior + noise)
             # Where the slope itself is in such doubt, so is the effect that it gave at the edge.
             mean += trust * further - of_slope / (prior + of_slope) * self.slopes[index] * edge
