@@ -6,6 +6,7 @@ import re
 from armabench.core.errors import InputError
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+UNNAMED_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "cp1252")  # any other would be a guess
 
 
 def decode(content: bytes, encoding: str | None = None) -> tuple[str, str]:
@@ -14,7 +15,8 @@ def decode(content: bytes, encoding: str | None = None) -> tuple[str, str]:
 
     if encoding is None and content.strip(b"\xef\xbb\xbf\xfe\xff"):  # it warns of an empty file
         # This tries them in order. Statistical detectors take some short UTF-8 files for cp1252.
-        encoding = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).original_encoding
+        found = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).original_encoding
+        encoding = found if found in UNNAMED_ENCODINGS else None
     encoding = encoding or "utf-8"
     with contextlib.suppress(UnicodeError):
         if "\0" not in (text := content.decode(encoding)):

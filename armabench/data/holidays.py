@@ -64,15 +64,19 @@ def _likely_sides(calendar: Calendar, times: Positions) -> tuple[Side, ...]:
     return ("end", "start") if ends else ("start", "end")
 
 
-def _edges(calendar: Calendar, times: Positions, side: Side, *, given: bool) -> Dates:
+def _edges(calendar: Calendar, times: Positions, side: Side) -> Dates:
     """The first day of each step, and the day after the last. `times` runs one step further."""
-    days = to_dates(times, "D")
-    edges = days if side == "start" else np.append(days[0] - (days[1] - days[0]), days[:-1]) + 1
     if calendar.unit != "month":
-        return edges
-    months = months_of(times + calendar.slack) + (0 if side == "start" else 1 - calendar.size)
-    whole = months.astype("M8[M]").astype("M8[D]")
-    return whole if not given or (np.abs(edges - whole) <= NEAR_MONTH_START).all() else edges
+        days = to_dates(times, "D")
+        return days if side == "start" else np.append(days[0] - (days[1] - days[0]), days[:-1]) + 1
+    size, day = calendar.size, np.median(days_of_month(times))
+    months = months_of(times + calendar.slack)
+    # A date beside the turn of a month can name either side of it: 1 April can end a quarter.
+    if side == "end":
+        months += 1 - size - (day <= NEAR_MONTH_START and months[0] % size == 0)
+    else:
+        months += day > 28 - NEAR_MONTH_START and (months[0] + 1) % size == 0
+    return months.astype("M8[M]").astype("M8[D]")
 
 
 @functools.lru_cache(maxsize=8)  # a panel's series share their timelines
@@ -96,7 +100,7 @@ def _steps(holidays: "Holidays", timeline: Timeline, length: int) -> dict[str, H
         return {"start": columns}
     dates, readings = to_dates(times, "D"), dict[str, HolidaySteps]()
     for side in [holidays.dated_by] if holidays.dated_by else _likely_sides(calendar, times):
-        edges = _edges(calendar, times, side, given=bool(holidays.dated_by))
+        edges = _edges(calendar, times, side)
         inside = {n: days[(edges[0] <= days) & (days < edges[-1])] for n, days in columns.items()}
         readings[side] = {
             n: dates[edges.searchsorted(days, "right") - 1] for n, days in inside.items()

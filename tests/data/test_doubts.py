@@ -39,7 +39,13 @@ def spans(dates, start, end, step):
         (lines(MONTHS, "%Y;M%m", "Year;Period;Value\n"), "2021-07-01"),
         (lines(MONTHS, "%Y;%m", ";;Guests\n"), "2021-07-01"),
         (lines(QUARTERS, "%Y;Q{q}", ";;Guests\n"), "2022-07-01"),
-        (lines(QUARTERS, "%Y;{q}"), "2022-07-01"),
+        (lines(QUARTERS, "%Y;Qtr {q}", "Year;Qtr;y\n"), "2022-07-01"),
+        (lines(MONTHS, "%Y;%m-%b", "Year;Month;y\n"), "2021-07-01"),
+        (lines(MONTHS, "%Y-%m").replace("2021-06", "2021-06*"), "2021-07-01"),
+        (spans(HOURS, "%Y-%m-%d %H:%M", "-%H:%M", "1h"), "2022-02-03 12:00:00"),
+        (spans(DAYS[::7], "%d/%m/%Y", "-%d/%m/%Y", "6D"), "2021-05-10"),
+        (lines(HOURS, "%Y-%m-%d;%H:00 - %H:59", "date;hour;y\n"), "2022-02-03 12:00:00"),
+        (lines(QUARTERS, "%Y;%b-Dec", "Year;Period;y\n"), "2022-07-01"),
         (lines(DAYS, "%Y;%B;%d", ";;;Guests\n"), "2021-05-10"),
         (spans(HOURS, "%d/%m/%Y %H:%M", " - %d/%m/%Y %H:%M (CET)", "1h"), "2022-02-03 12:00:00"),
         (spans(HOURS, "%Y-%m-%d %H:%M", " to %H:%M", "1h"), "2022-02-03 12:00:00"),
@@ -54,7 +60,7 @@ def spans(dates, start, end, step):
             "2021-07-01",
         ),
     ],
-    ids=range(12),
+    ids=range(18),
 )
 def test_a_layout_is_read_as_the_one_series_that_it_is(read, content, following):
     (series,) = read(content).series
@@ -216,3 +222,23 @@ def test_a_forecast_goes_on_from_within_the_hour_that_the_clock_repeats(freq, la
 def test_text_comes_back_from_each_usual_encoding(text, encoding):
     text = f"name,{text}x\n"
     assert decode(text.encode(encoding))[0] == text
+
+
+def test_months_under_a_fiscal_year_are_not_put_out_of_order(read):
+    rows = [
+        f"{(date + pd.DateOffset(months=6)).year};{date:%b};{i}" for i, date in enumerate(MONTHS)
+    ]
+    with pytest.raises(InputError, match=r":14: .*fiscal year"):
+        read("\n".join(["Year;Month;y", *rows]))
+
+
+def test_a_mark_on_every_cell_makes_labels_and_names_may_be_months(read):
+    loaded = read(csv(date=DAYS[:4], y=noise(4), stars=["3*", "4*", "3*", "5*"]), known="stars")
+    assert list(loaded.series[0].known) == ["stars=3*", "stars=4*", "stars=5*"]
+    people = csv(date=DAYS[:5].repeat(4), rep=["Jan", "May", "April", "June"] * 5, y=noise(20))
+    assert len(read(people).series) == 4
+
+
+def test_text_in_no_usual_encoding_is_not_guessed(read):
+    with pytest.raises(InputError, match="set encoding"):
+        read("date,Ádám\n2020-01,1\n2020-02,2\n".encode() + b"\xa9 Us")

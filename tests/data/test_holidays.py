@@ -147,3 +147,14 @@ def test_a_panel_shares_one_choice_and_a_run_keeps_it(monkeypatch, tmp_path):
     assert errors["pooled"] < 10
     report_run(results.folder)
     assert "What each regressor contributes" in (results.folder / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("first", "months"), [("2021-03-01", 3), ("2021-04-01", 3), ("2021-02-01", 1)]
+)
+def test_a_first_of_the_month_can_end_its_step(first, months):
+    dates = pd.date_range(first, periods=12, freq=f"{months}MS")
+    spans = pd.period_range("2021-01", periods=12, freq="Q" if months == 3 else "M")
+    np.testing.assert_array_equal(
+        counted(dates, dated_by="end"), between(spans.start_time, spans.end_time)
+    )

@@ -14,6 +14,7 @@ from armabench.core.errors import InputError
 from armabench.core.text import decode
 from armabench.data.sources import DataFile
 from armabench.data.tables.kinds import TEXT, Kind, LineError, check_size, kind_of
+from armabench.data.tables.spelling import FOOTNOTE
 from armabench.data.tables.table import Grid
 
 SAMPLE_CHARACTERS, SAMPLE_LINES = 100_000, 60
@@ -45,16 +46,16 @@ def _is_spaced(lines: list[str]) -> bool:
     rows = [row[:width] if _is_remarked(row, width) else row for row in rows]
     aligned = width > 1 and sum(len(row) == width for row in rows) >= 0.8 * len(rows)
     several = any(kind_of(line.strip()) is Kind.TEXT for line in body)
-    return (
-        aligned
-        and several
-        and all(kind_of(row[-1]) is not Kind.TEXT for row in rows if len(row) == width)
-    )
+    return aligned and several and all(_is_value(row[-1]) for row in rows if len(row) == width)
+
+
+def _is_value(text: str) -> bool:
+    return kind_of(re.sub(rf"(?<=\d){FOOTNOTE}", "", text)) is not Kind.TEXT
 
 
 def _is_remarked(row: list[str], width: int) -> bool:
-    kinds = list(map(kind_of, row[width - 1 :]))
-    return len(kinds) > 1 and kinds[0] is not Kind.TEXT and set(kinds[1:]) == {Kind.TEXT}
+    remark = row[width:]
+    return bool(remark) and _is_value(row[width - 1]) and not any(map(_is_value, remark))
 
 
 def _split(line: str, delimiter: str) -> list[str]:

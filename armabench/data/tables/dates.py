@@ -34,6 +34,8 @@ UNREAD = np.iinfo(np.int64).min
 MOST_SPELLINGS = 8  # in one column; a spreadsheet often re-spells only the dates it recognised
 LAST_SHORT_YEAR = 2039  # a two-digit year past this is of the century before
 CLEARLY_FULLER = 1.5
+# "00:00-01:00" is a span, and no offset from UTC, if it has more ends than a zone has offsets.
+CLOCK_END, MOST_OFFSETS = r"-\d\d:\d\d$", 4
 EXCEL_EPOCH = 25_569  # its day number for 1970-01-01
 DIGIT_FORMATS = {
     r"(1\d|2[01])\d\d(\.0)?": "%Y",
@@ -229,6 +231,11 @@ def read_times(
     """A column, given as its distinct texts and each row's index into them."""
     spans = (first := distinct.iloc[0]) != span_start(first) and looks_like_date(first)
     texts = distinct.str.replace(SPAN_END, "", regex=True) if spans else distinct
+    if (
+        re.search(f":\\d\\d{CLOCK_END}", first)
+        and texts.iloc[:200].str[-5:].nunique() > MOST_OFFSETS
+    ):
+        texts = texts.str.replace(CLOCK_END, "", regex=True)
     (texts, zone), offsets = _without_zone(texts), None
 
     def line_of(text: int) -> int:

@@ -60,6 +60,8 @@ def _typed(column: pd.Series) -> tuple[pd.Series, Kind] | None:
         return column.astype(TEXT).fillna(""), Kind.TEXT
     if types.is_numeric_dtype(column) and held != "complex":
         return column, Kind.NUMBER
+    if held == "decimal" and not column.hasnans and all(x == int(x) for x in column):
+        return pd.to_numeric(column.map(int)), Kind.NUMBER  # long ids would merge as floats
     if held in ("integer", "floating", "decimal", "mixed-integer-float", "empty"):
         return pd.to_numeric(column), Kind.NUMBER
     if held == "bytes" or not all(map(types.is_scalar, column.iloc[:SAMPLE_ROWS])):

@@ -23,8 +23,8 @@ MISSING = frozenset({
     "n.a.", "nan", "null", "none", "nil", "missing", "<na>", "#n/a", "#nv", "#na", "\\n", "**",
     "***", "****", "*****", "nat",
 })  # fmt: skip
-# Currency, percent signs, the spaces or apostrophes that group thousands, and footnote marks.
-DECORATION = "[$€£¥₹%'\N{RIGHT SINGLE QUOTATION MARK} \u00a0\u202f]|^[A-Z]{3} | [A-Z]{3}$|[*#†‡]+$"
+# Currency, percent signs and the spaces or apostrophes that group thousands.
+DECORATION = "[$€£¥₹%'\N{RIGHT SINGLE QUOTATION MARK} \u00a0\u202f]|^[A-Z]{3} | [A-Z]{3}$"
 # A space between digits groups thousands, or else it parts two numbers.
 TWO_NUMBERS = r"\d  +\d|\d (?:\d\d?(?:[^\d ]|$)|\d{4})|\d{4} \d"
 EXTRA_CELLS = (

@@ -16,6 +16,7 @@ from armabench.data.tables.kinds import (
     UNCALCULATED,
     LineError,
 )
+from armabench.data.tables.spelling import FOOTNOTE
 
 OTHER_MARK = {".": ",", ",": "."}
 LARGEST = 1e100  # squares and their sums must stay finite
@@ -78,7 +79,7 @@ def read_numbers(
         with contextlib.suppress(pa.ArrowInvalid):
             numbers, decimal = _cast(present), "."
     if numbers is None:
-        bare = present.str.strip().str.replace(DECORATION, "", regex=True)
+        bare = present.str.strip().str.replace(f"{DECORATION}|{FOOTNOTE}", "", regex=True)
         bare = bare.str.replace("\N{MINUS SIGN}", "-").str.replace("\N{EN DASH}", "-")
         bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
         bare = bare.str.replace(r"^(.*\d)-$", r"-\1", regex=True)

@@ -13,7 +13,7 @@ from armabench.core.series import Array, Mask, Positions
 from armabench.data.sources import DataFile
 from armabench.data.tables.codes import combine, first_rows
 from armabench.data.tables.dates import Times
-from armabench.data.tables.doubts import doubt_ids, doubt_undated
+from armabench.data.tables.doubts import doubt_fiscal_year, doubt_ids, doubt_undated
 from armabench.data.tables.kinds import Kind, LineError, kind_of
 from armabench.data.tables.numbers import likely_mark, read_numbers
 from armabench.data.tables.regressors import holds_labels, words_as_digits
@@ -227,6 +227,8 @@ def to_points(table: Table, options: DataFile) -> Points:
         ):
             _keep_rows(table, finest, "row", "of years and quarters, beside finer dates")
         times = read_columns(table, roles["time"], options)
+        if options.time is None:
+            doubt_fiscal_year(table, roles["time"], times)
     months = _months_across(table, free()) if times and not roles["value"] else {}
     if options.id is None:
         candidates = [i for i in free() if i not in months]

@@ -27,7 +27,11 @@ WEEK_YEAR = r"(?i)(?:w|wk|kw|cw|week)[ .]?(\d\d?)[-/, ]+(\d{4})"
 _CLOCK = re.compile(r"([ T,]+)\d{1,2}:\d\d(:\d\d)?(\.\d+)?( ?[AaPp][Mm])?$")
 _DATE = re.compile(r"(\d+|[A-Z][a-z]{2})([-/., ']*)")
 # The end of a span such as "01.05.2023 00:00 - 01.05.2023 01:00", which is dated by its start.
-SPAN_END = "( (-|\N{EN DASH}|to|bis) .*[0-9].*|/[0-9]{4}-[0-9]{2}-[0-9]{2}.*)$"
+SPAN_END = (
+    "( (-|\N{EN DASH}|to|bis) .*[0-9].*|/[0-9]{4}-[0-9]{2}-[0-9]{2}.*"
+    "|[-\N{EN DASH}][0-9]{1,2}[./][0-9]{1,2}[./][0-9]{2,4})$"
+)
+FOOTNOTE = "[*#†‡]+$"
 READINGS = ("dmy", "mdy", "ymd")
 
 
@@ -51,7 +55,7 @@ def tidy(text: str) -> str:
     """The same date with English month names, and quarters and weeks as their first day."""
     text = re.sub(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +", "", " ".join(text.split()))
     text = re.sub(r"(?i)(?<=\d)(st|nd|rd|th)\b| \[YR\d{4}\]|^'|(?<=\d)\.$|日$|月$", "", text)
-    text = re.sub(r"[年月]", "-", text)
+    text = re.sub(r"[年月]", "-", re.sub(FOOTNOTE, "", text))
     text = re.sub(r"(?i)^(\d{4})[-/ :.]?[qk]([1-4])$", lambda m: _quarter(m[1], m[2]), text)
     text = re.sub(r"(?i)^q?([1-4])q?(?<=q.|.q)[-/ ]?(\d{4})$", lambda m: _quarter(m[2], m[1]), text)
     text = re.sub(r"(?i)^(\d{4})[- ]?m(\d\d?)$", r"\1-\2", text)
@@ -98,11 +102,14 @@ def format_of(text: str, reading: str) -> str | None:
 
 
 def span_start(text: str) -> str:
-    return re.sub(SPAN_END, "", text)
+    """Leave a span whole if its start has no year of its own, as in "Jan 03 - Jan 09, 2022"."""
+    start = re.sub(SPAN_END, "", text)
+    return start if re.search(r"\d{4}|\d\D\d\d?\D\d", start) else text
 
 
 def looks_like_date(text: str) -> bool:
     """True of dates that are not also numbers, whether or not the day exists."""
+    text = re.sub(FOOTNOTE, "", text)
     if len(text) > 80 or re.fullmatch(r"\d+([., ']\d+)?|\d+([, ']\d+)+([.,]\d+)?", text):
         return False
     text = span_start(text)

@@ -37,7 +37,9 @@ PARTS = {
 }
 IN_ORDER = ("year", "month", "day", "hour", "minute", "second")
 LENGTHS = {"day": DAY, "hour": HOUR, "minute": MINUTE, "second": SECOND}
-CLOCK = r"\d\d?:\d\d(:\d\d)?( ?[AP]M)?"
+CLOCK = r"\d\d?:\d\d(:\d\d)?( ?[AP]M)?( ?- ?\d\d?:\d\d)?"
+# A month in a cell of its own, as in "March", "03-Mar" or the span "Jan-Mar".
+MONTH_CELL = rf"(?:\d\d?\W+)?({'|'.join(MONTHS)})(?:\W+(?:{'|'.join(MONTHS)}))?"
 YYYYWW = r"(19|20)\d\d([0-4]\d|5[0-3])"
 LONGEST_FOOTER = 30
 
@@ -62,9 +64,9 @@ def _holds_part(table: Table, column: int, part: str) -> bool:
 def part_in_words(texts: list[str]) -> str | None:
     """Tell whether these cells name months or quarters."""
     words = [text.lower().rstrip(".") for text in texts]
-    if _mostly("|".join(MONTHS) + r"|m(0[1-9]|1[0-2])", words):
+    if _mostly(MONTH_CELL + r"|m(0[1-9]|1[0-2])", words):
         return "month"
-    return "quarter" if _mostly(r"q[1-4]", words) else None
+    return "quarter" if _mostly(r"(q|qtr|quarter) ?[1-4]", words) else None
 
 
 def _with_finer_parts(table: Table, free: list[int], parts: list[int]) -> list[int]:
@@ -73,6 +75,7 @@ def _with_finer_parts(table: Table, free: list[int], parts: list[int]) -> list[i
     for part, i in zip(IN_ORDER[len(parts) :], free[free.index(max(parts)) + 1 : -1], strict=False):
         keys = list(zip(*map(table.sample, [*labels, *parts]), strict=True))
         fitting = table.is_unnamed(i) or _part_named(table.names[i]) == part
+        fitting &= set(table.sample(i)) != set("1234")  # quarters, or regions: that is asked
         if len(set(keys)) == len(keys) or not (fitting and _holds_part(table, i, part)):
             break
         parts = [*parts, i]
@@ -81,7 +84,9 @@ def _with_finer_parts(table: Table, free: list[int], parts: list[int]) -> list[i
 
 def _parts_by_content(table: Table, free: list[int]) -> list[int]:
     """A column of years, with months or quarters in words, or with unnamed parts after it."""
-    worded = [i for i in free if table.kinds[i] is Kind.TEXT and part_in_words(table.sample(i))][:1]
+    worded = [
+        i for i in free if table.kinds[i] is not Kind.NUMBER and part_in_words(table.sample(i))
+    ][:1]
     years = [i for i in free if (worded or table.is_unnamed(i)) and _holds_part(table, i, "year")]
     if worded:  # a year then lasts for several rows, as values near 2000 do not
         years = [i for i in years if 2 * len(set(table.sample(i))) <= len(table.sample(i))]
@@ -118,6 +123,8 @@ def _guess_time(table: Table, free: list[int]) -> list[int]:
     named = {_part_named(table.names[i]): i for i in reversed(free)}
     titled = [i for i in free if TIME_NAME.fullmatch(table.names[i])]
     dated = [i for i in free if kinds[i] is Kind.DATE]
+    # "03-Mar" beside a column of years is only that year's month.
+    dated = [i for i in dated if "year" not in named or not part_in_words(table.sample(i))]
     if dated := dated or [i for i in titled if UNCALCULATED in table.sample(i)]:
         # The finest of several: a time beside its date, or a date beside the day it was exported.
         distinct = {
@@ -217,7 +224,8 @@ def _part_numbers(cells: pd.Series, part: str, title: str) -> Positions:
         word: list(dict.fromkeys(MONTHS.values())).index(name) + 1 for word, name in MONTHS.items()
     }
     texts = [text.lower().rstrip(".") for text in as_text(distinct).tolist()]
-    digits = [re.fullmatch(r"[a-z]{0,2} ?(\d{1,4})(\.0)?", text) for text in texts]
+    digits = [re.fullmatch(r"[a-z]{0,7} ?(\d{1,4})(\.0)?", text) for text in texts]
+    texts = [found[1] if (found := re.fullmatch(MONTH_CELL, text)) else text for text in texts]
     numbers = np.array(
         [int(d[1]) if d else words.get(t, -1) for d, t in zip(digits, texts, strict=True)]
     )
