@@ -78,4 +78,31 @@ def excess_intervals(scratch: Path) -> Rows:
         yield replicates, f"{held.mean():.1%}"
 
 
-PARTS = (coverage, excess_intervals, false_alarms)
+def pooled_excess(scratch: Path) -> Rows:
+    """A plug-in's random walk, and its last value plus 2; 200 trials. The divisor is pooled."""
+    (scratch / "walk.py").write_text(
+        "import numpy as np\n"
+        "class Walk:\n"
+        "    integrated = True\n"
+        "    def __init__(self, by=0): self.by = by\n"
+        "    def simulate(self, length, rng): return rng.standard_normal(length).cumsum()\n"
+        "    def fit(self, history, context): return self\n"
+        "    def forecast(self, history, horizon, levels):\n"
+        "        return np.full(horizon, history.values[-1] + self.by)\n"
+    )
+    walk, truth = {"type": f"{scratch / 'walk.py'}:Walk"}, 800 / 31
+    yield "replicates of one origin and 30 steps", "true", "mean estimate", "held"
+    for replicates in (10, 50):
+        config = {
+            "replicates": replicates,
+            "data": walk | {"T": 40},
+            "models": {"own": walk | {"by": 2}},
+            "evaluation": {"test": 30, "horizon": 30},
+            "sweep": {"seed": list(range(200))},
+        }
+        rows = armabench.run(config, out=scratch).summary.query("model == 'own'")
+        held = (rows["excess_pct_low"] <= truth) & (truth <= rows["excess_pct_high"])
+        yield replicates, number(truth), number(rows["excess_pct"].mean()), f"{held.mean():.1%}"
+
+
+PARTS = (coverage, excess_intervals, pooled_excess, false_alarms)

@@ -56,6 +56,34 @@ def excess(scratch: Path) -> Rows:
         yield name, *map(number, (found["lstm"], seconds, seconds / plain, found["fast_arima"]))
 
 
+def convergence(scratch: Path) -> Rows:
+    """Networks that the recipe was not searched for; 3 replicates."""
+    ar1, ar8 = ({"type": "arma", **STANDARD[name]} for name in ("AR(1)", "AR(8)"))
+    bodies = Path(__file__).with_name("bodies.py")
+    cases: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
+        f"{name}, AR(8), T = 20000": (
+            ar8 | {"T": 20000},
+            {"type": "network", "module": f"{bodies}:{name}"},
+        )
+        for name in ("Lstm", "Gru", "Convolution", "Mlp", "Transformer")
+    }
+    cases["`lstm` at rate 0.001, AR(1), T = 2000"] = (ar1, {"type": "lstm", "learning_rate": 0.001})
+    yield "network", "excess %", "steps", "fit (s)"
+    for name, (data, model) in cases.items():
+        config = {"replicates": 3, "data": data, "models": {"own": model}}
+        results = armabench.run(config, out=scratch)
+        row, steps = (
+            results.summary.set_index("model").loc["own"],
+            results.loss.groupby("replicate")["step"].max(),
+        )
+        yield (
+            name,
+            number(row["excess_pct"]),
+            f"{steps.min():,} to {steps.max():,}",
+            number(row["fit_seconds"], 2),
+        )
+
+
 def horizons(scratch: Path) -> Rows:
     """Mean excess % at ten steps on the nonlinear processes (T = 5000), and on a short AR(1)."""
     models = ["lstm", "mlp", "fast_arima"]
@@ -99,4 +127,4 @@ def m3_sample(scratch: Path) -> Rows:
         yield horizon, *(number(mase[model]) for model in models)
 
 
-PARTS = (excess, horizons, recipes, m3_sample)
+PARTS = (excess, convergence, horizons, recipes, m3_sample)
