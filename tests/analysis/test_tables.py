@@ -114,3 +114,15 @@ def test_the_oracles_pairs_are_left_out_of_the_holm_family(one_draw):
     assert tests.loc[oracle, "p_holm"].isna().all()
     expected = multipletests(tests.loc[~oracle, "p_value"], method="holm")[1]
     np.testing.assert_allclose(tests.loc[~oracle, "p_holm"], expected)
+
+
+def test_the_mean_rank_is_1_for_the_lowest_error(panels):
+    wide = panels[0].scores.pivot(index="series", columns="model", values="mae")
+    ranks = panels[0].summary.set_index("model")["mean_rank"].sort_index()
+    np.testing.assert_allclose(ranks, wide.rank(axis=1).mean())
+
+
+def test_an_expect_rule_holds_both_of_its_bounds(run):
+    rules = {"mean": {"rmse": {"min": 5}, "mae": {"max": 0.1}, "mse": {"min": 0.5, "max": 2}}}
+    broken = run(data={"type": "white_noise", "T": 500}, models=["mean"], expect=rules).broken_rules
+    assert [rule.partition("should be ")[2] for rule in broken] == ["at least 5", "at most 0.1"]

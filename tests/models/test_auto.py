@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 
 from armabench import FitContext, Series
+from armabench.api.inputs import model_block
 from armabench.evaluation.backtest import actuals
 from armabench.models import MODELS
 from armabench.models.assembly import assemble
 from armabench.models.statistical.ces import Ces
+from tests.fixtures.running import plugin
 from tests.helpers import arma, dated, forecast_of, learnt, run_model, seasonal
 
 AUTO = {"type": "auto"}
@@ -114,3 +116,16 @@ def test_an_ensembles_member_tunes_by_the_runs_metric():
         for m in ("mse", "mae")
     }
     assert found == pytest.approx({"mse": np.exp(0.5), "mae": 1}, rel=0.1)
+
+
+def test_an_ensembles_intervals_reach_as_far_as_its_members_do_on_average():
+    members, series = ["naive", "mean"], Series(seasonal(), 12)
+    specs = [{"type": "ensemble", "members": members}, *({"type": name} for name in members)]
+    both, *each = (f.upper[95] - f.mean for f, _ in (forecast_of(s, series, 4) for s in specs))
+    np.testing.assert_allclose(both, np.mean(each, axis=0))
+
+
+def test_a_gap_before_the_origin_widens_a_plug_ins_intervals():
+    series = Series(np.append(arma(30)[0].cumsum(), np.full(7, np.nan)))
+    found, _ = forecast_of(model_block(plugin("Walk")).as_spec(), series, 3)
+    np.testing.assert_allclose(found.upper[95] - found.mean, 1.96 * np.sqrt([8, 9, 10]), rtol=1e-3)
