@@ -40,7 +40,7 @@ def _ours(cases: list[Case], model: Any) -> tuple[Any, float]:
 def _each_alone(cases: list[Case]) -> tuple[Any, float]:
     """What `auto` gives a file with one series, without starting a process for each."""
     from armabench.models import MODELS
-    from armabench.models.assembly import assemble
+    from armabench.models.compose.assembly import assemble
 
     began, model, found = _cpu_seconds(), assemble(MODELS.build({"type": "auto"})), []
     for case in cases:

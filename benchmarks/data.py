@@ -10,7 +10,7 @@ import pandas as pd
 import armabench
 from armabench.core.formats import number
 from armabench.data.loading import load
-from armabench.data.sources import DataFile
+from armabench.data.real.sources import DataFile
 from benchmarks.arima import competition
 from benchmarks.measure import AGAINST, ARMABENCH, Rows, against, cost, write_config
 from benchmarks.peers import statsforecast_python

@@ -11,8 +11,8 @@ from armabench.core.series import Series
 from armabench.evaluation.backtest import backtest
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
-from armabench.models.assembly import assemble, needs_panel
-from armabench.models.wrapping import learn
+from armabench.models.compose.assembly import assemble, needs_panel
+from armabench.models.compose.wrapper import learn
 
 ROOT = Path(__file__).parent.parent
 PLUGINS = Path(__file__).parent / "fixtures" / "plugins.py"

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from armabench.core.contract import Forecast, Levels
-from armabench.data.id_types import with_types
-from armabench.data.timeline import with_zone, zone_of
+from armabench.data.calendars.timeline import with_zone, zone_of
+from armabench.data.real.id_types import with_types
 from armabench.store.reader import Reader
 from armabench.store.rows import OK
 

@@ -11,7 +11,7 @@ from armabench.core.contract import Forecast
 from armabench.core.errors import InputError, count, listing
 from armabench.core.formats import TextTable, html_table, number, percent, plain
 from armabench.core.series import Series
-from armabench.data.observed import Loaded, Observed
+from armabench.data.real.observed import Loaded, Observed
 from armabench.evaluation.metrics import Metric, Trial, metric_table
 from armabench.evaluation.scoring import ACTUAL_TOTAL, score
 
@@ -63,7 +63,7 @@ def _positions(series: Observed, times: pd.Series) -> np.ndarray:
     if own is None or (times.dtype.kind == "M") != series.timeline.calendar.dated:
         raise InputError("one file has dates and the other steps; give the data that was forecast")
     if times.dtype.kind == "M" and times.dt.tz is not None:
-        from armabench.data.timeline import zone_of
+        from armabench.data.calendars.timeline import zone_of
 
         times = (times.dt.tz_convert(zone_of(zone)) if zone else times).dt.tz_localize(None)
     wanted = (

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from armabench.core.gaps import interpolated
 from armabench.core.series import Array, Positions, Series
-from armabench.models.regressors import leading_lag, to_length, varies
-from armabench.models.seasons import harmonics, interpolated
+from armabench.models.features.regressors import leading_lag, to_length, varies
+from armabench.models.features.seasons import harmonics
 
 MOST_DOTS, KNOTS = 1500, 7
 

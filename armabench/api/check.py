@@ -41,8 +41,8 @@ def _try_plugin(cell: Cell, label: str | None, planner: Planner) -> None:
     from armabench.data.processes.plugin import PluginProcess
     from armabench.evaluation.conformance import check_model, check_process
     from armabench.kernels.cache import load_library
-    from armabench.models.assembly import assemble, libraries_of
-    from armabench.models.wrapping import learn
+    from armabench.models.compose.assembly import assemble, libraries_of
+    from armabench.models.compose.wrapper import learn
 
     scheme, panel = cell.evaluation.options, _trial_panel(cell, planner)  # refuses a bad simulation
     if label is None:

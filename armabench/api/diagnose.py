@@ -19,10 +19,10 @@ from armabench.api.inputs import (
 from armabench.config.experiment import load_experiment
 from armabench.core.errors import InputError, SkipTask, suggest
 from armabench.core.observer import SILENT, Observer
-from armabench.data.observed import Observed
-from armabench.data.sources import Source
+from armabench.data.real.observed import Observed
+from armabench.data.real.sources import Source
 from armabench.kernels.cache import ensure_compiled
-from armabench.models.transforms import Scale
+from armabench.models.compose.transform import Scale
 from armabench.report.diagnosis_page import write_diagnosis
 from armabench.runner.plan import cell_series
 from armabench.store.folder import new_folder

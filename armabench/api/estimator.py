@@ -17,8 +17,8 @@ from armabench.core.errors import InputError, listing
 from armabench.core.formats import TextTable, number, plain
 from armabench.core.gaps import first_observed
 from armabench.core.series import Array, Positions, Series
-from armabench.data.observed import Loaded, Observed
-from armabench.data.sources import FRAME, DataFile
+from armabench.data.real.observed import Loaded, Observed
+from armabench.data.real.sources import FRAME, DataFile
 from armabench.data.tables.spelling import looks_like_date
 from armabench.kernels.cache import ensure_compiled
 from armabench.kernels.sarima.options import ArimaOptions

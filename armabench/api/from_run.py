@@ -13,9 +13,9 @@ from armabench.core.errors import InputError, count, listing, suggest
 from armabench.core.observer import Observer
 from armabench.core.seeds import canonical
 from armabench.core.settings import Settings
-from armabench.data.id_types import with_types
-from armabench.data.observed import Loaded
-from armabench.data.sources import FRAME
+from armabench.data.real.id_types import with_types
+from armabench.data.real.observed import Loaded
+from armabench.data.real.sources import FRAME
 from armabench.models import MODELS, ORACLE
 from armabench.runner.future import Request
 from armabench.runner.lifecycle import require_same_plugins, series_fingerprint

@@ -11,8 +11,8 @@ from armabench.config.document import Document
 from armabench.config.python_objects import Plain, is_frame
 from armabench.core.errors import InputError
 from armabench.core.settings import Settings
-from armabench.data.observed import Loaded
-from armabench.data.sources import FRAME, DataFile
+from armabench.data.real.observed import Loaded
+from armabench.data.real.sources import FRAME, DataFile
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS, ORACLE
 

@@ -10,9 +10,9 @@ from armabench.analysis.hindsight import Score, score_saved
 from armabench.api.inputs import Data, Given, path_or_frame, read_data, source_name
 from armabench.core.errors import InputError
 from armabench.core.observer import SILENT, Observer
-from armabench.data.calendar import to_dates
+from armabench.data.calendars.calendar import to_dates
 from armabench.data.files.opening import open_table
-from armabench.data.sources import DataFile
+from armabench.data.real.sources import DataFile
 from armabench.data.tables.kinds import naming
 from armabench.data.tables.numbers import read_numbers
 from armabench.data.tables.time_columns import as_text, read_columns

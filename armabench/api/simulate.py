@@ -9,8 +9,8 @@ import pandas as pd
 from armabench.config.experiment import load_experiment
 from armabench.core.errors import InputError
 from armabench.core.files import check_outputs
-from armabench.data.observed import Observed
-from armabench.data.timeline import with_zone
+from armabench.data.calendars.timeline import with_zone
+from armabench.data.real.observed import Observed
 from armabench.runner.plan import cell_series
 
 

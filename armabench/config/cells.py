@@ -18,7 +18,7 @@ from armabench.core.seeds import canonical
 from armabench.core.settings import Settings
 from armabench.data import DATA
 from armabench.data.processes.base import Simulated
-from armabench.data.sources import FRAME, Source
+from armabench.data.real.sources import FRAME, Source
 from armabench.evaluation.metrics import metric_table
 from armabench.evaluation.scheme import Scheme
 from armabench.models import ADDED_MODELS, MODELS, ORACLE

@@ -17,14 +17,14 @@ from armabench.core.errors import InputError, suggest
 from armabench.core.plugins import blocks_in, plugins_in
 from armabench.core.settings import Settings
 from armabench.core.text import decode
-from armabench.data.sources import FRAME, Source
+from armabench.data.real.sources import FRAME, Source
 from armabench.evaluation.metrics import summary_names
 from armabench.models import ADDED_MODELS
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from armabench.data.observed import Loaded
+    from armabench.data.real.observed import Loaded
 
 ConfigSource = str | os.PathLike[str] | Mapping[str, object]
 

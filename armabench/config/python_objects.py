@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeGuard
 from armabench.core import limits
 from armabench.core.errors import InputError
 from armabench.core.plugins import give
-from armabench.data.sources import FRAME
+from armabench.data.real.sources import FRAME
 
 if TYPE_CHECKING:
     import pandas as pd

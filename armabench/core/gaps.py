@@ -18,6 +18,14 @@ def carry_forward(values: Array, lag: int = 1) -> Array:
     return filled.ravel()[: len(values)]
 
 
+def interpolated(values: Array) -> Array:
+    """Fill each gap with a straight line. This looks ahead, so it serves a training part only."""
+    known = np.flatnonzero(~np.isnan(values))
+    if len(known) == len(values):
+        return values
+    return np.interp(range(len(values)), known, values[known])
+
+
 def first_observed(values: Array) -> int:
     return int(np.isnan(values).argmin())
 

@@ -11,6 +11,7 @@ Positions = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Dates = NDArray[np.datetime64]
 
+YEAR_IN_DAYS = 365.25
 HOLIDAYS = "holidays"  # the known column that counts them; each one's own is "holidays=Its name"
 # For each such column, the day that dates the step of each holiday in it.
 HolidaySteps = Mapping[str, Dates]

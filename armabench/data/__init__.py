@@ -6,7 +6,7 @@ from armabench.core.registry import Registry
 
 if TYPE_CHECKING:
     from armabench.data.processes.base import Simulated
-    from armabench.data.sources import Source
+    from armabench.data.real.sources import Source
 
 DATA: "Registry[Simulated | Source]" = Registry(
     __name__,
@@ -21,7 +21,7 @@ DATA: "Registry[Simulated | Source]" = Registry(
     setar="processes.nonlinear:Setar",
     nonlinear_ar="processes.nonlinear:NonlinearAr",
     ar_garch="processes.nonlinear:ArGarch",
-    csv="sources:DataFile",
-    dataset="sources:Dataset",
+    csv="real.sources:DataFile",
+    dataset="real.sources:Dataset",
     plugin="processes.plugin:PluginProcess",
 )

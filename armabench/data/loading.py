@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from armabench.core.errors import InputError
-from armabench.data.calendar import MINUTE, Calendar, to_times
-from armabench.data.holidays import Holidays
-from armabench.data.layout import seasons_of
-from armabench.data.observed import Loaded, Observed
-from armabench.data.sources import DATASETS, DataFile, Dataset, Source
-from armabench.data.timeline import Timeline, in_range
+from armabench.data.calendars.calendar import MINUTE, Calendar, to_times
+from armabench.data.calendars.holidays import Holidays
+from armabench.data.calendars.layout import seasons_of
+from armabench.data.calendars.timeline import Timeline, in_range
+from armabench.data.real.observed import Loaded, Observed
+from armabench.data.real.sources import DATASETS, DataFile, Dataset, Source
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,7 +8,7 @@ import numpy as np
 from armabench.analysis.diagnosis import Diagnosis
 from armabench.core.files import Output
 from armabench.core.series import Array
-from armabench.data.observed import Observed
+from armabench.data.real.observed import Observed
 from armabench.report.charts.chart import (
     INK,
     PALETTE,

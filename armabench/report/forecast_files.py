@@ -13,7 +13,7 @@ import pandas as pd
 from armabench.core.contract import Forecast
 from armabench.core.errors import count, listing
 from armabench.core.formats import TextTable
-from armabench.data.observed import Observed
+from armabench.data.real.observed import Observed
 from armabench.report.charts.chart import Chart, Panel
 from armabench.report.charts.forecasts import fan
 from armabench.report.page import MOST_ROWS, Chooser, Part, Section, render

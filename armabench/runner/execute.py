@@ -26,11 +26,11 @@ from armabench.evaluation.scheme import Scheme
 from armabench.evaluation.scoring import score
 from armabench.kernels.cache import load_library
 from armabench.models import MODELS
-from armabench.models.assembly import assemble, libraries_of
 from armabench.models.base import Model, Role
-from armabench.models.oracle import Known
-from armabench.models.regressors import novelties
-from armabench.models.wrapping import anticipate, learn
+from armabench.models.compose.assembly import assemble, libraries_of
+from armabench.models.compose.wrapper import anticipate, learn
+from armabench.models.features.regressors import novelties
+from armabench.models.statistical.oracle import Known
 from armabench.runner.details import fit_details, regressor_effects
 from armabench.runner.jobs import Batch, Job, Learnt, PanelJob, Result, Setting, Task, failure
 from armabench.store.migrations import as_before_format_3

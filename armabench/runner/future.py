@@ -13,12 +13,12 @@ from armabench.core.errors import InputError
 from armabench.core.observer import Observer
 from armabench.core.seeds import canonical
 from armabench.core.series import Positions
-from armabench.data.holidays import Holidays
-from armabench.data.observed import Loaded, Observed
+from armabench.data.calendars.holidays import Holidays
+from armabench.data.real.observed import Loaded, Observed
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
-from armabench.models.assembly import needs_panel
 from armabench.models.base import Model
+from armabench.models.compose.assembly import needs_panel
 from armabench.runner.dispatch import dispatch
 from armabench.runner.jobs import Batch, Learnt, Staged, Task
 from armabench.runner.panels import panel_jobs

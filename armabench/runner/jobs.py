@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from armabench.core.series import Series
-from armabench.data.observed import Observed
+from armabench.data.real.observed import Observed
 from armabench.store.rows import OK, Outcome
 
 

@@ -15,8 +15,8 @@ from armabench.core.observer import Observer
 from armabench.core.plugins import blocks_in, plugins_in
 from armabench.core.seeds import canonical, fingerprint
 from armabench.core.settings import Settings
-from armabench.data.id_types import types_of
-from armabench.data.observed import Loaded, Observed
+from armabench.data.real.id_types import types_of
+from armabench.data.real.observed import Loaded, Observed
 from armabench.models import MODELS
 from armabench.runner.dispatch import dispatch
 from armabench.runner.plan import Planner

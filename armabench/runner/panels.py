@@ -7,7 +7,7 @@ import numpy as np
 
 from armabench.core.errors import SkipTask
 from armabench.core.series import Positions, Series
-from armabench.data.observed import Observed
+from armabench.data.real.observed import Observed
 from armabench.evaluation.backtest import training_start
 from armabench.evaluation.scheme import Scheme
 from armabench.runner.jobs import PanelJob, Setting

@@ -13,14 +13,14 @@ from armabench.config.resolved import resolved_config
 from armabench.core import limits
 from armabench.core.errors import InputError, SkipTask, listing
 from armabench.core.seeds import derive_seed
-from armabench.data.observed import Loaded, Observed
+from armabench.data.calendars.timeline import time_span
 from armabench.data.processes.base import Simulated
-from armabench.data.sources import Source
-from armabench.data.timeline import time_span
+from armabench.data.real.observed import Loaded, Observed
+from armabench.data.real.sources import Source
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS, ORACLE
-from armabench.models.assembly import needs_panel
 from armabench.models.base import Model, Role
+from armabench.models.compose.assembly import needs_panel
 from armabench.runner.preparing import batch_size
 from armabench.store.rows import CellRow, EntryRow, Plan, SeriesRow, TaskRow, to_json
 

@@ -10,8 +10,8 @@ from armabench.data import DATA
 from armabench.data.processes.base import Simulated
 from armabench.kernels.cache import ensure_compiled
 from armabench.models import MODELS
-from armabench.models.assembly import libraries_of, needs_panel
 from armabench.models.base import Model
+from armabench.models.compose.assembly import libraries_of, needs_panel
 from armabench.runner.jobs import Setting
 
 MOST_IN_BATCH, POINTS_IN_BATCH, FEWEST_BATCHES = 64, 100_000, 16

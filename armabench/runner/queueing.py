@@ -9,7 +9,7 @@ from armabench.data import DATA
 from armabench.data.processes.base import Simulated
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
-from armabench.models.assembly import needs_panel
+from armabench.models.compose.assembly import needs_panel
 from armabench.runner.jobs import Batch, Learnt, Setting, Staged, Task
 from armabench.runner.panels import panel_jobs
 from armabench.runner.preparing import setting_of

@@ -15,7 +15,7 @@ from armabench.core.contract import Forecast
 from armabench.core.formats import setting_text
 from armabench.core.series import Array, Positions
 from armabench.core.settings import Settings
-from armabench.data.observed import Observed
+from armabench.data.real.observed import Observed
 from armabench.evaluation.metrics import Metric, metric_table
 from armabench.evaluation.scheme import Scheme
 from armabench.evaluation.scoring import stored_names

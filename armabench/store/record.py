@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 from armabench.core.errors import InputError
 from armabench.core.settings import Settings
-from armabench.data.id_types import IdType
+from armabench.data.real.id_types import IdType
 from armabench.store.folder import RECORD
 
 FORMAT_VERSION = 3

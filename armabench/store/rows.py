@@ -15,10 +15,10 @@ from armabench.core.contract import Forecast, Levels
 from armabench.core.seeds import canonical
 from armabench.core.series import Array
 from armabench.core.settings import Settings
-from armabench.data.calendar import Calendar
-from armabench.data.holidays import Holidays
-from armabench.data.observed import Observed
-from armabench.data.timeline import Timeline
+from armabench.data.calendars.calendar import Calendar
+from armabench.data.calendars.holidays import Holidays
+from armabench.data.calendars.timeline import Timeline
+from armabench.data.real.observed import Observed
 
 OK, FAILED, SKIPPED = "ok", "failed", "skipped"
 DRAWN = "drawn_"  # starts the keys, among a task's metrics, of coefficients that were drawn

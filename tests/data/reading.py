@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from armabench.data.loading import load
-from armabench.data.sources import FRAME, DataFile
+from armabench.data.real.sources import FRAME, DataFile
 
 
 def read_file(path, future=None, **keys):

@@ -9,7 +9,7 @@ from dateutil.easter import easter
 import armabench
 from armabench import InputError
 from armabench.api.report import report_run
-from armabench.data.holidays import Holidays
+from armabench.data.calendars.holidays import Holidays
 from tests.data.reading import noise, read_frame
 from tests.fixtures.running import run, without_workers
 

@@ -6,7 +6,7 @@ from armabench import FitContext, Series
 from armabench.api.inputs import model_block
 from armabench.evaluation.backtest import actuals
 from armabench.models import MODELS
-from armabench.models.assembly import assemble
+from armabench.models.compose.assembly import assemble
 from armabench.models.statistical.ces import Ces
 from tests.fixtures.running import plugin
 from tests.helpers import arma, dated, forecast_of, learnt, run_model, seasonal

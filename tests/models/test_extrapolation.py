@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from armabench import Series
-from armabench.models.regressors import novelties
+from armabench.models.features.regressors import novelties
 from tests.helpers import arma, forecast_of
 
 ARIMAS = [{"type": "fast_arima"}, {"type": "auto"}, {"type": "auto_arima", "max_p": 1, "max_q": 0}]

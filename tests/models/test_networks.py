@@ -248,7 +248,7 @@ def test_tf32_is_off_for_every_operator_even_where_a_plug_in_allowed_it():
     check = """
 import torch
 from torch import backends
-from armabench.models.devices import device_of
+from armabench.models.neural.devices import device_of
 torch.cuda.is_available, backends.fp32_precision = lambda: True, "tf32"
 device_of("auto")
 assert {op.fp32_precision for op in (backends.cuda.matmul, backends.cudnn.conv, backends.cudnn.rnn)} == {"ieee"}

@@ -12,7 +12,7 @@ import pyarrow.csv
 
 from armabench.core.errors import InputError
 from armabench.core.text import decode
-from armabench.data.sources import DataFile
+from armabench.data.real.sources import DataFile
 from armabench.data.tables.kinds import TEXT, Kind, LineError, check_size, kind_of
 from armabench.data.tables.spelling import FOOTNOTE
 from armabench.data.tables.table import Grid

@@ -7,7 +7,7 @@ import pandas as pd
 
 from armabench.core.errors import InputError, describe
 from armabench.data.files.delimited import read_delimited
-from armabench.data.sources import DataFile
+from armabench.data.real.sources import DataFile
 from armabench.data.tables.frames import frame_table
 from armabench.data.tables.header import find_table
 from armabench.data.tables.kinds import check_bytes, check_size, holds

@@ -12,7 +12,7 @@ from openpyxl.utils import range_boundaries
 from openpyxl.utils.datetime import MAC_EPOCH
 
 from armabench.core.errors import InputError, listing, suggest
-from armabench.data.sources import DataFile
+from armabench.data.real.sources import DataFile
 from armabench.data.tables.kinds import TEXT, UNCALCULATED, check_bytes, check_size
 from armabench.data.tables.table import Grid
 

@@ -12,8 +12,9 @@ import pyarrow as pa
 
 from armabench.core.errors import InputError
 from armabench.core.series import Positions
-from armabench.data.calendar import DAY, MINUTE, SECOND, to_dates, to_times
-from armabench.data.inference import filled_share, infer
+from armabench.data.calendars.calendar import DAY, MINUTE, SECOND, to_dates, to_times
+from armabench.data.calendars.inference import filled_share, infer
+from armabench.data.calendars.timeline import zone_of
 from armabench.data.tables.kinds import TEXT, LineError
 from armabench.data.tables.spelling import (
     OFFSET,
@@ -28,7 +29,6 @@ from armabench.data.tables.spelling import (
     year_first,
 )
 from armabench.data.tables.weeks import week_times
-from armabench.data.timeline import zone_of
 
 UNREAD = np.iinfo(np.int64).min
 MOST_SPELLINGS = 8  # in one column; a spreadsheet often re-spells only the dates it recognised

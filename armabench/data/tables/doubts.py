@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from armabench.core.errors import InputError, listing
-from armabench.data.calendar import months_of
-from armabench.data.sources import DataFile
+from armabench.data.calendars.calendar import months_of
+from armabench.data.real.sources import DataFile
 from armabench.data.tables.codes import combine
 from armabench.data.tables.dates import Times
 from armabench.data.tables.kinds import Kind, LineError, kind_of

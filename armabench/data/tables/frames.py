@@ -7,7 +7,7 @@ import pandas as pd
 from pandas.api import types
 
 from armabench.core.errors import InputError
-from armabench.data.sources import DataFile
+from armabench.data.real.sources import DataFile
 from armabench.data.tables.kinds import (
     TEXT,
     Kind,

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from armabench.core.errors import InputError
-from armabench.data.observed import Account
-from armabench.data.sources import DataFile
+from armabench.data.real.observed import Account
+from armabench.data.real.sources import DataFile
 from armabench.data.tables.doubts import one_table
 from armabench.data.tables.kinds import EXTRA_CELLS, Kind, LineError, holds, kind_of, usual_kind
 from armabench.data.tables.table import SAMPLE_ROWS, TIME_NAME, Grid, Table, plain_name

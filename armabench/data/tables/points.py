@@ -10,7 +10,7 @@ from pandas.api import types
 
 from armabench.core.errors import InputError, listing
 from armabench.core.series import Array, Mask, Positions
-from armabench.data.sources import DataFile
+from armabench.data.real.sources import DataFile
 from armabench.data.tables.codes import combine, first_rows
 from armabench.data.tables.dates import Times
 from armabench.data.tables.doubts import doubt_fiscal_year, doubt_ids, doubt_undated

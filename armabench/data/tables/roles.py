@@ -5,8 +5,8 @@ import pandas as pd
 
 from armabench.core.errors import InputError, listing
 from armabench.core.series import Positions
-from armabench.data.calendar import to_dates
-from armabench.data.sources import DataFile
+from armabench.data.calendars.calendar import to_dates
+from armabench.data.real.sources import DataFile
 from armabench.data.tables.codes import combine
 from armabench.data.tables.dates import Times
 from armabench.data.tables.kinds import Kind, is_missing

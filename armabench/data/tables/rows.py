@@ -9,16 +9,16 @@ import pandas as pd
 from armabench.core import limits
 from armabench.core.errors import InputError, count, listing
 from armabench.core.series import Array, Mask, Positions
-from armabench.data.calendar import DAY, HOUR, MINUTE, YEAR, to_dates
-from armabench.data.observed import Account
-from armabench.data.sources import DataFile
+from armabench.data.calendars.calendar import DAY, HOUR, MINUTE, YEAR, to_dates
+from armabench.data.calendars.timeline import in_range, to_local, zone_of
+from armabench.data.real.observed import Account
+from armabench.data.real.sources import DataFile
 from armabench.data.tables.dates import Times
 from armabench.data.tables.kinds import LineError
 from armabench.data.tables.points import Points
 from armabench.data.tables.regressors import copies_target, read_labels, ticks_as_flags
 from armabench.data.tables.table import folded
 from armabench.data.tables.time_columns import as_text
-from armabench.data.timeline import in_range, to_local, zone_of
 
 
 @dataclass(frozen=True)

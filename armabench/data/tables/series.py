@@ -9,11 +9,18 @@ from armabench.core.errors import InputError, count, listing
 from armabench.core.gaps import carry_forward, first_observed
 from armabench.core.series import Array, Positions
 from armabench.core.settings import Settings
-from armabench.data.calendar import Calendar, to_dates
-from armabench.data.inference import filled_share, for_absent_zeros, stray_days
-from armabench.data.layout import IrregularTime, Layout, Layouts, seasons_of, usual_calendar
-from armabench.data.observed import Account, Loaded, Observed
-from armabench.data.sources import DataFile
+from armabench.data.calendars.calendar import Calendar, to_dates
+from armabench.data.calendars.inference import filled_share, for_absent_zeros, stray_days
+from armabench.data.calendars.layout import (
+    IrregularTime,
+    Layout,
+    Layouts,
+    seasons_of,
+    usual_calendar,
+)
+from armabench.data.calendars.timeline import Timeline, in_range
+from armabench.data.real.observed import Account, Loaded, Observed
+from armabench.data.real.sources import DataFile
 from armabench.data.tables.kinds import LineError
 from armabench.data.tables.labels import merge_spellings
 from armabench.data.tables.points import ROLES, Points
@@ -27,7 +34,6 @@ from armabench.data.tables.rows import (
     read_rows,
     zone_for,
 )
-from armabench.data.timeline import Timeline, in_range
 
 # Counts that are never 0 get a question if this share of their dates is absent. Small counts
 # would be 0 by chance now and then, so a few absent dates are enough for them.

@@ -10,7 +10,7 @@ import pandas as pd
 from armabench.core.errors import InputError, suggest
 from armabench.core.series import Positions
 from armabench.core.settings import Settings
-from armabench.data.observed import Account
+from armabench.data.real.observed import Account
 from armabench.data.tables.codes import encode
 from armabench.data.tables.kinds import Kind
 

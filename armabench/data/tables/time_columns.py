@@ -8,8 +8,8 @@ import pandas as pd
 from pandas.api import types
 
 from armabench.core.series import Mask, Positions
-from armabench.data.calendar import DAY, HOUR, MINUTE, SECOND, to_times
-from armabench.data.sources import DataFile
+from armabench.data.calendars.calendar import DAY, HOUR, MINUTE, SECOND, to_times
+from armabench.data.real.sources import DataFile
 from armabench.data.tables.codes import combine, encode, first_rows
 from armabench.data.tables.dates import DIGIT_FORMATS, Times, read_times, week_reading
 from armabench.data.tables.kinds import (

@@ -3,7 +3,7 @@
 import numpy as np
 
 from armabench.core.series import Positions
-from armabench.data.calendar import DAY, WEEK, to_times
+from armabench.data.calendars.calendar import DAY, WEEK, to_times
 
 # Days from a week's first day to 1970's first, and the day of January that week 1 holds.
 ISO, EPIDEMIC, FIRST_MONDAY = (3, 4), (4, 4), (3, 7)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from armabench.data.sources import DataFile
+from armabench.data.real.sources import DataFile
 from armabench.data.tables.kinds import TEXT, Kind, kind_of
 from armabench.data.tables.table import ID_NAME, TIME_NAME
 

@@ -28,15 +28,15 @@ from armabench.evaluation.metrics import Trial
 from armabench.models.auto.classical import FEWEST_POINTS, Classical, TooShort
 from armabench.models.auto.shocks import WithoutShocks
 from armabench.models.boosting.options import Boosting
-from armabench.models.calibration import BASE_LEVEL, FEWEST_SERIES, Widths
-from armabench.models.ensemble import Combined, Member, blend
+from armabench.models.compose.calibrate import BASE_LEVEL, FEWEST_SERIES, Widths
+from armabench.models.compose.ensemble import Combined, Member, blend
+from armabench.models.compose.inner_backtest import rehearse, rehearse_panel
+from armabench.models.compose.special_dates import WithSpecialDates
+from armabench.models.compose.wrapper import anticipate, fitted_from, with_summary
+from armabench.models.features.regressors import varies
 from armabench.models.neural.options import Mlp
-from armabench.models.regressors import varies
-from armabench.models.rehearsal import rehearse, rehearse_panel
-from armabench.models.seasons import WithSpecialDates
+from armabench.models.statistical.baselines import Naive, SeasonalNaive
 from armabench.models.statistical.intermittent import Intermittent, is_sparse
-from armabench.models.statistical.yardsticks import Naive, SeasonalNaive
-from armabench.models.wrapping import anticipate, fitted_from, with_summary
 
 OWN, NETWORK, TREES = "own", "a pooled network", "boosted trees"
 NETWORK_SERIES, TREE_POINTS = 40, 400  # the fewest that each is worth its time on

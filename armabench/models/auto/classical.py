@@ -22,14 +22,14 @@ from armabench.core.series import Positions, Series
 from armabench.evaluation.asking import from_origins
 from armabench.evaluation.backtest import training_start
 from armabench.kernels.sarima.options import ArimaOptions
-from armabench.models.around_effect import around_effect
-from armabench.models.ensemble import Combined, Member
+from armabench.models.compose.effects import around_effect
+from armabench.models.compose.ensemble import Combined, Member
+from armabench.models.compose.wrapper import Wrapper, fitted_from
 from armabench.models.statistical.arima_regression import ArimaRegression
 from armabench.models.statistical.ces import Ces
 from armabench.models.statistical.ets import Ets
 from armabench.models.statistical.fast_arima import frozen
 from armabench.models.statistical.theta import Theta
-from armabench.models.wrapping import Wrapper, fitted_from
 
 FEWEST_POINTS = 6
 SMOOTHED_POINTS, SMOOTHED_SEASONS = 300, 12  # smoothing forgets the rest, so it is not fitted on it

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from armabench.core.contract import FitContext, Fitted, Forecast, Levels
+from armabench.core.gaps import interpolated
 from armabench.core.series import Array, Mask, Positions, Series
 from armabench.evaluation.asking import from_origins
-from armabench.models.seasons import interpolated
-from armabench.models.wrapping import Wrapper, fitted_from, with_note
+from armabench.models.compose.wrapper import Wrapper, fitted_from, with_note
 
 SHOCK, FADED = 7.0, 2.0  # in robust deviations: where a shock is found, and where it has ended
 SHORTEST, LARGEST_SHARE, RECOVERED = 3, 0.35, 3

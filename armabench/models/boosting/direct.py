@@ -23,7 +23,7 @@ from armabench.core.series import Array, Mask, Positions, Series
 from armabench.models.boosting.features import Features, Rows, typical_change
 from armabench.models.boosting.options import Boosting
 from armabench.models.boosting.ridge import Estimator, FromRidge, StepRidge
-from armabench.models.gaps import GapsBridged, up_to_last_value
+from armabench.models.compose.gaps import GapsBridged, up_to_last_value
 
 MOST_ROWS, MOST_POOLED_ROWS, FEWEST_ROWS, ROWS_AT_ONCE = 60_000, 300_000, 12, 100_000
 ROWS_PER_POINT = 8  # more rows would only repeat the same targets

@@ -14,9 +14,9 @@ import numpy as np
 
 from armabench.core.gaps import carry_forward, observed
 from armabench.core.series import Array, Positions, Series
-from armabench.models.calendar_features import calendar_places
-from armabench.models.panel_columns import PanelColumns
-from armabench.models.regressors import leading_lag
+from armabench.models.features.calendar import calendar_places
+from armabench.models.features.panel_columns import PanelColumns
+from armabench.models.features.regressors import leading_lag
 
 MOST_FLAGS, CYCLES_AVERAGED = 3, 4
 YEAR = np.timedelta64(360, "D")  # a period this long is the year

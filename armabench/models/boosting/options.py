@@ -11,7 +11,7 @@ from armabench.core.options import Positive, Size
 from armabench.core.plugins import Plugin
 from armabench.core.series import Series
 from armabench.models.base import RandomModel
-from armabench.models.seasons import WithSpecialDates
+from armabench.models.compose.special_dates import WithSpecialDates
 
 DIRECT, TREES = "armabench.models.boosting.direct", "sklearn.ensemble"
 

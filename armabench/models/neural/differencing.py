@@ -7,14 +7,13 @@ from typing import Self
 import numpy as np
 
 from armabench.core.errors import SkipTask
-from armabench.core.gaps import observed
+from armabench.core.gaps import interpolated, observed
 from armabench.core.series import Array, Positions, Series
 from armabench.kernels.sarima.model import Sarima, difference
 from armabench.kernels.sarima.options import ArimaOptions
 from armabench.kernels.sarima.stationarity import choose_differences, rounding_noise
+from armabench.models.features.regressors import FURTHEST_INPUT, Regressors
 from armabench.models.neural.options import Neural
-from armabench.models.regressors import FURTHEST_INPUT, Regressors
-from armabench.models.seasons import interpolated
 from armabench.models.statistical.arima_regression import ArimaRegression
 
 # A plain difference leaves a moving average, which a network needs about this many points to undo.

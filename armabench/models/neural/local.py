@@ -21,9 +21,9 @@ from armabench.core.errors import SkipTask
 from armabench.core.gaps import across_gaps
 from armabench.core.series import Array, Positions, Series
 from armabench.models.base import require_points
-from armabench.models.devices import device_of
-from armabench.models.gaps import up_to_last_value
+from armabench.models.compose.gaps import up_to_last_value
 from armabench.models.neural.bodies import name_of
+from armabench.models.neural.devices import device_of
 from armabench.models.neural.differencing import Differencing
 from armabench.models.neural.one_step import PREDICTION_CELLS, OneStep, next_values, one_step
 from armabench.models.neural.options import BuiltIn, Neural

@@ -13,7 +13,7 @@ from armabench.core.options import Count, Positive, Size
 from armabench.core.plugins import Plugin
 from armabench.core.series import Series
 from armabench.models.base import RandomModel
-from armabench.models.devices import Device, is_gpu
+from armabench.models.neural.devices import Device, is_gpu
 
 LOCAL, POOLED = "armabench.models.neural.local", "armabench.models.neural.pooled"
 

@@ -19,8 +19,7 @@ from armabench.core.contract import (
 from armabench.core.errors import SkipTask
 from armabench.core.gaps import observed
 from armabench.core.series import Positions, Series
-from armabench.models.devices import device_of
-from armabench.models.gaps import GapsBridged, up_to_last_value
+from armabench.models.compose.gaps import GapsBridged, up_to_last_value
 from armabench.models.neural.bodies import body_of, name_of
 from armabench.models.neural.convergence import (
     Learner,
@@ -28,10 +27,11 @@ from armabench.models.neural.convergence import (
     schedule_of,
     train_until_converged,
 )
+from armabench.models.neural.devices import device_of
 from armabench.models.neural.optimisers import Adam
 from armabench.models.neural.options import Neural
+from armabench.models.neural.quantiles import from_grid
 from armabench.models.neural.windows import Windows
-from armabench.models.quantiles import from_grid
 
 QUANTILES = (0.025, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.975)
 # The share of the distribution that each stands for, in the mean.

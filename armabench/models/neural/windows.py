@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from armabench.core.series import Array, Positions, Series
-from armabench.models.calendar_features import calendar_waves
-from armabench.models.panel_columns import PanelColumns
+from armabench.models.features.calendar import calendar_waves
+from armabench.models.features.panel_columns import PanelColumns
 
 STEPS, LONGEST_WINDOW = 14, 1400  # a body reads about this many patches of values
 SMALLEST_SPREAD = 1e-3  # of the level, so that a flat window does not blow its targets up

@@ -14,10 +14,10 @@ from armabench.kernels.sarima.fitting import MIN_LENGTH, fit_arima
 from armabench.kernels.sarima.options import ArimaOptions
 from armabench.kernels.sarima.regression import fit_regression
 from armabench.kernels.sarima.result import ArimaFit
-from armabench.models.around_effect import Effect
 from armabench.models.base import require_points
-from armabench.models.regressors import Regressors
-from armabench.models.seasons import harmonics, waves
+from armabench.models.compose.effects import Effect
+from armabench.models.features.regressors import Regressors
+from armabench.models.features.seasons import harmonics, waves
 from armabench.models.statistical.linear_effect import LinearEffect
 
 # A seasonal fit costs the length times the period, and several times that with gaps. Past this,

@@ -11,15 +11,15 @@ from armabench import kernels
 from armabench.core import limits
 from armabench.core.contract import FitContext, FitSummary, Fitted
 from armabench.core.errors import SkipTask
+from armabench.core.gaps import interpolated
 from armabench.core.options import Count, Order, Period, Size
 from armabench.core.series import Array, Series
 from armabench.core.settings import Settings
 from armabench.evaluation.frozen_arima import FrozenArima, coefficient_rows
-from armabench.models.around_effect import around_effect
 from armabench.models.base import RandomModel, require_points
-from armabench.models.gaps import up_to_last_value
-from armabench.models.regressors import Regressors
-from armabench.models.seasons import interpolated
+from armabench.models.compose.effects import around_effect
+from armabench.models.compose.gaps import up_to_last_value
+from armabench.models.features.regressors import Regressors
 
 if TYPE_CHECKING:
     from armabench.kernels.sarima.model import Sarima

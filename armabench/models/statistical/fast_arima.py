@@ -8,9 +8,9 @@ from armabench.core.contract import FitContext, FitSummary, Fitted
 from armabench.core.series import Series
 from armabench.evaluation.frozen_arima import FrozenArima
 from armabench.kernels.sarima.options import ArimaOptions
-from armabench.models.around_effect import around_effect
 from armabench.models.base import Model
-from armabench.models.seasons import WithSpecialDates
+from armabench.models.compose.effects import around_effect
+from armabench.models.compose.special_dates import WithSpecialDates
 
 if TYPE_CHECKING:
     from armabench.models.statistical.arima_regression import ArimaRegression

@@ -15,8 +15,8 @@ import numpy as np
 from armabench.core.series import Array, Series
 from armabench.kernels.sarima.model import Sarima
 from armabench.kernels.sarima.regression import slopes_given
-from armabench.models.around_effect import Effect
-from armabench.models.regressors import Regressors
+from armabench.models.compose.effects import Effect
+from armabench.models.features.regressors import Regressors
 
 PRIOR_DEVIATIONS = 1.5  # of the series
 CLEAR_CURVE, CLEAR_EFFECT = 2.0, 4.0  # in standard errors

@@ -8,11 +8,10 @@ import numpy as np
 
 from armabench import kernels
 from armabench.core.contract import FitSummary, Forecast, Levels, OnePassFitted, Row
-from armabench.core.gaps import across_gaps, observed
+from armabench.core.gaps import across_gaps, interpolated, observed
 from armabench.core.series import Array, Positions, Series
 from armabench.models.base import Model
-from armabench.models.gaps import up_to_last_value
-from armabench.models.seasons import interpolated
+from armabench.models.compose.gaps import up_to_last_value
 
 if TYPE_CHECKING:
     from armabench.kernels.smoothing.fitting import Sample, Smoother

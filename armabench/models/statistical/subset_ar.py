@@ -8,13 +8,12 @@ from pydantic import Field
 from armabench import kernels
 from armabench.core.contract import FitContext, FitSummary, normal_score
 from armabench.core.errors import SkipTask
-from armabench.core.gaps import observed
+from armabench.core.gaps import interpolated, observed
 from armabench.core.options import Probability, Size
 from armabench.core.series import Array, Series
 from armabench.evaluation.frozen_arima import FrozenArima, coefficient_rows
 from armabench.models.base import Model, require_points
-from armabench.models.gaps import up_to_last_value
-from armabench.models.seasons import interpolated
+from armabench.models.compose.gaps import up_to_last_value
 
 # Least squares on a trend gives a root just past 1, which is pulled back to this.
 LARGEST_ROOT = 0.9999

@@ -4,10 +4,10 @@ import numpy as np
 from pydantic import Field
 
 from armabench.core.contract import FitContext, FitSummary, normal_score
+from armabench.core.gaps import interpolated
 from armabench.core.series import Array, Positions, Series
 from armabench.evaluation.frozen_arima import coefficient_rows
 from armabench.models.base import require_points
-from armabench.models.seasons import interpolated
 from armabench.models.statistical.smoothing import (
     FittedSmoother,
     Smoothing,

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from armabench.core.series import Array, Positions
 from armabench.core.text import printable
-from armabench.data.timeline import Timeline
+from armabench.data.calendars.timeline import Timeline
 from armabench.models.base import Role
 
 INK, FAINT = "ink", "#8a8a8a"  # ink is dark on paper, and light on a dark page

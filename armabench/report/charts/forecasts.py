@@ -7,8 +7,8 @@ import numpy as np
 
 from armabench.core.contract import Forecast
 from armabench.core.series import Array, Positions
-from armabench.data.calendar import to_times
-from armabench.data.observed import Observed
+from armabench.data.calendars.calendar import to_times
+from armabench.data.real.observed import Observed
 from armabench.report.charts.chart import (
     FAINT,
     INK,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from armabench.core.formats import TextTable, number
-from armabench.data.observed import Observed
+from armabench.data.real.observed import Observed
 from armabench.evaluation.metrics import metric_table
 from armabench.report.charts.chart import Chart, Looks
 from armabench.report.charts.forecasts import backtest_chart

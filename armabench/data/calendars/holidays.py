@@ -10,8 +10,8 @@ import numpy as np
 
 from armabench.core.errors import InputError, listing
 from armabench.core.series import HOLIDAYS, Array, Dates, HolidaySteps, Positions, count_in_steps
-from armabench.data.calendar import DAY, Calendar, days_of_month, months_of, to_dates
-from armabench.data.timeline import Timeline
+from armabench.data.calendars.calendar import DAY, Calendar, days_of_month, months_of, to_dates
+from armabench.data.calendars.timeline import Timeline
 
 Side = Literal["start", "end"]
 MOST_DAYS = 40  # that one holiday has in a year; some releases list every Sunday for Sweden

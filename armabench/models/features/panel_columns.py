@@ -8,7 +8,7 @@ import numpy as np
 
 from armabench.core.gaps import observed
 from armabench.core.series import Array, Series
-from armabench.models.regressors import FURTHEST_INPUT, to_length, varies
+from armabench.models.features.regressors import FURTHEST_INPUT, to_length, varies
 
 
 class PanelColumn(NamedTuple):

@@ -19,9 +19,9 @@ from armabench.core.options import Size
 from armabench.core.seeds import fingerprint
 from armabench.core.series import Array, Positions, Series
 from armabench.models.base import Model, Role
-from armabench.models.devices import Device, device_of, is_gpu
-from armabench.models.quantiles import from_grid
-from armabench.models.regressors import to_length, varies
+from armabench.models.features.regressors import to_length, varies
+from armabench.models.neural.devices import Device, device_of, is_gpu
+from armabench.models.neural.quantiles import from_grid
 
 _anticipated: dict[bytes, Array] = {}  # quantiles by request, for the batch of series in hand
 

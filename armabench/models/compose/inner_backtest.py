@@ -11,7 +11,7 @@ from armabench.core.series import Series
 from armabench.evaluation.backtest import backtest
 from armabench.evaluation.metrics import Trial
 from armabench.evaluation.scheme import Scheme
-from armabench.models.wrapping import anticipate, learn
+from armabench.models.compose.wrapper import anticipate, learn
 
 MOST_FORECASTS = 50_000  # from one series; past this, origins are thinned
 

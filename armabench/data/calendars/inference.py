@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from armabench.core.series import Array, Positions
-from armabench.data.calendar import (
+from armabench.data.calendars.calendar import (
     DAY,
     MINUTE,
     MONDAY,

@@ -10,7 +10,7 @@ import numpy as np
 
 from armabench.core.errors import InputError
 from armabench.core.series import Dates, Mask, Positions
-from armabench.data.calendar import DAY, HOUR, SECOND, Calendar, to_dates, to_times
+from armabench.data.calendars.calendar import DAY, HOUR, SECOND, Calendar, to_dates, to_times
 
 if TYPE_CHECKING:
     import pandas as pd

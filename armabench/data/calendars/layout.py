@@ -9,9 +9,9 @@ import numpy as np
 from armabench.core import limits
 from armabench.core.errors import InputError
 from armabench.core.series import Array, Positions
-from armabench.data.calendar import Calendar
-from armabench.data.inference import filled_share, fits, infer
-from armabench.data.timeline import Timeline
+from armabench.data.calendars.calendar import Calendar
+from armabench.data.calendars.inference import filled_share, fits, infer
+from armabench.data.calendars.timeline import Timeline
 
 LEAST_FILLED = 0.1  # sparser dates are more likely mistyped than a calendar
 CURE = "Correct it, or set gaps: close to take the rows as consecutive"

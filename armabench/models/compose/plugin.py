@@ -15,8 +15,8 @@ from armabench.core.seeds import seed_global_generators
 from armabench.core.series import Series
 from armabench.core.settings import Settings
 from armabench.models.base import RandomModel
-from armabench.models.gaps import GapsBridged
-from armabench.models.wrapping import learn, require_fitted, with_summary
+from armabench.models.compose.gaps import GapsBridged
+from armabench.models.compose.wrapper import learn, require_fitted, with_summary
 
 SHARED_NAMES = ("seed", "calibrate")  # ours, unless the class has an option of that name
 

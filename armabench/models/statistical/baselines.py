@@ -8,9 +8,8 @@ import numpy as np
 from armabench.core.contract import FitContext, FitSummary, Forecast, OnePassFitted
 from armabench.core.errors import SkipTask
 from armabench.core.gaps import carry_forward
-from armabench.core.series import Array, Dates, Positions, Series
+from armabench.core.series import YEAR_IN_DAYS, Array, Dates, Positions, Series
 from armabench.models.base import Model, Role
-from armabench.models.seasons import YEAR_IN_DAYS
 
 
 def _changes(values: Array, slope: float = 0.0) -> Array:

@@ -12,7 +12,7 @@ from armabench.core.errors import count
 from armabench.core.gaps import carry_forward, gaps_before
 from armabench.core.series import Positions, Series
 from armabench.evaluation.asking import from_origins, from_past
-from armabench.models.wrapping import Wrapper, fitted_from, with_note
+from armabench.models.compose.wrapper import Wrapper, fitted_from, with_note
 
 
 def up_to_last_value(history: Series, horizon: int) -> Series:

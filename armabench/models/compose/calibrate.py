@@ -14,8 +14,8 @@ from armabench.core.gaps import observed
 from armabench.core.series import Array, Positions, Series
 from armabench.evaluation.asking import from_origins
 from armabench.evaluation.metrics import Trial
-from armabench.models.rehearsal import rehearse, rehearse_panel
-from armabench.models.wrapping import Wrapper, fitted_from, learn, with_note
+from armabench.models.compose.inner_backtest import rehearse, rehearse_panel
+from armabench.models.compose.wrapper import Wrapper, fitted_from, learn, with_note
 
 BASE_LEVEL = 80.0  # every width is a multiple of the model's own at this level
 MOST_SERIES, FEWEST_SERIES = 400, 20

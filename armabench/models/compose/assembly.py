@@ -9,10 +9,10 @@ from armabench.core.contract import FitContext, Fitted, Forecaster
 from armabench.core.seeds import derive_seed
 from armabench.core.series import Series
 from armabench.models.base import Model, RandomModel
-from armabench.models.calibration import Calibrated
-from armabench.models.holiday_columns import WithHolidays
-from armabench.models.transforms import Transformed
-from armabench.models.wrapping import Wrapper, learn
+from armabench.models.compose.calibrate import Calibrated
+from armabench.models.compose.holidays import WithHolidays
+from armabench.models.compose.transform import Transformed
+from armabench.models.compose.wrapper import Wrapper, learn
 
 
 def libraries_of(model: Model) -> list[str]:
@@ -58,7 +58,7 @@ def assemble(model: Model, metric: str = "mse") -> Forecaster:
     """`metric` is what tuning minimises."""
     forecaster: Forecaster
     if model.tune:
-        from armabench.models.tuning import Tuned  # it brings SciPy, which `check` can spare
+        from armabench.models.compose.tune import Tuned  # it brings SciPy, which `check` can spare
 
         plain = {"tune": None}
         forecaster = Tuned(

@@ -33,13 +33,13 @@ def _periods(periods: list[float]) -> list[float]:
 
 
 def _holidays(code: str) -> str:
-    from armabench.data.holidays import known_code
+    from armabench.data.calendars.holidays import known_code
 
     return known_code(code)
 
 
 def _zone(name: str) -> str:
-    from armabench.data.timeline import zone_of
+    from armabench.data.calendars.timeline import zone_of
 
     zone_of(name)
     return name

@@ -8,7 +8,7 @@ import numpy as np
 from armabench.core.contract import FitSummary, Fitted, Forecast, Levels, normal_score
 from armabench.core.series import Array, Positions, Series
 from armabench.evaluation.asking import from_origins
-from armabench.models.wrapping import fitted_from
+from armabench.models.compose.wrapper import fitted_from
 
 
 class Effect(NamedTuple):

@@ -24,9 +24,9 @@ from armabench.core.series import Array, Positions, Series
 from armabench.core.settings import Settings
 from armabench.evaluation.asking import from_origins, from_past
 from armabench.models import MODELS
-from armabench.models.assembly import assemble, libraries_of, needs_panel
 from armabench.models.base import Model, RandomModel
-from armabench.models.wrapping import Wrapper, anticipate, fitted_from, learn
+from armabench.models.compose.assembly import assemble, libraries_of, needs_panel
+from armabench.models.compose.wrapper import Wrapper, anticipate, fitted_from, learn
 
 
 class Member(NamedTuple):

@@ -10,9 +10,9 @@ import numpy as np
 from armabench.core.errors import count, listing
 from armabench.core.series import HOLIDAYS, Array, Series
 from armabench.core.settings import Settings
-from armabench.data.calendar import to_dates
-from armabench.data.holidays import Holidays
-from armabench.data.timeline import Timeline
+from armabench.data.calendars.calendar import to_dates
+from armabench.data.calendars.holidays import Holidays
+from armabench.data.calendars.timeline import Timeline
 
 if TYPE_CHECKING:
     import pandas as pd

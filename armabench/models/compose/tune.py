@@ -15,8 +15,8 @@ from armabench.core.settings import Settings
 from armabench.evaluation.metrics import Trial, metric_table
 from armabench.evaluation.scoring import ACTUAL_TOTAL, score
 from armabench.models.base import Range, Tune
-from armabench.models.rehearsal import rehearse, rehearse_panel
-from armabench.models.wrapping import learn, with_summary
+from armabench.models.compose.inner_backtest import rehearse, rehearse_panel
+from armabench.models.compose.wrapper import learn, with_summary
 
 if TYPE_CHECKING:
     import optuna

@@ -13,7 +13,7 @@ from armabench.core.errors import SkipTask
 from armabench.core.gaps import carry_forward
 from armabench.core.series import Array, Positions, Series
 from armabench.evaluation.asking import from_origins
-from armabench.models.wrapping import Wrapper, fitted_from
+from armabench.models.compose.wrapper import Wrapper, fitted_from
 
 LARGEST_LOG = 300.0
 

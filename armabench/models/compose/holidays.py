@@ -15,8 +15,8 @@ from armabench.core.contract import FitContext, Fitted, Forecast, Levels
 from armabench.core.errors import listing
 from armabench.core.series import HOLIDAYS, Array, Positions, Series, count_in_steps
 from armabench.evaluation.asking import from_origins
-from armabench.models.regressors import to_length
-from armabench.models.wrapping import Wrapper, anticipate, fitted_from, learn, with_note
+from armabench.models.compose.wrapper import Wrapper, anticipate, fitted_from, learn, with_note
+from armabench.models.features.regressors import to_length
 
 MOST_OWN, MOST_SERIES, MOST_DAYS = 8, 60, 4000
 # Falls in -2 log L that one series must show. By chance, one of 15 holidays reaches the first in

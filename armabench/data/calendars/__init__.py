@@ -1,0 +1,1 @@
+"""Dates and their calendars: spacing, seasons, time zones and holidays."""

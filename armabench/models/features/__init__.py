@@ -1,0 +1,1 @@
+"""What models read beside the values: regressors, seasons and the calendar."""
