@@ -162,7 +162,7 @@ def make_digest(tables: Tables) -> Digest:
     summary = tables.summary()
     names = list(summary)
     rows = [
-        {name: None if value != value else value for name, value in zip(names, row, strict=True)}
+        {name: None if pd.isna(value) else value for name, value in zip(names, row, strict=True)}
         for row in summary.itertuples(index=False, name=None)
     ]
     verdict = overall(reader.cells, tables.verdicts)

@@ -118,13 +118,11 @@ def score_saved(saved: pd.DataFrame, actuals: Loaded) -> Score:
             "mae",
         )
         series_rows.append(
-            {"series": name, "n": int((actual == actual).sum())}
+            {"series": name, "n": int((~np.isnan(actual)).sum())}
             | {key: found.overall[key] for key in (*names, ACTUAL_TOTAL)}
         )
         step_rows.append(
-            pd.DataFrame(found.by_step).assign(step=np.arange(len(rows)) + 1)[
-                actual[0] == actual[0]
-            ]
+            pd.DataFrame(found.by_step).assign(step=np.arange(len(rows)) + 1)[~np.isnan(actual[0])]
         )
         if origin >= series.period:
             naive.append(
@@ -146,7 +144,7 @@ def score_saved(saved: pd.DataFrame, actuals: Loaded) -> Score:
     if len(naive) == len(series_rows):
         theirs, ours = np.concatenate(naive, axis=1)
         if (base := np.nansum(theirs)) > 0:
-            gain = 1 - np.nansum(ours[theirs == theirs]) / base
+            gain = 1 - np.nansum(ours[~np.isnan(theirs)]) / base
             last = "season" if seasonal else "value"
             done, side = ("worse", "below") if gain > 0 else ("better", "above")
             sentence += (
@@ -173,6 +171,6 @@ def _sentence(points: pd.DataFrame, series: int, forecasts: int, levels: list[fl
     held = [
         f"{cover:.0%} fell inside the {level:g}% interval"
         for level in levels
-        if (cover := points[f"coverage_{level:g}"].mean()) == cover
+        if not np.isnan(cover := points[f"coverage_{level:g}"].mean())
     ]
     return f"{sentence}." + (f" Of the outcomes, {' and '.join(held)}." if held else "")

@@ -8,6 +8,7 @@ from armabench.config.cells import Cell
 from armabench.config.experiment import Experiment
 from armabench.core.contract import FitContext, Forecaster
 from armabench.core.errors import SkipTask, count, describe
+from armabench.core.gaps import observed
 from armabench.core.series import Series
 from armabench.data.processes.base import Simulated
 from armabench.runner.plan import Planner
@@ -29,7 +30,7 @@ def _trial_panel(cell: Cell, planner: Planner) -> list[Series]:
         )
         return [Series(short.replicate(0).values, process.season)]
     longest = sorted(
-        planner.loaded[cell.data.spec].series, key=lambda s: -(s.values == s.values).sum()
+        planner.loaded[cell.data.spec].series, key=lambda s: -len(observed(s.values))
     )
     panel = [
         s.as_series() for s in longest[:TRIAL_SERIES] if len(s.values) >= len(longest[0].values) / 2

@@ -96,7 +96,7 @@ def _refuse_oversize(document: Document, axes: dict[str, list[object]]) -> None:
     given = axes.get("replicates", [document.values.get("replicates")])
     repeats = [r if isinstance(r, int | float) and 1 <= r < math.inf else 1 for r in given]
     models = document.values.get("models")
-    size = max(len(models) if isinstance(models, dict) else 1, 1) + 1  # one yardstick at least
+    size = max(len(models) if isinstance(models, dict) else 1, 1) + 1  # one baseline at least
     tasks = cells * int(sum(repeats)) // len(repeats) * size
     if tasks > limits.TASKS:
         reason = f"{cells:,} cells of {max(repeats):,.0f} replicates and {size} or more models"
@@ -151,7 +151,7 @@ class _CellChecker:
                 continue
             if label in ADDED_MODELS and block.type != label:
                 self._complain(
-                    ("models", label), "is the name of a yardstick. Choose another label."
+                    ("models", label), "is the name of a baseline. Choose another label."
                 )
             if block.type == ORACLE and label != ORACLE:
                 self._complain(("models", label), "is the oracle, whose label is always oracle.")

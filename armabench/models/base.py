@@ -17,7 +17,7 @@ from armabench.core.settings import Settings
 class Role(enum.StrEnum):
     CONTENDER = enum.auto()
     PRETRAINED = enum.auto()  # a contender that may have met the test part in its training
-    YARDSTICK = enum.auto()
+    BASELINE = enum.auto()
     ORACLE = enum.auto()
 
 

@@ -65,7 +65,7 @@ def _view(
     forecast, (decimals, level) = one.forecast, _rounder(one.forecast)
 
     def shown(value: float) -> str:
-        return "" if value != value else f"{round(value, decimals) + 0:,.{max(decimals, 0)}f}"
+        return "" if math.isnan(value) else f"{round(value, decimals) + 0:,.{max(decimals, 0)}f}"
 
     def span(level: float, step: int) -> str:
         return " to ".join(

@@ -25,7 +25,7 @@ def write_comparison(folders: list[Path], digests: list[Digest], found: Differen
         return None
     rows = pd.DataFrame([row | {"run": d["label"]} for d in digests for row in d["summary"]])
     looks = Looks(
-        {m: Role.YARDSTICK if m in ADDED_MODELS else Role.CONTENDER for m in rows.get("model", [])}
+        {m: Role.BASELINE if m in ADDED_MODELS else Role.CONTENDER for m in rows.get("model", [])}
     )
     reading = (
         "Each model's mean over the cases that both runs scored, and a paired test of the ratio: "

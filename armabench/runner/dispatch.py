@@ -36,7 +36,7 @@ class _Feed:
 
     def _submit(self, job: Job) -> tuple["Future[Result]", str]:
         try:
-            return self._pool.submit(job), job.setting.label
+            return self._pool.submit(job), job.spec.label
         except Exception as error:
             raise _lost(error) from error
 

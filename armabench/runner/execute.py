@@ -32,7 +32,7 @@ from armabench.models.compose.wrapper import anticipate, learn
 from armabench.models.features.regressors import novelties
 from armabench.models.statistical.oracle import Known
 from armabench.runner.details import fit_details, regressor_effects
-from armabench.runner.jobs import Batch, Job, Learnt, PanelJob, Result, Setting, Task, failure
+from armabench.runner.jobs import Batch, Job, JobSpec, Learnt, PanelJob, Result, Task, failure
 from armabench.store.migrations import as_before_format_3
 from armabench.store.rows import (
     DRAWN,
@@ -110,8 +110,8 @@ def _status_of(error: BaseException) -> tuple[str, str]:
     return (SKIPPED if isinstance(error, SkipTask) else FAILED), describe(error)[:2000]
 
 
-def _ranking(setting: Setting, *, simulated: bool) -> str:
-    return _scheme(setting.evaluation).ranking(simulated=simulated, several=setting.several)
+def _ranking(spec: JobSpec, *, simulated: bool) -> str:
+    return _scheme(spec.evaluation).ranking(simulated=simulated, several=spec.several)
 
 
 def _learn(job: PanelJob, model: Model) -> Learnt:
@@ -119,17 +119,17 @@ def _learn(job: PanelJob, model: Model) -> Learnt:
 
     if not job.panel:
         raise SkipTask("no series has values before the earliest cut; set align: ends")
-    setting, began = job.setting, time.process_time()
-    context = FitContext(setting.seed, _scheme(setting.evaluation).horizon, job.step)
-    learnt = learn(assemble(model, _ranking(setting, simulated=False)), job.panel, context)
+    spec, began = job.spec, time.process_time()
+    context = FitContext(spec.seed, _scheme(spec.evaluation).horizon, job.step)
+    learnt = learn(assemble(model, _ranking(spec, simulated=False)), job.panel, context)
     return Learnt(forecaster=cloudpickle.dumps(learnt), seconds=time.process_time() - began)
 
 
 class _BatchRun:
     def __init__(self, batch: Batch, model: Model, ready: Callable[[], None]) -> None:
-        self._batch, self._setting, self._model, self._ready = batch, batch.setting, model, ready
-        self._scheme = _scheme(batch.setting.evaluation)
-        self._ranking = _ranking(batch.setting, simulated=batch.tasks[0].data_seed is not None)
+        self._batch, self._spec, self._model, self._ready = batch, batch.spec, model, ready
+        self._scheme = _scheme(batch.spec.evaluation)
+        self._ranking = _ranking(batch.spec, simulated=batch.tasks[0].data_seed is not None)
         self._forecasters: Sequence[Forecaster] | Forecaster = [
             _unpickled(learnt.forecaster) for learnt in batch.learnt
         ] or assemble(model, self._ranking)
@@ -138,7 +138,7 @@ class _BatchRun:
         scheme, observed = self._scheme, task.series
         if task.data_seed is not None:
             series = Series(
-                _draw(self._setting.data, task.data_seed, task.process).values,
+                _draw(self._spec.data, task.data_seed, task.process).values,
                 observed.period,
                 observed.name,
             )
@@ -167,50 +167,50 @@ class _BatchRun:
         )
 
     def _backtest(self, task: Task, series: Series, origins: Positions, scheme: Scheme) -> Backtest:
-        setting, forecasters = self._setting, self._forecasters
+        spec, forecasters = self._spec, self._forecasters
         if self._model.role is Role.ORACLE:
             assert task.data_seed is not None
-            forecasters = Known(_draw(setting.data, task.data_seed, task.process).optimum)
+            forecasters = Known(_draw(spec.data, task.data_seed, task.process).optimum)
             scheme = scheme.model_copy(update={"window": None, "refit": "never"})
         if task.test_start is None:
-            return backtest(forecasters, series, origins, scheme, setting.seed)
+            return backtest(forecasters, series, origins, scheme, spec.seed)
         try:
             levels = list(dict.fromkeys([*scheme.levels, *DECILE_LEVELS]))
-            return backtest(forecasters, series, origins, scheme, setting.seed, levels)
+            return backtest(forecasters, series, origins, scheme, spec.seed, levels)
         except KeyError as error:
             if error.args[:1] not in [(level,) for level in DECILE_LEVELS]:
                 raise
-            return backtest(forecasters, series, origins, scheme, setting.seed)  # it has no deciles
+            return backtest(forecasters, series, origins, scheme, spec.seed)  # it has no deciles
 
     def _optimum(self, task: Task, optimal: Forecast, actual: Array) -> Optimum:
-        setting = self._setting
-        if setting.earlier_estimators:
+        spec = self._spec
+        if spec.earlier_estimators:
             return as_before_format_3(optimal, actual)
-        replicate = (setting.data, task.data_seed, task.process)
-        expected = _expected(*replicate, setting.evaluation, task.test_start)
+        replicate = (spec.data, task.data_seed, task.process)
+        expected = _expected(*replicate, spec.evaluation, task.test_start)
         return Optimum(optimal, expected, _draw(*replicate).continuous)
 
     def _outcome(self, task: Task) -> Outcome:
-        setting, optimal, drawn = self._setting, None, {}
+        spec, optimal, drawn = self._spec, None, {}
         series, origins, scheme = self._case(task)
         if task.test_start is not None:
             actual = actuals(series.values, origins, scheme.horizon)
             if np.isnan(actual).all():
                 raise SkipTask("the test part holds no values to score")
             if task.data_seed is not None:
-                drawn = _draw(setting.data, task.data_seed, task.process).coefficients
+                drawn = _draw(spec.data, task.data_seed, task.process).coefficients
                 if self._model.role is not Role.ORACLE:
                     optimal = _optimal(
-                        setting.data,
+                        spec.data,
                         task.data_seed,
                         task.process,
-                        setting.evaluation,
+                        spec.evaluation,
                         task.test_start,
                     )
         self._ready()
         run = self._backtest(task, series, origins, scheme)
         forecast, summary = (
-            floored(run.forecast, series.values, origins, setting.non_negative),
+            floored(run.forecast, series.values, origins, spec.non_negative),
             run.summary,
         )
         ahead = task.test_start is None and self._model.uses_regressors
@@ -259,7 +259,7 @@ class _BatchRun:
         simulated = None
         try:
             if task.data_seed is not None:
-                simulated = pack(_draw(self._setting.data, task.data_seed, task.process).values)
+                simulated = pack(_draw(self._spec.data, task.data_seed, task.process).values)
             outcome = self._outcome(task)
         except (Exception, SystemExit) as error:
             outcome = Outcome(task.id, *_status_of(error))
@@ -286,7 +286,7 @@ class _BatchRun:
         if len(self._batch.tasks) > 1 and (self._batch.learnt or self._model.gains_from_batches):
             self._announce()
         outcomes = [self._attempt(task) for task in self._batch.tasks]
-        if self._batch.learnt and '"plugin":{' in self._setting.model:
+        if self._batch.learnt and '"plugin":{' in self._spec.model:
             self._audit_across(outcomes)
         return outcomes
 
@@ -299,9 +299,9 @@ def execute(job: Job, ready: Callable[[], None] = lambda: None) -> Result:
     """
     try:
         gc.disable()  # collecting while torch or pmdarima is imported adds a fifth to that time
-        if job.setting.classes:
-            _receive(job.setting.classes)
-        model = _model(job.setting.model)
+        if job.spec.classes:
+            _receive(job.spec.classes)
+        model = _model(job.spec.model)
         gc.enable()
         with warnings.catch_warnings(action="ignore"):  # a bad result is caught, and is a row
             if isinstance(job, PanelJob):

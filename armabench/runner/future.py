@@ -23,7 +23,7 @@ from armabench.runner.dispatch import dispatch
 from armabench.runner.jobs import Batch, Learnt, Staged, Task
 from armabench.runner.panels import panel_jobs
 from armabench.runner.pools import Pool
-from armabench.runner.preparing import batch_size, compile_kernels, setting_of
+from armabench.runner.preparing import batch_size, compile_kernels, job_spec
 from armabench.store.record import Progress
 from armabench.store.rows import OK, SKIPPED, Outcome, unpack_forecast
 
@@ -111,7 +111,7 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
             loaded.account.warnings.append(warning)
             observer.note(f"WARNING: {warning}.")
     compile_kernels([json.loads(request.model)], [], observer)
-    setting = setting_of(
+    spec = job_spec(
         request.label,
         request.model,
         canonical(scheme.model_dump()),
@@ -125,7 +125,7 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
     wanted = [task for task in tasks if task.id not in outcomes]
 
     def batches(learnt: list[Learnt]) -> Iterator[Batch]:
-        return (Batch(setting, wanted[i : i + size], learnt) for i in range(0, len(wanted), size))
+        return (Batch(spec, wanted[i : i + size], learnt) for i in range(0, len(wanted), size))
 
     work: Iterator[Batch | Staged] = batches([])
     if several and needs_panel(model):
@@ -133,7 +133,7 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
             update={"horizon": max(t.horizon or scheme.horizon for t in tasks)}
         )
         first = panel_jobs(
-            setting._replace(evaluation=canonical(longest.model_dump())), longest,
+            spec._replace(evaluation=canonical(longest.model_dump())), longest,
             lambda index: tasks[index].series, [None] * len(tasks), shared_cut=loaded.shared_cut,
         )  # fmt: skip
         work = iter([Staged(first, batches)])

@@ -8,7 +8,7 @@ from armabench.data.real.observed import Observed
 from armabench.store.rows import OK, Outcome
 
 
-class Setting(NamedTuple):
+class JobSpec(NamedTuple):
     """What all tasks of one model on one data block share. Specs are JSON text."""
 
     label: str
@@ -45,13 +45,13 @@ class Learnt(NamedTuple):
 
 
 class PanelJob(NamedTuple):
-    setting: Setting
+    spec: JobSpec
     panel: Sequence[Series]
     step: int  # between the origins that it will serve; 0 if there is one
 
 
 class Batch(NamedTuple):
-    setting: Setting
+    spec: JobSpec
     tasks: Sequence[Task]
     learnt: Sequence[Learnt] = ()  # for each fit of a backtest
     panel_size: int = 1

@@ -10,7 +10,7 @@ from armabench.core.series import Positions, Series
 from armabench.data.real.observed import Observed
 from armabench.evaluation.backtest import training_start
 from armabench.evaluation.scheme import Scheme
-from armabench.runner.jobs import PanelJob, Setting
+from armabench.runner.jobs import JobSpec, PanelJob
 
 MOST_SERIES, MOST_POINTS = 5000, 3_000_000
 
@@ -32,7 +32,7 @@ def _sample(lengths: Positions, seed: int) -> Positions:
 
 
 def panel_jobs(
-    setting: Setting,
+    spec: JobSpec,
     scheme: Scheme,
     series_at: Callable[[int], Observed],
     test_starts: Sequence[int | None],
@@ -51,9 +51,7 @@ def panel_jobs(
         if shared_cut and own:
             for fit, date in enumerate(series.timeline.raw(np.array(own)).tolist()):
                 dates[fit] = min(dates.get(fit, date), date)
-    sample = [
-        (index, series_at(index)) for index in _sample(np.array(lengths), setting.seed).tolist()
-    ]
+    sample = [(index, series_at(index)) for index in _sample(np.array(lengths), spec.seed).tolist()]
     for fit in range(max(map(len, origins))):
         panel: list[Series] = []
         for index, series in sample:
@@ -65,4 +63,4 @@ def panel_jobs(
             with contextlib.suppress(SkipTask):
                 start = training_start(series.values, stop, scheme.window)
                 panel.append(series.as_series(scheme.horizon).until(stop, scheme.horizon, start))
-        yield PanelJob(setting, panel, scheme.step if rolling else 0)
+        yield PanelJob(spec, panel, scheme.step if rolling else 0)

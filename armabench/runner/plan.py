@@ -44,13 +44,13 @@ def unused_regressors(models: dict[str, Model], loaded: Loaded) -> list[str]:
     blind = [
         label
         for label, m in models.items()
-        if m.role is not Role.YARDSTICK and not m.uses_regressors
+        if m.role is not Role.BASELINE and not m.uses_regressors
     ]
     return [f"Regressors are not used by {listing(blind)}."] if has_any and blind else []
 
 
 @functools.cache
-def _yardstick(name: str) -> ModelBlock:
+def _baseline(name: str) -> ModelBlock:
     return Block.of(name, MODELS.load(name)())
 
 
@@ -141,7 +141,7 @@ class Planner:
         else:
             seasonal = any(series.period > 1 for series in self._real_series(cell))
             names = ["naive", "seasonal_naive"] if seasonal else ["naive"]
-        return cell.models | {name: _yardstick(name) for name in names if name not in cell.models}
+        return cell.models | {name: _baseline(name) for name in names if name not in cell.models}
 
     def _series_id(self, cell: Cell, key: int) -> int:
         """`key` is a simulated series' seed, or a real one's place in its file."""

@@ -31,7 +31,7 @@ def local_pool(jobs: int | None) -> Iterator[Pool]:
     workers, cores, gpu = Workers(), ThreadPoolExecutor(slots), ThreadPoolExecutor(1)
 
     def submit(job: Job) -> "Future[Result]":  # one worker owns the GPU
-        return (gpu if job.setting.on_gpu else cores).submit(workers.run, job)
+        return (gpu if job.spec.on_gpu else cores).submit(workers.run, job)
 
     try:
         yield Pool(submit, lambda: slots, lambda: cores.submit(workers.start))

@@ -1,4 +1,4 @@
-"""What must be settled before any job is sent: compiled kernels, and each model's setting."""
+"""What must be settled before any job is sent: compiled kernels, and each model's spec."""
 
 import json
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from armabench.kernels.cache import ensure_compiled
 from armabench.models import MODELS
 from armabench.models.base import Model
 from armabench.models.compose.assembly import libraries_of, needs_panel
-from armabench.runner.jobs import Setting
+from armabench.runner.jobs import JobSpec
 
 MOST_IN_BATCH, POINTS_IN_BATCH, FEWEST_BATCHES = 64, 100_000, 16
 
@@ -42,15 +42,15 @@ def batch_size(model: Model, series: int, points: int) -> int:
     return max(min(by_count, MOST_IN_BATCH, POINTS_IN_BATCH * series // max(points, 1)), 1)
 
 
-def setting_of(
+def job_spec(
     label: str, model: str, evaluation: str, data: str, seed: int, *, several: bool
-) -> Setting:
+) -> JobSpec:
     model_spec, data_spec = json.loads(model), json.loads(data)
     options = MODELS.build(model_spec)
     given = [
         p.reference for spec in (model_spec, data_spec) for p in plugins_in(spec) if p.is_given
     ]
-    return Setting(
+    return JobSpec(
         label, model, evaluation, data, seed, options.timeout, several,
         data_spec.get("non_negative", False) if "plugin" not in data_spec else False,
         options.on_gpu, pack_given(given) if given else None,

@@ -10,9 +10,9 @@ from armabench.data.processes.base import Simulated
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
 from armabench.models.compose.assembly import needs_panel
-from armabench.runner.jobs import Batch, Learnt, Setting, Staged, Task
+from armabench.runner.jobs import Batch, JobSpec, Learnt, Staged, Task
 from armabench.runner.panels import panel_jobs
-from armabench.runner.preparing import setting_of
+from armabench.runner.preparing import job_spec
 from armabench.store.rows import TaskRow, observed_of
 from armabench.store.writer import Writer
 
@@ -25,7 +25,7 @@ class Queue:
         self._sources = writer.meta()["sources"]
         self._data_of = {index: data for data, ids in self._real.items() for index in ids}
         self._series = functools.lru_cache(maxsize=128)(self._read_series)
-        self._setting = functools.lru_cache(maxsize=256)(self._make_setting)
+        self._spec = functools.lru_cache(maxsize=256)(self._make_spec)
         self._process = functools.lru_cache(maxsize=8)(
             lambda data: DATA.build(json.loads(self._specs[data]))
         )
@@ -47,20 +47,16 @@ class Queue:
             self._prepared[series_id] = process.prepared(row.seed)
         return row.data, task._replace(process=self._prepared.get(series_id))
 
-    def _make_setting(self, label: str, model: int, evaluation: int, data: int) -> Setting:
+    def _make_spec(self, label: str, model: int, evaluation: int, data: int) -> JobSpec:
         specs, several = self._specs, len(self._real.get(data, ())) > 1
-        setting = setting_of(
-            label, specs[model], specs[evaluation], specs[data], 0, several=several
-        )
-        return setting._replace(earlier_estimators=self._writer.earlier_estimators)
+        spec = job_spec(label, specs[model], specs[evaluation], specs[data], 0, several=several)
+        return spec._replace(earlier_estimators=self._writer.earlier_estimators)
 
     def _batch(self, rows: list[TaskRow], learnt: list[Learnt]) -> Batch:
         first, data = rows[0], self._series(rows[0].series)[0]
-        setting = self._setting(first.label, first.model, first.evaluation, data)
+        spec = self._spec(first.label, first.model, first.evaluation, data)
         tasks = [self._series(r.series)[1]._replace(id=r.id, test_start=r.test_start) for r in rows]
-        return Batch(
-            setting._replace(seed=first.seed), tasks, learnt, len(self._real.get(data, [0]))
-        )
+        return Batch(spec._replace(seed=first.seed), tasks, learnt, len(self._real.get(data, [0])))
 
     def _panel_of(self, rows: list[TaskRow]) -> tuple[int, ...] | None:
         first, data = rows[0], self._data_of.get(rows[0].series)
@@ -71,7 +67,7 @@ class Queue:
     def _staged(self, data: int, batches: list[list[TaskRow]]) -> Staged:
         first, ids = batches[0][0], self._real[data]
         jobs = panel_jobs(
-            self._batch([first], []).setting,
+            self._batch([first], []).spec,
             Scheme.model_validate(json.loads(self._specs[first.evaluation])),
             lambda index: self._series(ids[index])[1].series,
             self._writer.test_starts(first, ids),

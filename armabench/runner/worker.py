@@ -40,7 +40,7 @@ def _serve(pipe: Connection, lifeline: Connection) -> None:
         pipe.send(None)
         while True:
             job = pipe.recv()
-            timed = job.setting.timeout
+            timed = job.spec.timeout
             pipe.send(execute(job, lambda: pipe.send(None)) if timed else execute(job))
 
 
@@ -88,12 +88,12 @@ class Worker:
         self.start()
         self._pipe.send(job)
         result: Result | None = self._pipe.recv()
-        if result is None and self._pipe.poll(min(job.setting.timeout or 0, 1e6)):
+        if result is None and self._pipe.poll(min(job.spec.timeout or 0, 1e6)):
             result = self._pipe.recv()
         if result is not None:
             return result
         self._stop()
-        return failure(job, FAILED, f"ended at its timeout of {job.setting.timeout:g} s")
+        return failure(job, FAILED, f"ended at its timeout of {job.spec.timeout:g} s")
 
     def run(self, job: Job) -> Result:
         """A worker that dies may have been killed from outside, so its job gets a second try."""

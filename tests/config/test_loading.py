@@ -93,7 +93,7 @@ BOMB = "a0: &a0 [1, 1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
         (BASE + "sweep: {data.phii: [0.1]}", ":3: data.phii is not an option"),
         (BASE + f"sweep: {{seed: {list(range(2000))}, data.T: {list(range(50, 2050))}}}", "4,000,000 cells.*8,000,000 tasks"),
         (BASE.replace("naive: ", "lstm: {tune: {space: {layers: {low: 1.0, high: 3.0}}}}"), "space.layers must be a whole"),
-        (BASE.replace("naive: ", "mean: {type: drift}"), "name of a yardstick"),
+        (BASE.replace("naive: ", "mean: {type: drift}"), "name of a baseline"),
         ("data: {type: dataset, name: lynx}\nmodels: {oracle: }", ":2: .*needs simulated data"),
         (BASE.replace("naive: ", f"m: {{type: '{PLUGINS}:Last', paws: 1}}"), "Did you mean pause"),
         (BASE.replace("naive: ", f"m: {{type: '{PLUGINS}:Lost'}}"), "Did you mean Last"),

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
         ("drift", [10.6, 12.2, 13.8]),
     ],
 )
-def test_yardsticks_by_hand(kind, expected):
+def test_baselines_by_hand(kind, expected):
     run = run_model({"type": kind}, [1, 2, 4, 4, np.nan, 9, 0, 0, 0], 2, test=3, horizon=3)
     np.testing.assert_allclose(run.forecast.mean[0], expected)
 

@@ -31,7 +31,7 @@ WRAPPED = [
     {"type": "subset_ar", "tune": {"trials": 4, "space": {"max_lag": {"low": 1, "high": 9}}}},
     {"type": "theta", "calibrate": True, "optimised": True},
 ]
-YARDSTICKS = ("mean", "naive", "seasonal_naive", "drift", "intermittent")
+BASELINES = ("mean", "naive", "seasonal_naive", "drift", "intermittent")
 # These depend on where 0 lies, by design: they are multiplicative, or count.
 NEED_A_ZERO = ("auto", "ets", "ces", "theta", "ensemble", "intermittent", "boosting")
 
@@ -130,7 +130,7 @@ def test_a_spike_at_the_end_explodes_nothing(spec):
     assert np.abs(found.mean).max() < 3 * y[-1]
 
 
-@each(PLAIN, but=(*YARDSTICKS, "chronos"))  # Chronos-Bolt has no 95% interval
+@each(PLAIN, but=(*BASELINES, "chronos"))  # Chronos-Bolt has no 95% interval
 @pytest.mark.parametrize("slope", [5, -0.7])
 def test_the_interval_after_a_long_gap_holds_the_truth(spec, slope):
     y = 200 + slope * np.arange(121) + arma(121, seed=6)[0]
@@ -138,7 +138,7 @@ def test_the_interval_after_a_long_gap_holds_the_truth(spec, slope):
     assert found.lower[95][0] < 200 + slope * 120 < found.upper[95][0]
 
 
-@each(PLAIN, but=(*YARDSTICKS, "chronos"))
+@each(PLAIN, but=(*BASELINES, "chronos"))
 def test_a_trend_goes_on_when_every_other_value_is_missing(spec):
     y = 100 + 5 * np.arange(125) + arma(125, seed=7)[0]
     holed = Series(np.where(np.arange(119) % 2, np.nan, y[:119]), 12)

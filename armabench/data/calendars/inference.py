@@ -175,7 +175,7 @@ def _has_weekly_pattern(days: Positions, values: Array) -> bool:
     """Judged on the first weeks alone, which any training part holds."""
     rows = slice(min(5 * WEEKS_JUDGED, len(days) // 2))
     changes, weekday = np.diff(values[rows]), days[rows][1:] % 7
-    changes, weekday = changes[changes == changes], weekday[changes == changes]
+    changes, weekday = changes[~np.isnan(changes)], weekday[~np.isnan(changes)]
     if len(changes) < 10:
         return False
     means = np.bincount(weekday, changes) / np.maximum(np.bincount(weekday), 1)

@@ -119,7 +119,7 @@ class Loaded:
             start, end = (longest.timeline.label(at) for at in (0, len(longest.values) - 1))
             zone = longest.timeline.calendar.zone
             parts.append(f"{start} to {end}{f' ({zone})' if zone else ''}")
-        if gaps := sum(np.count_nonzero(series.values != series.values) for series in filled):
+        if gaps := sum(np.count_nonzero(np.isnan(series.values)) for series in filled):
             parts.append(count(int(gaps), "gap"))
         roles = "; ".join(
             f"{role}: {listing(names, 6)}" for role, names in self.roles.items() if names

@@ -81,7 +81,7 @@ def usual_flags(columns: dict[str, Array], series: Positions) -> dict[str, float
     shares, within = defaultdict[str, dict[str, float]](dict), series[1:] == series[:-1]
     changing = set()
     for name, column in columns.items():
-        seen, source = column[column == column], name.partition("=")[0]
+        seen, source = column[~np.isnan(column)], name.partition("=")[0]
         if len(seen) and ((seen == 0) | (seen == 1)).all():
             shares[source][name] = float(seen.mean())
             if (np.abs(np.diff(column))[within] > 0).any():

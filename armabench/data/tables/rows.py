@@ -104,7 +104,7 @@ def _with_future(
 ) -> tuple[Rows, Positions]:
     """With the future file's rows that follow each series' last value, and which those are."""
     whose, picked = _future_rows(points, later)
-    valued = rows.values == rows.values
+    valued = ~np.isnan(rows.values)
     last = np.full(len(points.names), rows.times.min() - 1)
     np.maximum.at(last, rows.series[valued], rows.times[valued])
     if later.times:
@@ -182,7 +182,7 @@ def read_rows(
 
     source = (np.cumsum(in_table) - 1)[rows.points % len(in_table)]  # each point's row of `body`
     valued = np.zeros(len(body) + (len(later.table.body) if later else 0), bool)
-    valued[source[values == values]] = True
+    valued[source[~np.isnan(values)]] = True
     if later:
         rows, picked = _with_future(rows, points, later, zone)
         source = np.append(source, len(body) + picked)
@@ -294,7 +294,7 @@ def in_order(rows: Rows, points: Points, options: DataFile, zone: str | None) ->
     def merge_known(column: Array) -> Array:
         """The future file's value takes the place of a blank row's."""
         column, replaced = column.copy(), where[from_future]
-        column[replaced[column[replaced] == column[replaced]] - 1] = np.nan
+        column[replaced[~np.isnan(column[replaced])] - 1] = np.nan
         return merge(column, "mean")
 
     return dataclasses.replace(

@@ -53,7 +53,7 @@ def _refuse_stray(points: Positions, times: Positions) -> None:
 def _ask_about_zeros(values: Array, absent: int, account: Account) -> None:
     if absent < 5 or absent < SOME_ABSENT * (absent + len(values)):
         return
-    seen, share = values[values == values], absent / (absent + len(values))
+    seen, share = values[~np.isnan(values)], absent / (absent + len(values))
     if (seen == 0).any() or np.mean(seen < 0) >= 0.05:
         return
     if (seen == np.rint(seen)).all() and (share > MANY_ABSENT or np.abs(seen).min() <= SMALL_COUNT):
@@ -224,7 +224,7 @@ def to_series(
     if dated and options.gaps == "keep":
         rows, dates = _without_stray_days(rows, dates, account)
     edges = np.searchsorted(rows.series, np.arange(len(points.names) + 1))
-    valued = np.flatnonzero(rows.values == rows.values) if np.isnan(rows.values).any() else None
+    valued = np.flatnonzero(~np.isnan(rows.values)) if np.isnan(rows.values).any() else None
     last = (
         edges[1:] - 1
         if valued is None

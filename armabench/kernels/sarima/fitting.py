@@ -28,7 +28,7 @@ def fit_arima(
 
     For the errors of a regression, `differences` are settled and `regressors` count as terms.
     """
-    gaps = int(np.count_nonzero(y != y))
+    gaps = int(np.count_nonzero(np.isnan(y)))
     if len(y) - gaps < MIN_LENGTH:
         raise SkipTask(
             f"an ARIMA needs at least {MIN_LENGTH} points, and the series has {len(y) - gaps}"
@@ -46,7 +46,7 @@ def fit_arima(
     d, seasonal_d = differences or choose_differences(
         y, period, d, seasonal_d, options.max_d, options.max_D
     )
-    if gaps and seasonal_d and len(np.unique(np.flatnonzero(y == y) % period)) < period:
+    if gaps and seasonal_d and len(np.unique(np.flatnonzero(~np.isnan(y)) % period)) < period:
         notes.append(
             "some seasons are never observed, so their forecasts are guesses without intervals; "
             "if those times do not exist, set gaps: close and the period"
@@ -74,7 +74,7 @@ def refit_arima(fit: ArimaFit, y: Array, *, search_again: bool) -> ArimaFit:
     old, options = fit.series, fit.options
     if search_again:
         return fit_arima(y, old.period, options, (old.d, old.seasonal_d), old.regressors)
-    gaps = int(np.count_nonzero(y != y))
+    gaps = int(np.count_nonzero(np.isnan(y)))
     series = standardise(y, old.d, old.seasonal_d, old.period, gaps, old.regressors)
     if not series.varies:
         return ArimaFit.exact(series, options, fit.notes)

@@ -113,7 +113,7 @@ class Sarima:
         last = int(origins[-1])
         baseline = self._trend(last + horizon)
         unit = self.sigma or 1.0
-        if self.warm_up and y[0] == y[0]:  # differences ignore a level; removing it keeps digits
+        if self.warm_up and not np.isnan(y[0]):  # differences ignore a level, which costs digits
             baseline += y[0]
         centred = (y[:last] - baseline[:last]) / unit
         mean, variance = predict(centred, *self.polynomials(), origins, horizon)

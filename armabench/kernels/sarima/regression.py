@@ -68,7 +68,7 @@ def slopes_given(y: Array, columns: Array, model: Sarima) -> tuple[Array, Array]
 def fit_regression(y: Array, columns: Array, period: int, options: ArimaOptions) -> RegressionFit:
     """`columns` is (regressors, len(y)), of about unit size and without gaps."""
     none, level = np.zeros(0), y - y[0] * (options.constant is not False)
-    used = int(np.count_nonzero(y == y))
+    used = int(np.count_nonzero(~np.isnan(y)))
 
     def plain_slopes(d: int, seasonal_d: int) -> tuple[list[int], Array]:
         constant = options.constant if options.constant is not None else d + seasonal_d < 2

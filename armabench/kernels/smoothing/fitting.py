@@ -96,7 +96,7 @@ class Sample:
 
     def __init__(self, y: Array, filled: Array) -> None:
         self._y, self._filled = y, filled
-        self.used = len(y) - int(np.count_nonzero(y != y))
+        self.used = len(y) - int(np.count_nonzero(np.isnan(y)))
         self._change = float(np.abs(filled[1:] - filled[:-1]).mean()) or 1.0
         self._scaled = functools.cache(self._scale)
         self._starts = functools.cache(self._start)

@@ -30,7 +30,7 @@ from armabench.models.auto.shocks import WithoutShocks
 from armabench.models.boosting.options import Boosting
 from armabench.models.compose.calibrate import BASE_LEVEL, FEWEST_SERIES, Widths
 from armabench.models.compose.ensemble import Combined, Member, blend
-from armabench.models.compose.inner_backtest import rehearse, rehearse_panel
+from armabench.models.compose.inner_backtest import inner_backtest, inner_panel_backtest
 from armabench.models.compose.special_dates import WithSpecialDates
 from armabench.models.compose.wrapper import anticipate, fitted_from, with_summary
 from armabench.models.features.regressors import varies
@@ -40,9 +40,9 @@ from armabench.models.statistical.intermittent import Intermittent, is_sparse
 
 OWN, NETWORK, TREES = "own", "a pooled network", "boosted trees"
 NETWORK_SERIES, TREE_POINTS = 40, 400  # the fewest that each is worth its time on
-REHEARSED_SERIES, REHEARSED_POINTS = 250, 60_000
-REHEARSAL_EFFORT = 0.3  # of the final fit's training
-AMPLE_POINTS, LARGE_TREES = 30_000, Boosting(trees=400, leaves=63, learning_rate=0.07)
+BACKTESTED_SERIES, BACKTESTED_POINTS = 250, 60_000
+BACKTEST_EFFORT = 0.3  # of the final fit's training
+LONG_SERIES, LARGE_TREES = 30_000, Boosting(trees=400, leaves=63, learning_rate=0.07)
 WEIGHT_STEPS, SMALLEST_WEIGHT = 20, 0.2
 
 
@@ -53,7 +53,7 @@ class _Own:
         return (Intermittent() if is_sparse(history.values) else Classical()).fit(history, context)
 
 
-class _Yardstick:
+class _Baseline:
     def fit(self, history: Series, context: FitContext) -> Fitted:
         return (SeasonalNaive() if len(history) >= history.period else Naive()).fit(
             history, context
@@ -78,7 +78,7 @@ def _groups(panel: Sequence[Series], effort: float) -> dict[str, Forecaster]:
         from armabench.models.boosting.direct import Direct
 
         pooled = len(panel) >= FEWEST_SERIES
-        ample = not pooled and effort == 1 and len(panel[0]) >= AMPLE_POINTS
+        ample = not pooled and effort == 1 and len(panel[0]) >= LONG_SERIES
         if pooled or min(map(len, panel)) >= TREE_POINTS:
             groups[TREES] = Direct(LARGE_TREES if ample else Boosting(pooled=pooled), effort)
     return groups
@@ -132,14 +132,14 @@ def _blended(case: Case, weights: dict[str, float]) -> Trial:
 def _against_naive(pairs: Sequence[tuple[Trial, Trial]]) -> str:
     if not pairs:
         return ""
-    trials, yardsticks = zip(*pairs, strict=True)
+    trials, baselines = zip(*pairs, strict=True)
     period = trials[0].training.period
     scales = [trial.naive_error(1, 2) if len(trials) > 1 else 1.0 for trial in trials]
     ours, theirs = (
         np.nansum(
             [np.sqrt(np.nanmean(t.squared) / scale) for t, scale in zip(side, scales, strict=True)]
         )
-        for side in (trials, yardsticks)
+        for side in (trials, baselines)
     )
     if not theirs > 0:
         return ""
@@ -239,7 +239,7 @@ def _from_cases(
 def _trust(series: Series, names: Sequence[str]) -> float:
     """Where seasons are long or regressors matter, groups differ by far more than chance."""
     if TREES in names:
-        return 1.0 if len(series) >= AMPLE_POINTS else 0.8
+        return 1.0 if len(series) >= LONG_SERIES else 0.8
     return 0.5 if series.period >= 24 else 0.0
 
 
@@ -247,15 +247,15 @@ class _EachAlone:
     """Too few series to learn across: each is rehearsed on its own end."""
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
-        groups, n, case = _groups([history], REHEARSAL_EFFORT), len(history), Case()
+        groups, n, case = _groups([history], BACKTEST_EFFORT), len(history), Case()
         held_out = min(
             max(n // 8, context.horizon), n // 3, max(60 * history.period, context.horizon, 400)
         )
         sparse = is_sparse(history.values)
-        for name, group in (groups | {"naive": _Yardstick()}).items():
+        for name, group in (groups | {"naive": _Baseline()}).items():
             with contextlib.suppress(SkipTask):
                 if n - held_out >= FEWEST_POINTS:
-                    case[name] = rehearse(
+                    case[name] = inner_backtest(
                         _adjusted(group, sparse or name == "naive"),
                         history,
                         held_out,
@@ -273,12 +273,12 @@ def choose(panel: Sequence[Series], context: FitContext) -> Forecaster:
     if len(usable) < FEWEST_SERIES:
         return _EachAlone()
     most = int(
-        np.clip(REHEARSED_POINTS * len(usable) / sum(map(len, usable)), 60, REHEARSED_SERIES)
+        np.clip(BACKTESTED_POINTS * len(usable) / sum(map(len, usable)), 60, BACKTESTED_SERIES)
     )
     rehearsed: dict[str, dict[int, Trial]] = {}
-    for name, group in (_groups(usable, REHEARSAL_EFFORT) | {"naive": _Yardstick()}).items():
+    for name, group in (_groups(usable, BACKTEST_EFFORT) | {"naive": _Baseline()}).items():
         with contextlib.suppress(Exception):  # it fails again below, and is dropped with a note
-            rehearsed[name] = rehearse_panel(group, usable, context, [BASE_LEVEL], most)
+            rehearsed[name] = inner_panel_backtest(group, usable, context, [BASE_LEVEL], most)
     cases = [
         {name: trials[index] for name, trials in rehearsed.items() if index in trials}
         for index in rehearsed.get(OWN, {}).keys() & rehearsed.get("naive", {}).keys()

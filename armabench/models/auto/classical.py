@@ -56,7 +56,7 @@ class _Latest(Wrapper):
     points: int
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
-        last = int(np.flatnonzero(history.values == history.values)[-1]) + 1
+        last = int(np.flatnonzero(~np.isnan(history.values))[-1]) + 1
         if not (start := training_start(history.values, last, self.points)):
             return self.inner.fit(history, context)
         fitted = self.inner.fit(history.between(start, len(history)), context)

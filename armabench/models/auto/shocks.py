@@ -19,7 +19,7 @@ def _departures(y: Array, period: int) -> Array:
     """From a trend and a season that are medians throughout, so that no shock can bend them."""
     line = y - np.median(y[period:] - y[:-period]) / period * np.arange(len(y))
     by_season = np.append(line, np.full(-len(y) % period, np.nan)).reshape(-1, period)
-    ordered, counts = np.sort(by_season, axis=0), np.count_nonzero(by_season == by_season, axis=0)
+    ordered, counts = np.sort(by_season, axis=0), np.count_nonzero(~np.isnan(by_season), axis=0)
     line -= np.resize(ordered[counts // 2, np.arange(period)], len(y))
     width = min(SEASONS_SMOOTHED * max(period, 6), len(y))
     stride = max(width // 8, 1)

@@ -144,7 +144,7 @@ class _Learnt(OnePassFitted):
         return _predict(self.estimator, table, self.unit).clip(*self.reach)
 
     def anticipate(self, histories: Sequence[Series], horizon: int) -> None:
-        ready = [series for series in histories if series.values[-1] == series.values[-1]]
+        ready = [series for series in histories if not np.isnan(series.values[-1])]
         tables = [self._rows(series, np.array([len(series)]), horizon).table for series in ready]
         self.anticipated.clear()
         if tables:

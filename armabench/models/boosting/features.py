@@ -34,7 +34,7 @@ class _Sums:
     """Means over any stretch before a position, passing over gaps."""
 
     def __init__(self, values: Array, weights: Array | None = None) -> None:
-        seen = (values == values) * (1.0 if weights is None else weights)
+        seen = ~np.isnan(values) * (1.0 if weights is None else weights)
         self._totals = np.concatenate([[0.0], np.cumsum(np.where(seen > 0, values, 0.0))])
         self._counts = np.concatenate([[0.0], np.cumsum(seen)])
 
@@ -81,7 +81,7 @@ class Features:
         first, targets = series.values[0], origins + steps
         raw = series.values - first  # sums of values near 1e9 would lose their digits
         y = carry_forward(raw, self.cycles[0]) if self.cycles else raw
-        y, sums, window = np.where(y == y, y, carry_forward(raw)), _Sums(raw), self.window
+        y, sums, window = np.where(~np.isnan(y), y, carry_forward(raw)), _Sums(raw), self.window
         level, long = sums.mean(origins, window), sums.mean(origins, 4 * window)
         lag = self.cycles[0] if self.cycles else 1
         changes = np.abs(y - y[np.maximum(np.arange(len(y)) - lag, 0)])
@@ -112,7 +112,7 @@ class Features:
             for count in (CYCLES_AVERAGED, 2 * CYCLES_AVERAGED):  # each against its own level
                 around = [sums.mean(origins - k * cycle, cycle) for k in range(count)]
                 shapes = earlier[:count] - around
-                add_value(level + np.nansum(shapes, 0) / np.maximum((shapes == shapes).sum(0), 1))
+                add_value(level + np.nansum(shapes, 0) / np.maximum((~np.isnan(shapes)).sum(0), 1))
         if self.year:
             then = targets - (steps // self.year + 1) * self.year
             before = sums.mean(then - steps, window)
@@ -120,7 +120,7 @@ class Features:
             add_value(level + sums.mean(np.minimum(then + lag // 2 + 1, origins), lag) - before)
         columns += [("linear", noise / unit), ("age", np.log(np.minimum(origins, 4 * window)))]
         if self.relative:
-            zeros = _Sums(np.where(raw == raw, series.values == 0, np.nan))
+            zeros = _Sums(np.where(~np.isnan(raw), series.values == 0, np.nan))
             columns += [
                 ("linear", zeros.mean(origins, width)) for width in (window // 2, 4 * window)
             ]

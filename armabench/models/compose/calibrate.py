@@ -14,7 +14,7 @@ from armabench.core.gaps import observed
 from armabench.core.series import Array, Positions, Series
 from armabench.evaluation.asking import from_origins
 from armabench.evaluation.metrics import Trial
-from armabench.models.compose.inner_backtest import rehearse, rehearse_panel
+from armabench.models.compose.inner_backtest import inner_backtest, inner_panel_backtest
 from armabench.models.compose.wrapper import Wrapper, fitted_from, learn, with_note
 
 BASE_LEVEL = 80.0  # every width is a multiple of the model's own at this level
@@ -59,7 +59,7 @@ class Widths:
             deviation = np.where(trial.error > 0, below, above)
             rows.append(trial.absolute / np.where(deviation > 0, deviation, np.nan))
         ratios = np.vstack(rows)
-        horizon, counts = ratios.shape[1], np.count_nonzero(ratios == ratios, axis=0)
+        horizon, counts = ratios.shape[1], np.count_nonzero(~np.isnan(ratios), axis=0)
         if not counts.any():
             raise SkipTask("there are no errors to calibrate on")
         # Within a series, errors h steps ahead overlap.
@@ -125,7 +125,7 @@ class Calibrated(Wrapper):
     def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Self:
         widths = None
         if len(panel) >= FEWEST_SERIES:
-            trials = rehearse_panel(self.inner, panel, context, [BASE_LEVEL], MOST_SERIES)
+            trials = inner_panel_backtest(self.inner, panel, context, [BASE_LEVEL], MOST_SERIES)
             widths = Widths.of(list(trials.values()))
         return dataclasses.replace(self, inner=learn(self.inner, panel, context), widths=widths)
 
@@ -134,7 +134,7 @@ class Calibrated(Wrapper):
         try:
             held_out = min(max(len(history) // 4, 2 * context.horizon), len(history) // 2)
             widths = self.widths or Widths.of(
-                [rehearse(self.inner, history, held_out, context, [BASE_LEVEL])]
+                [inner_backtest(self.inner, history, held_out, context, [BASE_LEVEL])]
             )
         except SkipTask as reason:
             summary = with_note(fitted, f"not calibrated, as on less of the series it {reason}")

@@ -45,7 +45,7 @@ def blend(parts: Sequence[Forecast], weights: Array, combine: str = "mean") -> F
     """The points are combined; the intervals are the mean of the members' that have any."""
     means, ends = np.array([part.mean for part in parts]), np.array([*map(_ends, parts)])
     mean = np.median(means, axis=0) if combine == "median" else np.average(means, 0, weights)
-    given = weights[:, None, None, None] * (ends == ends)
+    given = weights[:, None, None, None] * (~np.isnan(ends))
     with np.errstate(invalid="ignore"):
         offsets = (given * np.nan_to_num(ends)).sum(axis=0) / given.sum(axis=0)
     return Forecast.from_quantiles(mean, mean + offsets, list(parts[0].lower))

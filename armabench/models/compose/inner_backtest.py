@@ -16,7 +16,7 @@ from armabench.models.compose.wrapper import anticipate, learn
 MOST_FORECASTS = 50_000  # from one series; past this, origins are thinned
 
 
-def rehearse(
+def inner_backtest(
     forecaster: Forecaster, history: Series, held_out: int, context: FitContext, levels: Levels
 ) -> Trial:
     """Forecasts of the last `held_out` points by a fit that stops before them."""
@@ -34,7 +34,7 @@ def rehearse(
     return Trial(run.forecast, actual, history.until(start))
 
 
-def rehearse_panel(
+def inner_panel_backtest(
     forecaster: Forecaster, panel: Sequence[Series], context: FitContext, levels: Levels, most: int
 ) -> dict[int, Trial]:
     """The same with every series' last horizon held out, tried on up to `most`; by position."""
@@ -51,7 +51,7 @@ def rehearse_panel(
     anticipate(learnt, earlier[::stride], horizon)
     for i, held in cases[::stride]:
         try:
-            trials[i] = rehearse(learnt, panel[i], held, context, levels)
+            trials[i] = inner_backtest(learnt, panel[i], held, context, levels)
         except (SkipTask, ContractError):  # the series' own task will say so
             continue
     if not trials:

@@ -91,7 +91,7 @@ def _guerrero(values: Array, period: int) -> float:
     from statsmodels.base.transform import BoxCox
 
     known, window = (
-        carry_forward(values[: np.flatnonzero(values == values)[-1] + 1]),
+        carry_forward(values[: np.flatnonzero(~np.isnan(values))[-1] + 1]),
         max(period, 2),
     )
     if len(known) < 2 * window or not np.ptp(known):

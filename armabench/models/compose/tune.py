@@ -15,7 +15,7 @@ from armabench.core.settings import Settings
 from armabench.evaluation.metrics import Trial, metric_table
 from armabench.evaluation.scoring import ACTUAL_TOTAL, score
 from armabench.models.base import Range, Tune
-from armabench.models.compose.inner_backtest import rehearse, rehearse_panel
+from armabench.models.compose.inner_backtest import inner_backtest, inner_panel_backtest
 from armabench.models.compose.wrapper import learn, with_summary
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ class Tuned:
             return self
         trials = self._search(
             lambda model: [
-                *rehearse_panel(model, panel, context, self._levels, MOST_SERIES).values()
+                *inner_panel_backtest(model, panel, context, self._levels, MOST_SERIES).values()
             ],
             context.seed,
         )
@@ -107,7 +107,7 @@ class Tuned:
         else:
             held_out = max(len(history) // 5, context.horizon)
             trials = self._search(
-                lambda model: [rehearse(model, history, held_out, context, self._levels)],
+                lambda model: [inner_backtest(model, history, held_out, context, self._levels)],
                 context.seed,
             )
             best = self.build(_best(trials))

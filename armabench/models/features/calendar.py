@@ -18,7 +18,7 @@ def calendar_places(series: Series, length: int) -> Array:
     return np.array([(clock - days) / one_day, weekday, day_of_month, of_year])
 
 
-def calendar_waves(series: Series, length: int) -> Array:
+def calendar_terms(series: Series, length: int) -> Array:
     """The same as smooth inputs, for a network."""
     of_day, weekday, _, of_year = calendar_places(series, length)
     angles = 2 * np.pi * np.array([of_day, weekday / 7, of_year])

@@ -56,7 +56,7 @@ class PanelColumns:
             for row, column in zip(rows, columns, strict=True):
                 values = to_length(source[column.name], length).clip(*column.bounds)
                 row[:] = (values - column.centre) / column.scale
-            rows[rows != rows] = 0.0
+            rows[np.isnan(rows)] = 0.0
             return rows
 
         return table(self.known, series.known), table(self.past, series.past)

@@ -8,7 +8,7 @@ import numpy as np
 from armabench.core.gaps import interpolated
 from armabench.core.series import Array
 
-MOST_WAVES, HIGHEST_HARMONIC = 40, 100
+MOST_HARMONICS, HIGHEST_HARMONIC = 40, 100
 NEIGHBOURS = 12  # frequencies on each side, against which a harmonic must stand out
 STANDS_OUT = 12.0  # times their median power; noise does so about once in 500 tries
 
@@ -41,18 +41,18 @@ def harmonics(values: Array, periods: Sequence[float]) -> dict[float, list[int]]
             if own and height > STANDS_OUT:
                 ranked.append((-height / math.sqrt(harmonic), period, harmonic))
     found: dict[float, list[int]] = {}
-    for _, period, harmonic in sorted(sorted(ranked)[:MOST_WAVES], key=lambda wave: wave[1:]):
+    for _, period, harmonic in sorted(sorted(ranked)[:MOST_HARMONICS], key=lambda term: term[1:]):
         found.setdefault(period, []).append(harmonic)
     return found
 
 
-def waves(chosen: dict[float, list[int]], length: int) -> Array:
+def fourier_terms(chosen: dict[float, list[int]], length: int) -> Array:
     """A sine and a cosine for each harmonic, as (2 * harmonics, length)."""
     table, row = np.zeros((2 * sum(map(len, chosen.values())), length)), 0
     for period, numbers in chosen.items():
         cycle = int(period) if period == int(period) else length
         angles = np.arange(min(cycle, length)) * (2 * np.pi / period)
         for number in numbers:
-            for wave in (np.sin, np.cos):
-                table[row], row = np.resize(wave(number * angles), length), row + 1
+            for function in (np.sin, np.cos):
+                table[row], row = np.resize(function(number * angles), length), row + 1
     return table

@@ -78,7 +78,7 @@ class _Pretrained(OnePassFitted):
     summary: FitSummary
 
     def _request(self, series: Series, origin: int, horizon: int) -> _Request:
-        last = int(np.flatnonzero(series.values[:origin] == series.values[:origin])[-1])
+        last = int(np.flatnonzero(~np.isnan(series.values[:origin]))[-1])
         start = max(min(origin - self.options.context, last), 0)
         target = series.values[start:origin]
         centre, scale = _centre_and_scale(target)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 
-class Tuned(NamedTuple):
+class Constants(NamedTuple):
     steps: float  # in the first round
     targets: (
         float  # in a window, at a horizon of 1; later ones see more points than a forecast does
@@ -26,12 +26,12 @@ class Tuned(NamedTuple):
 
 
 BY_POINTS = {
-    200: Tuned(80, 21, 0.07, 0.22, 0.04, 1.4, 0.14, 1.5, -2.0, 8.6, 11.0, 4.0),
-    1400: Tuned(160, 21, 0.11, 0.22, 0.04, 2.0, 0.39, 1.8, -1.5, 6.5, 6.0, 85.0),
-    14_000: Tuned(470, 7, 0.115, 0.18, 0.11, 2.4, 0.19, 1.7, -0.8, 10.0, 0.4, 70.0),
+    200: Constants(80, 21, 0.07, 0.22, 0.04, 1.4, 0.14, 1.5, -2.0, 8.6, 11.0, 4.0),
+    1400: Constants(160, 21, 0.11, 0.22, 0.04, 2.0, 0.39, 1.8, -1.5, 6.5, 6.0, 85.0),
+    14_000: Constants(470, 7, 0.115, 0.18, 0.11, 2.4, 0.19, 1.7, -0.8, 10.0, 0.4, 70.0),
 }
 
 
-def tuned_for(points: int) -> Tuned:
+def tuned_for(points: int) -> Constants:
     sizes, table = np.log(list(BY_POINTS)), np.array(list(BY_POINTS.values()))
-    return Tuned(*(float(np.interp(np.log(points), sizes, column)) for column in table.T))
+    return Constants(*(float(np.interp(np.log(points), sizes, column)) for column in table.T))

@@ -168,7 +168,7 @@ def fit_network(options: Neural, history: Series, context: FitContext) -> Fitted
     differencing, period = Differencing.of(options, history, context.horizon), history.period
     table, changes = differencing.inputs(history, 0)
     inputs = torch.tensor(np.rint(table * GRID) / GRID, dtype=torch.float32, device=device)
-    counts = torch.tensor(changes == changes).to(inputs)
+    counts = torch.tensor(~np.isnan(changes)).to(inputs)
     held_out = validation_size(len(history))
     points = len(changes) - held_out
     chunk = _chunk_size(options.chunk_size, points, period)

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from armabench.models.neural.bodies import body_of, recurrent_layers
-from armabench.models.neural.constants import Tuned, tuned_for
+from armabench.models.neural.constants import Constants, tuned_for
 from armabench.models.neural.options import Mlp, Neural, Recurrent
 
 OUTPUT_GAIN = 50.0  # lets a state that stays near its linear range carry the signal
-# By gate, in PyTorch's order. Tuned cells start out replacing most of their state at each step.
+# By gate, in PyTorch's order. Constants cells start out replacing most of their state at each step.
 TUNED_BIASES = {"LSTM": (0.8, 0.0, 0.0, 1.15), "GRU": (1.15, 0.0, 0.0)}
 DELAY_FACTORS = {"LSTM": 1.0, "GRU": 0.58}
 FORGET_GATE, CANDIDATE = 1, 2
@@ -107,7 +107,7 @@ class Sequential(OneStep):
         for _, _, bias, _ in self.matrices()[:-1]:
             bias.view(-1, units)[FORGET_GATE] = 1.0  # in a GRU, the update gate
 
-    def _start_as_delay_line(self, cell: str, units: int, tuned: Tuned) -> None:
+    def _start_as_delay_line(self, cell: str, units: int, tuned: Constants) -> None:
         """Each unit passes its state to the next: a delay line, whose lags training only weighs."""
         self.head.weight.zero_()  # untrained, it forecasts no change
         delay_line = DELAY_FACTORS[cell] * tuned.delay * torch.eye(units).roll(1, 0)

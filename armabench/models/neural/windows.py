@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from armabench.core.series import Array, Positions, Series
-from armabench.models.features.calendar import calendar_waves
+from armabench.models.features.calendar import calendar_terms
 from armabench.models.features.panel_columns import PanelColumns
 
 STEPS, LONGEST_WINDOW = 14, 1400  # a body reads about this many patches of values
@@ -54,7 +54,7 @@ class Windows:
         back = origins[:, None] + np.arange(width)
         values = np.concatenate([np.full(width, np.nan), series.values])[back]
         values[:, : width - self.length] = np.nan
-        seen = values == values
+        seen = ~np.isnan(values)
         last = values[np.arange(len(values)), width - 1 - seen[:, ::-1].argmax(axis=1)][:, None]
         moved = np.where(seen, values - last, 0.0)  # around the last value, which keeps digits
 
@@ -81,7 +81,7 @@ class Windows:
             usual = (columns[: len(known)] * seen).sum(axis=2) / np.maximum(seen.sum(axis=1), 1)
             ahead += [*known[:, targets], *(known[:, targets] - usual[..., None])]
         if self.calendar:
-            ahead += list(calendar_waves(series, len(series) + self.horizon)[:, targets])
+            ahead += list(calendar_terms(series, len(series) + self.horizon)[:, targets])
         if ahead:  # effects often go by the level, which is this many spreads
             ahead.append(np.broadcast_to(np.minimum(size / unit, 20) / 5, targets.shape))
         return Batch(

@@ -1,4 +1,4 @@
-"""An ARIMA around the effects of regressors, and of waves for the seasons that it cannot carry."""
+"""An ARIMA around the effects of regressors, and of Fourier terms for further seasons."""
 
 import dataclasses
 from dataclasses import dataclass, field
@@ -17,11 +17,11 @@ from armabench.kernels.sarima.result import ArimaFit
 from armabench.models.base import require_points
 from armabench.models.compose.effects import Effect
 from armabench.models.features.regressors import Regressors
-from armabench.models.features.seasons import harmonics, waves
+from armabench.models.features.seasons import fourier_terms, harmonics
 from armabench.models.statistical.linear_effect import LinearEffect
 
 # A seasonal fit costs the length times the period, and several times that with gaps. Past this,
-# waves carry the season, and are no less accurate on so many cycles.
+# Fourier terms carry the season, and are no less accurate on so many cycles.
 SEASONAL_WORK, GAP_FACTOR, ALWAYS_SEASONAL = 500_000, 5, 12
 LARGEST_TABLE = 30_000_000  # cells; a longer series has its slopes fitted on its end
 
@@ -42,7 +42,7 @@ class ArimaRegression:
     regressors: Regressors
     linear: LinearEffect | None = None  # of the regressors
     seasons: dict[float, list[int]] = field(default_factory=dict)
-    # One for each regressor and wave; zero, without an error, where it was dropped.
+    # One for each regressor and Fourier term; zero, without an error, if it was dropped.
     slopes: Array = field(default_factory=lambda: np.zeros(0))
     standard_errors: Array = field(default_factory=lambda: np.zeros(0))
 
@@ -59,7 +59,7 @@ class ArimaRegression:
         if not regressors.columns and not seasons:
             return cls(fit_arima(y, period, options), regressors)
         require_points(history, MIN_LENGTH)
-        table = np.vstack([regressors.table(history, len(y)), waves(seasons, len(y))])
+        table = np.vstack([regressors.table(history, len(y)), fourier_terms(seasons, len(y))])
         start = max(len(y) - LARGEST_TABLE // len(table), 0)
         start += int(np.isnan(y[start:]).argmin())
         fit = fit_regression(y[start:], table[:, start:], period, options)
@@ -74,13 +74,15 @@ class ArimaRegression:
         return bool(self.slopes.any())
 
     def effect(self, series: Series, length: int, skipped: int = 0) -> Effect:
-        """What the regressors and waves add. The fit's first value is this series' at `skipped`."""
+        """What the regressors and Fourier terms add. The fit began at `skipped`."""
         used = len(self.regressors.columns)
         total, doubt = self.linear.of(series, length) if self.linear else Effect(np.zeros(length))
         for period, numbers in self.seasons.items():
             cycle = min(int(period), length) if period == int(period) else length
             slopes = self.slopes[used : (used := used + 2 * len(numbers))]
-            total[skipped:] += np.resize(slopes @ waves({period: numbers}, cycle), length - skipped)
+            total[skipped:] += np.resize(
+                slopes @ fourier_terms({period: numbers}, cycle), length - skipped
+            )
         return Effect(total, doubt)
 
     @property
@@ -91,7 +93,9 @@ class ArimaRegression:
             c.title for c, slope in zip(self.regressors.columns, self.slopes, strict=False) if slope
         ]
         parts = [listing(parts, 4)] if parts else []
-        parts += [f"{len(numbers)} waves of {period:g}" for period, numbers in self.seasons.items()]
+        parts += [
+            f"{len(numbers)} harmonics of {period:g}" for period, numbers in self.seasons.items()
+        ]
         return f"{self.errors.name}, around {', '.join(parts)}"
 
     @property

@@ -14,7 +14,7 @@ from armabench.models.base import Model, Role
 
 def _changes(values: Array, slope: float = 0.0) -> Array:
     """Between observed values, each scaled to the spread of one step."""
-    time = np.flatnonzero(values == values)
+    time = np.flatnonzero(~np.isnan(values))
     steps = np.diff(time)
     return np.asarray((np.diff(values[time]) - slope * steps) / np.sqrt(steps))
 
@@ -75,11 +75,11 @@ class _Walk(OnePassFitted):
         return Forecast.gaussian(values[source.astype(int)] + self.slope * lags, deviation, levels)
 
 
-class Yardstick(Model):
-    role = Role.YARDSTICK
+class Baseline(Model):
+    role = Role.BASELINE
 
 
-class Mean(Yardstick):
+class Mean(Baseline):
     """The mean of the training part."""
 
     def fit(self, history: Series, context: FitContext) -> _Level:
@@ -89,14 +89,14 @@ class Mean(Yardstick):
         return _Level(level, deviation, FitSummary("mean", warm_up=1))
 
 
-class Naive(Yardstick):
+class Naive(Baseline):
     """The last value."""
 
     def fit(self, history: Series, context: FitContext) -> _Walk:
         return _Walk(1, _deviation(_changes(history.values), 0), FitSummary("naive", warm_up=1))
 
 
-class SeasonalNaive(Yardstick):
+class SeasonalNaive(Baseline):
     """The last value from the same season."""
 
     def fit(self, history: Series, context: FitContext) -> _Walk:
@@ -107,7 +107,7 @@ class SeasonalNaive(Yardstick):
         return _Walk(lag, deviation, FitSummary(f"seasonal naive[{lag}]", warm_up=lag))
 
 
-class Drift(Yardstick):
+class Drift(Baseline):
     """The last value, plus the training part's average change."""
 
     def fit(self, history: Series, context: FitContext) -> _Walk:

@@ -41,7 +41,7 @@ class Ces(Smoothing):
         if np.nanmax(y) - np.nanmin(y) <= NEARLY_CONSTANT * np.nanmax(np.abs(y)):
             return Ets().fit(history, context)  # a rate of growth cannot be told from none
         forms = [Form(CES)]
-        seasons_seen = len(np.unique(np.flatnonzero(y == y) % period))
+        seasons_seen = len(np.unique(np.flatnonzero(~np.isnan(y)) % period))
         if period > 1 and len(y) >= 2 * period and seasons_seen == period:
             forms.append(Form(CES, season=ADD, period=period))
         if not (fits := sample_of(y).search(forms)):

@@ -65,7 +65,7 @@ class _FittedRate(OnePassFitted):
     def rates(self, values: Array, origins: Positions, horizon: int) -> Array:
         season = np.resize(self.season, len(values) + horizon)
         # Before its first sale, an item may not have been on offer.
-        on_offer = np.maximum.accumulate(values > 0) & (values == values)
+        on_offer = np.maximum.accumulate(values > 0) & (~np.isnan(values))
         sold, exposure = np.where(on_offer, values, 0.0), season[: len(values)] * on_offer
         first = int(on_offer.argmax())  # that sale ended a wait, which counts for something
         exposure[first] += min(first, self.memories[0]) * on_offer[first]
@@ -89,7 +89,7 @@ class _FittedRate(OnePassFitted):
 
 def _season(values: Array, period: int, dispersion: float) -> Array:
     """Each slot's share of sales, shrunk towards an even one by how much chance could explain."""
-    seen = values == values
+    seen = ~np.isnan(values)
     slots = np.flatnonzero(seen) % period
     sold, expected = np.bincount(slots, values[seen], period), np.bincount(slots, minlength=period)
     expected = expected * sold.sum() / expected.sum()

@@ -94,11 +94,11 @@ class Looks(dict[str, Look]):
             self[label] = (
                 Look(INK, DASHES[1])
                 if role is Role.ORACLE
-                else next(grey if role is Role.YARDSTICK else own)
+                else next(grey if role is Role.BASELINE else own)
             )
 
     def is_reference(self, model: str) -> bool:
-        return self.roles[model] in (Role.ORACLE, Role.YARDSTICK)
+        return self.roles[model] in (Role.ORACLE, Role.BASELINE)
 
 
 def short(value: object, most: int = 40) -> str:

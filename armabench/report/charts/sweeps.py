@@ -237,7 +237,7 @@ def sweep_charts(
         rows if bars else rows.assign(**{f"{metric.name}_{end}": np.nan for end in ("low", "high")})
     )
     winners = ranked[ranked["eligible"]].drop_duplicates("cell")
-    # A yardstick's score is often a hundred times the others', and would flatten the picture.
+    # A baseline's score is often a hundred times the others', and would flatten the picture.
     models, won = list(rows["model"].unique()), set(winners["model"])
     drawn = [m for m in models if m in won or not looks.is_reference(m)]
     drawn = drawn if drawn and (len(keys) > 1 or metric.simulated) else models
@@ -266,7 +266,7 @@ def sweep_charts(
         else ""
     )
     if left_out := [model for model in models if model not in drawn]:
-        reading += f" Yardsticks that win no cell are left out: {listing(left_out)}."
+        reading += f" Baselines that win no cell are left out: {listing(left_out)}."
     charts = [
         Chart(
             "sweep",
