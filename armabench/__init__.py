@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-__version__ = "0.3.0"
+from armabench.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from armabench.api.diagnose import diagnose

@@ -158,7 +158,7 @@ def fits(scratch: Path) -> Rows:
         ({"type": "theta", "optimised": True}, "DynamicOptimizedTheta"),
     ):
         model = MODELS.build(spec)
-        load_library(model.needs[0])
+        load_library(model.traits().libraries[0])
         began = _cpu_seconds()
         for case in cases:
             history = armabench.Series(case["y"], case["period"])

@@ -11,8 +11,7 @@ from armabench.core.series import Series
 from armabench.evaluation.backtest import backtest
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
-from armabench.models.compose.assembly import assemble, needs_panel
-from armabench.models.compose.wrapper import learn
+from armabench.models.compose.assembly import assemble, traits_of
 
 ROOT = Path(__file__).parent.parent
 PLUGINS = Path(__file__).parent / "fixtures" / "plugins.py"
@@ -53,8 +52,8 @@ def run_model(spec, values, period=1, seed=0, **evaluation):
 def learnt(spec, panel, horizon):
     """A model after its stage across series, if it has one."""
     model = MODELS.build(spec)
-    context = FitContext(0, horizon)
-    return learn(assemble(model), panel, context) if needs_panel(model) else assemble(model)
+    tree = assemble(model)
+    return tree.fit_panel(panel, FitContext(0, horizon)) if traits_of(model).learns_across else tree
 
 
 def forecast_of(spec, series, horizon):

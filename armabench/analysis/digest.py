@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
-from armabench import __version__
 from armabench.core.settings import Settings
+from armabench.core.version import __version__
 
 DIGEST = "summary.json"
 

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 from armabench.config.cells import Cell
 from armabench.config.experiment import Experiment
-from armabench.core.contract import FitContext, Forecaster
 from armabench.core.errors import SkipTask, count, describe
 from armabench.core.gaps import observed
+from armabench.core.plugins import plugins_in
 from armabench.core.series import Series
+from armabench.core.tree import Forecaster, outline
 from armabench.data.processes.base import Simulated
+from armabench.models.compose.assembly import assemble, traits_of
 from armabench.runner.plan import Planner
 
 TRIAL_LENGTH, TRIAL_SERIES = 1000, 6
@@ -29,9 +31,7 @@ def _trial_panel(cell: Cell, planner: Planner) -> list[Series]:
             update={"T": min(process.T, max(TRIAL_LENGTH, 4 * process.season))}
         )
         return [Series(short.replicate(0).values, process.season)]
-    longest = sorted(
-        planner.loaded[cell.data.spec].series, key=lambda s: -len(observed(s.values))
-    )
+    longest = sorted(planner.loaded[cell.data.spec].series, key=lambda s: -len(observed(s.values)))
     panel = [
         s.as_series() for s in longest[:TRIAL_SERIES] if len(s.values) >= len(longest[0].values) / 2
     ]
@@ -42,8 +42,6 @@ def _try_plugin(cell: Cell, label: str | None, planner: Planner) -> None:
     from armabench.data.processes.plugin import PluginProcess
     from armabench.evaluation.conformance import check_model, check_process
     from armabench.kernels.cache import load_library
-    from armabench.models.compose.assembly import assemble, libraries_of
-    from armabench.models.compose.wrapper import learn
 
     scheme, panel = cell.evaluation.options, _trial_panel(cell, planner)  # refuses a bad simulation
     if label is None:
@@ -58,13 +56,25 @@ def _try_plugin(cell: Cell, label: str | None, planner: Planner) -> None:
         )
         return
     model = cell.models[label].options.with_options({"tune": None})
-    for name in libraries_of(model):
+    for name in traits_of(model).libraries:
         load_library(name)
 
     def build(training_parts: Sequence[Series]) -> Forecaster:
-        return learn(assemble(model), training_parts, FitContext(0, scheme.horizon, 1))
+        return assemble(model).fit_panel(training_parts, scheme.context(0, rolling=True))
 
     check_model(build, panel, scheme)
+
+
+def _trees(experiment: Experiment) -> list[str]:
+    """Outline what each model is made of, in the first cell that has it."""
+    first = {k: b.options for cell in reversed(experiment.cells) for k, b in cell.models.items()}
+    trees = {label: assemble(model) for label, model in first.items()}
+    return [
+        line
+        for label, tree in trees.items()
+        if tree.children
+        for line in (f"Model {label}:", *(f"  {node}" for node in outline(tree)))
+    ]
 
 
 def check_experiment(experiment: Experiment) -> Checked:
@@ -83,10 +93,12 @@ def check_experiment(experiment: Experiment) -> Checked:
     if planner.fits > len(plan.tasks):
         lines.append(f"With tuning and refitting, that is {count(planner.fits, 'fit')}.")
 
+    lines += _trees(experiment)
+
     plugins: dict[str, tuple[Cell, str | None]] = {}
     for cell in experiment.cells:
         for label, block in [(None, cell.data), *cell.models.items()]:
-            if '"plugin":{' in block.spec:
+            if plugins_in(block.as_spec()):
                 plugins.setdefault(label or block.type.rpartition(":")[2], (cell, label))
     breaches = []
     for name, (cell, label) in plugins.items():

@@ -9,10 +9,10 @@ from typing import Annotated
 
 import typer
 
-from armabench import __version__
 from armabench.cli import data_files, experiments, listings
 from armabench.cli.terminal import say
 from armabench.core.errors import ArmabenchError, InputError
+from armabench.core.version import __version__
 
 COLLECT_AFTER = 200_000  # new objects
 

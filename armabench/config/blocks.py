@@ -37,7 +37,7 @@ _EXPECTED = {
 def _as_typed(spec: Settings) -> Settings:
     typed = {key: value for key, value in spec.items() if key not in INTERNAL}
     typed |= spec.get("own", {})
-    if spec["type"] == "ensemble":
+    if "members" in spec and "plugin" not in spec:
         typed["members"] = list(map(_as_typed, spec["members"]))
     return typed
 
@@ -179,11 +179,11 @@ def check_block(
             (*path, "type"), f": {type_name} is not a type. {suggest(type_name, registry)} {own}"
         )
         return None
-    if type_name == "ensemble" and "members" in options:
+    kind = registry.load(type_name)
+    if "members" in kind.model_fields and "members" in options:
         options["members"] = _members(options["members"], (*path, "members"), folder, complain)
         if options["members"] is None:
             return None
-    kind = registry.load(type_name)
     try:
         checked = check_options(
             kind, _with_classes(kind, type_name, options, folder), path, complain

@@ -24,6 +24,7 @@ class FitContext:
     seed: int = 0
     horizon: int = 1  # the longest
     step: int = 0  # between origins, the first being the history's end; 0 if that is the only one
+    metric: str = "mse"  # what the forecasts are judged by, and so what tuning minimises
 
 
 @functools.cache
@@ -118,18 +119,6 @@ class Fitted(Protocol):
 
     def forecast(self, history: Series, horizon: int, levels: Levels) -> Forecast:
         """Forecast past the end of `history`, which starts where the fitted one did."""
-
-
-class Forecaster(Protocol):
-    """A model's options. Whatever is learnt from data is learnt inside `fit`."""
-
-    def fit(self, history: Series, context: FitContext) -> Fitted: ...
-
-
-class PanelForecaster(Protocol):
-    """A model that learns from many series' training parts before it meets each one."""
-
-    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster: ...
 
 
 class Process(Fitted, Protocol):

@@ -219,9 +219,9 @@ class Plugin(Options):
 
 
 def blocks_in(spec: Settings) -> Iterator[Settings]:
-    """A block, and the members of an ensemble at any depth."""
+    """Yield a stored block, and its members at any depth, without running any plug-in."""
     yield spec
-    for member in spec["members"] if spec.get("type") == "ensemble" else ():
+    for member in () if "plugin" in spec else spec.get("members", ()):
         yield from blocks_in(member)
 
 

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from armabench.core.contract import (
-    FitContext,
     FitSummary,
     Fitted,
     Forecast,
-    Forecaster,
     Levels,
     merge,
     summary_of,
@@ -19,6 +17,7 @@ from armabench.core.contract import (
 from armabench.core.errors import ContractError, SkipTask
 from armabench.core.gaps import first_observed
 from armabench.core.series import Array, Positions, Series
+from armabench.core.tree import Forecaster
 from armabench.evaluation.asking import from_origins
 from armabench.evaluation.audit import audited
 from armabench.evaluation.scheme import Scheme
@@ -65,7 +64,7 @@ def backtest(
     levels: Levels | None = None,
 ) -> Backtest:
     """`forecasters` is one for all fits, or what was learnt across series for each of them."""
-    context = FitContext(seed, scheme.horizon, scheme.step if len(origins) > 1 else 0)
+    context = scheme.context(seed, rolling=len(origins) > 1)
     levels = scheme.levels if levels is None else levels
     parts, seconds, first = [], 0.0, None
     for index, block in enumerate(scheme.blocks(origins)):

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from armabench.core.contract import FitContext, Fitted, Forecast, Forecaster, Process
+from armabench.core.contract import FitContext, Fitted, Forecast, Process
 from armabench.core.errors import ContractError, LookAheadError
 from armabench.core.series import Array, Series
+from armabench.core.tree import Forecaster
 from armabench.evaluation.asking import from_past
 from armabench.evaluation.backtest import backtest
 from armabench.evaluation.scheme import Scheme

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from armabench.core import limits
+from armabench.core.contract import FitContext
 from armabench.core.errors import InputError, SkipTask, suggest
 from armabench.core.options import DateText, Horizon, OneOrMore, Options, Size
 from armabench.core.series import Positions
@@ -90,6 +91,10 @@ class Scheme(Options):
     def ranking(self, *, simulated: bool, several: bool) -> str:
         """Series in different units need a scaled error, and MASE would reward forecasting 0."""
         return self.metric or ("excess_pct" if simulated else "rmsse" if several else "rmse")
+
+    def context(self, seed: int, *, rolling: bool) -> FitContext:
+        """Say what will be asked of a fit. `rolling` is whether it serves several origins."""
+        return FitContext(seed, self.horizon, self.step if rolling else 0, self.metric or "mse")
 
     @property
     def overlap(self) -> int:

@@ -1,17 +1,19 @@
 """The options that every model takes. Model files import heavy libraries inside `fit` only."""
 
 import enum
+from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Discriminator, Field, JsonValue, Tag, model_validator
 
-from armabench.core.contract import FitContext, Fitted, Forecaster
+from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import SkipTask
 from armabench.core.gaps import observed
 from armabench.core.options import Count, Options, Positive, Size
 from armabench.core.series import Series
 from armabench.core.settings import Settings
+from armabench.core.tree import Forecaster
 
 
 class Role(enum.StrEnum):
@@ -49,8 +51,8 @@ class Tune(Options):
     space: dict[str, Dimension] = Field(min_length=1)
 
 
-class Model(Options):
-    """The options that all types share."""
+class Model(Options, Forecaster):
+    """The options that all types share. A subclass adds its own, and a `fit` method."""
 
     transform: Literal["log", "boxcox"] | None = Field(
         default=None, description="fit on this scale"
@@ -62,51 +64,10 @@ class Model(Options):
     )
 
     role: ClassVar[Role] = Role.CONTENDER
-    # Raise it when the same options give other forecasts: `resume` then repeats the model's tasks.
-    revision: ClassVar[int] = 1
-    # Imported, and their kernels loaded, before any clock starts.
-    needs: ClassVar[tuple[str, ...]] = ()
     # Costlier tasks start first, so that workers finish together. Cheap ones go in batches.
     cost: ClassVar[int] = 0
     # The option that may name a class of the user's, which is then captured as `plugin`.
     class_option: ClassVar[str | None] = None
-
-    @property
-    def libraries(self) -> tuple[str, ...]:
-        return self.needs
-
-    @property
-    def random(self) -> bool:
-        """Whether the seed matters. If not, replicates on real data are one task."""
-        return False
-
-    @property
-    def learns_across(self) -> bool:
-        """Whether `fit_panel` does anything."""
-        return False
-
-    @property
-    def uses_regressors(self) -> bool:
-        return False
-
-    @property
-    def on_gpu(self) -> bool:
-        return False
-
-    @property
-    def gains_from_batches(self) -> bool:
-        """Whether it has `anticipate`, and needs no stage across series to make use of it."""
-        return False
-
-    def forecaster(self, metric: str) -> Forecaster:
-        """What is fitted: the model itself, unless it has members that may tune by `metric`."""
-        return self
-
-    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
-        return self
-
-    def fit(self, history: Series, context: FitContext) -> Fitted:
-        raise NotImplementedError
 
     def dump_with(self, changes: Settings) -> Settings:
         return self.model_dump() | changes
@@ -115,15 +76,30 @@ class Model(Options):
         return self.model_validate(self.dump_with(changes))
 
 
-class RandomModel(Model):
+class SeededModel(Model):
+    """A model that may draw at random."""
+
     seed: Count | None = Field(default=None, description="asks for another draw")
 
+
+class Composite(Model):
+    """A model whose options describe a tree of other forecasters."""
+
+    @abstractmethod
+    def build(self) -> Forecaster: ...
+
     @property
-    def random(self) -> bool:
-        return True
+    def children(self) -> Sequence[Forecaster]:
+        return (self.build(),)
+
+    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
+        return self.build().fit_panel(panel, context)
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        return self.build().fit(history, context)
 
 
 def require_points(history: Series, points: int) -> None:
-    """Gaps do not count."""
+    """Raise SkipTask unless the history has this many observed values."""
     if (have := len(observed(history.values))) < points:
         raise SkipTask(f"needs at least {points} points to fit on, and has {have}")

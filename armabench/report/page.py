@@ -16,9 +16,9 @@ import numpy as np
 import pydantic_core
 from markupsafe import Markup
 
-from armabench import __version__
 from armabench.core.formats import TextTable
 from armabench.core.text import printable
+from armabench.core.version import __version__
 from armabench.report.charts.chart import Chart, Look, Mark
 
 MOST_ROWS = 1000

@@ -1,6 +1,5 @@
 """One job, from its specs to its result. Runs in a worker process."""
 
-import contextlib
 import functools
 import gc
 import json
@@ -11,15 +10,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from armabench.core.contract import DECILE_LEVELS, FitContext, Forecast, Forecaster
+from armabench.core.contract import DECILE_LEVELS, FitContext, Forecast
 from armabench.core.errors import LookAheadError, SkipTask, describe
 from armabench.core.plugins import plugins_in, receive_given
 from armabench.core.series import Array, Positions, Series
+from armabench.core.tree import Forecaster, Traits, survey
 from armabench.data import DATA
 from armabench.data.processes.base import Draw, Simulated
 from armabench.evaluation.asking import from_origins
 from armabench.evaluation.audit import differ
-from armabench.evaluation.backtest import Backtest, actuals, backtest, floored, training_start
+from armabench.evaluation.backtest import Backtest, actuals, backtest, floored
 from armabench.evaluation.conformance import OTHERS_FUTURES
 from armabench.evaluation.metrics import ExpectedLosses, Optimum, Trial
 from armabench.evaluation.scheme import Scheme
@@ -27,10 +27,9 @@ from armabench.evaluation.scoring import score
 from armabench.kernels.cache import load_library
 from armabench.models import MODELS
 from armabench.models.base import Model, Role
-from armabench.models.compose.assembly import assemble, libraries_of
-from armabench.models.compose.wrapper import anticipate, learn
+from armabench.models.compose.assembly import assemble, traits_of
 from armabench.models.features.regressors import novelties
-from armabench.models.statistical.oracle import Known
+from armabench.models.statistical.oracle import Oracle
 from armabench.runner.details import fit_details, regressor_effects
 from armabench.runner.jobs import Batch, Job, JobSpec, Learnt, PanelJob, Result, Task, failure
 from armabench.store.migrations import as_before_format_3
@@ -58,11 +57,16 @@ def _receive(classes: bytes) -> None:
 @functools.lru_cache(maxsize=64)
 def _model(spec: str) -> Model:
     model = MODELS.build(block := json.loads(spec))
-    for name in libraries_of(model):
+    for name in traits_of(model).libraries:
         load_library(name)
     for plugin in plugins_in(block):
         plugin.load()
     return model
+
+
+@functools.lru_cache(maxsize=64)
+def _tree(spec: str) -> tuple[Forecaster, Traits]:
+    return (tree := assemble(_model(spec))), survey(tree)
 
 
 @functools.lru_cache(maxsize=64)
@@ -120,19 +124,22 @@ def _learn(job: PanelJob, model: Model) -> Learnt:
     if not job.panel:
         raise SkipTask("no series has values before the earliest cut; set align: ends")
     spec, began = job.spec, time.process_time()
-    context = FitContext(spec.seed, _scheme(spec.evaluation).horizon, job.step)
-    learnt = learn(assemble(model, _ranking(spec, simulated=False)), job.panel, context)
+    context = FitContext(
+        spec.seed, _scheme(spec.evaluation).horizon, job.step, _ranking(spec, simulated=False)
+    )
+    learnt = assemble(model).fit_panel(job.panel, context)
     return Learnt(forecaster=cloudpickle.dumps(learnt), seconds=time.process_time() - began)
 
 
 class _BatchRun:
     def __init__(self, batch: Batch, model: Model, ready: Callable[[], None]) -> None:
         self._batch, self._spec, self._model, self._ready = batch, batch.spec, model, ready
-        self._scheme = _scheme(batch.spec.evaluation)
         self._ranking = _ranking(batch.spec, simulated=batch.tasks[0].data_seed is not None)
+        self._scheme = _scheme(batch.spec.evaluation).model_copy(update={"metric": self._ranking})
+        tree, self._traits = _tree(batch.spec.model)
         self._forecasters: Sequence[Forecaster] | Forecaster = [
             _unpickled(learnt.forecaster) for learnt in batch.learnt
-        ] or assemble(model, self._ranking)
+        ] or tree
 
     def _case(self, task: Task) -> tuple[Series, Positions, Scheme]:
         scheme, observed = self._scheme, task.series
@@ -150,27 +157,13 @@ class _BatchRun:
         assert task.test_start is not None
         return series, scheme.origins(task.test_start, len(series)), scheme
 
-    def _announce(self) -> None:
-        """Series with one origin each are forecast together, by the models that gain from it."""
-        histories = []
-        for task in self._batch.tasks:
-            with contextlib.suppress(SkipTask):
-                series, origins, scheme = self._case(task)
-                if len(origins) == 1 and not task.horizon:
-                    start = training_start(series.values, int(origins[0]), scheme.window)
-                    histories.append(series.until(int(origins[0]), scheme.horizon, start))
-        forecasters = self._forecasters
-        anticipate(
-            forecasters[0] if isinstance(forecasters, Sequence) else forecasters,
-            histories,
-            self._scheme.horizon,
-        )
-
     def _backtest(self, task: Task, series: Series, origins: Positions, scheme: Scheme) -> Backtest:
         spec, forecasters = self._spec, self._forecasters
-        if self._model.role is Role.ORACLE:
+        if isinstance(self._model, Oracle):
             assert task.data_seed is not None
-            forecasters = Known(_draw(spec.data, task.data_seed, task.process).optimum)
+            forecasters = self._model.knowing(
+                _draw(spec.data, task.data_seed, task.process).optimum
+            )
             scheme = scheme.model_copy(update={"window": None, "refit": "never"})
         if task.test_start is None:
             return backtest(forecasters, series, origins, scheme, spec.seed)
@@ -213,7 +206,7 @@ class _BatchRun:
             floored(run.forecast, series.values, origins, spec.non_negative),
             run.summary,
         )
-        ahead = task.test_start is None and self._model.uses_regressors
+        ahead = task.test_start is None and self._traits.uses_regressors
         outcome = Outcome(
             task.id,
             OK,
@@ -236,13 +229,13 @@ class _BatchRun:
             "fit_seconds": run.fit_seconds + shared,
         }
         details = Details(notes=list(summary.notes))
-        if summary.loss and (task.first or not self._model.learns_across):
+        if summary.loss and (task.first or not self._traits.pooled):
             details["loss"] = list(map(dict, summary.loss))
         if task.detailed:
             details |= fit_details(
                 run, scheme.window, (actual - forecast.mean)[:, 0] if scheme.step == 1 else None
             )
-            if self._model.uses_regressors and (
+            if self._traits.uses_regressors and (
                 effects := regressor_effects(run, series, scheme.blocks(origins)[0], scheme.horizon)
             ):
                 details["effects"] = effects
@@ -283,10 +276,8 @@ class _BatchRun:
                 raise LookAheadError(OTHERS_FUTURES)
 
     def outcomes(self) -> list[Outcome]:
-        if len(self._batch.tasks) > 1 and (self._batch.learnt or self._model.gains_from_batches):
-            self._announce()
         outcomes = [self._attempt(task) for task in self._batch.tasks]
-        if self._batch.learnt and '"plugin":{' in self._spec.model:
+        if self._batch.learnt and self._traits.users_model:
             self._audit_across(outcomes)
         return outcomes
 

@@ -18,7 +18,7 @@ from armabench.data.real.observed import Loaded, Observed
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
 from armabench.models.base import Model
-from armabench.models.compose.assembly import needs_panel
+from armabench.models.compose.assembly import traits_of
 from armabench.runner.dispatch import dispatch
 from armabench.runner.jobs import Batch, Learnt, Staged, Task
 from armabench.runner.panels import panel_jobs
@@ -83,6 +83,7 @@ def _missing_known(
 def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Observer) -> Forecasts:
     loaded, data, model = request.loaded, json.loads(request.data), request.options
     scheme = scheme.model_copy(update={"window": request.window, "metric": request.metric})
+    traits = traits_of(model)
     several, tasks, futures = len(loaded.series) > 1, [], {}
     outcomes: dict[int, Outcome] = {}
     holidays = Holidays(data["holidays"], data.get("dated_by")) if data.get("holidays") else None
@@ -94,7 +95,9 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
             steps, times = futures[key]
             horizon = int(steps.max()) + 1 if steps.max() >= scheme.horizon else None
             series = series.with_holidays(holidays, horizon or scheme.horizon)
-            if model.uses_regressors and (missing := _missing_known(series, steps, times, several)):
+            if traits.uses_regressors and (
+                missing := _missing_known(series, steps, times, several)
+            ):
                 # One that ended before the others was discontinued, and must not hold them up.
                 if not (several and np.isnan(series.values[-1])):
                     raise InputError(
@@ -128,7 +131,7 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
         return (Batch(spec, wanted[i : i + size], learnt) for i in range(0, len(wanted), size))
 
     work: Iterator[Batch | Staged] = batches([])
-    if several and needs_panel(model):
+    if several and traits.learns_across:
         longest = scheme.model_copy(
             update={"horizon": max(t.horizon or scheme.horizon for t in tasks)}
         )

@@ -8,16 +8,17 @@ from collections.abc import Callable, Iterable
 from importlib import metadata
 from pathlib import Path
 
-from armabench import __version__
 from armabench.config.experiment import Experiment
 from armabench.core.errors import listing
 from armabench.core.observer import Observer
-from armabench.core.plugins import blocks_in, plugins_in
+from armabench.core.plugins import plugins_in
 from armabench.core.seeds import canonical, fingerprint
 from armabench.core.settings import Settings
+from armabench.core.version import __version__
 from armabench.data.real.id_types import types_of
 from armabench.data.real.observed import Loaded, Observed
 from armabench.models import MODELS
+from armabench.models.compose.assembly import traits_of
 from armabench.runner.dispatch import dispatch
 from armabench.runner.plan import Planner
 from armabench.runner.pools import Pool
@@ -41,8 +42,9 @@ def versions() -> dict[str, str]:
 
 
 def _methods(models: Iterable[Settings]) -> dict[str, int]:
-    types = {block["type"] for spec in models for block in blocks_in(spec)}
-    return {name: MODELS.load(name).revision for name in sorted(types)}
+    """Return the revision of each kind of forecaster in these models' trees."""
+    trees = (traits_of(MODELS.build(spec)) for spec in models)
+    return {kind: number for tree in trees for kind, number in tree.revisions.items()}
 
 
 def series_fingerprint(series: Observed) -> str:
@@ -141,7 +143,11 @@ def _repeat_changed_models(writer: Writer, observer: Observer) -> None:
     """One label never stands for two methods."""
     specs, before = writer.specs(), writer.meta()["methods"]
     now = {id_: _methods([specs[id_]]) for id_ in writer.model_specs()}
-    changed = [id_ for id_, methods in now.items() if not methods.items() <= before.items()]
+    changed = [
+        id_
+        for id_, methods in now.items()
+        if any(before.get(kind, 1) != number for kind, number in methods.items())
+    ]
     if changed:
         current = before | {name: n for methods in now.values() for name, n in methods.items()}
         if labels := writer.forget_models(changed, current):

@@ -20,7 +20,7 @@ from armabench.data.real.sources import Source
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS, ORACLE
 from armabench.models.base import Model, Role
-from armabench.models.compose.assembly import needs_panel
+from armabench.models.compose.assembly import traits_of
 from armabench.runner.preparing import batch_size
 from armabench.store.rows import CellRow, EntryRow, Plan, SeriesRow, TaskRow, to_json
 
@@ -32,7 +32,7 @@ def data_seed(seed: int, replicate: int) -> int:
 
 def model_seed(model: Model, seed: int, replicate: int) -> int:
     """The same whatever the options, so that changing one shows its effect and not a seed's."""
-    return derive_seed("model", seed, replicate) if model.random or model.tune else 0
+    return derive_seed("model", seed, replicate) if traits_of(model).random else 0
 
 
 def series_name(cell: Cell) -> str:
@@ -44,7 +44,7 @@ def unused_regressors(models: dict[str, Model], loaded: Loaded) -> list[str]:
     blind = [
         label
         for label, m in models.items()
-        if m.role is not Role.BASELINE and not m.uses_regressors
+        if m.role is not Role.BASELINE and not traits_of(m).uses_regressors
     ]
     return [f"Regressors are not used by {listing(blind)}."] if has_any and blind else []
 
@@ -213,7 +213,8 @@ class Planner:
             )
         )
         costly_first = sorted(
-            models, key=lambda k: (not needs_panel(models[k].options), -models[k].options.cost)
+            models,
+            key=lambda k: (not traits_of(models[k].options).learns_across, -models[k].options.cost),
         )
         if cell.simulated:  # a series' tasks are neighbours, so a worker simulates it once
             order, sizes = (

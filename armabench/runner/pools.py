@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import loky
 
-from armabench import __version__
 from armabench.core.errors import ArmabenchError, InputError, describe
+from armabench.core.version import __version__
 from armabench.runner.jobs import Job, Result
 from armabench.runner.worker import Workers
 

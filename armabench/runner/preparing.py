@@ -11,7 +11,7 @@ from armabench.data.processes.base import Simulated
 from armabench.kernels.cache import ensure_compiled
 from armabench.models import MODELS
 from armabench.models.base import Model
-from armabench.models.compose.assembly import libraries_of, needs_panel
+from armabench.models.compose.assembly import traits_of
 from armabench.runner.jobs import JobSpec
 
 MOST_IN_BATCH, POINTS_IN_BATCH, FEWEST_BATCHES = 64, 100_000, 16
@@ -21,7 +21,7 @@ def compile_kernels(
     models: Iterable[Settings], data: Iterable[Settings], observer: Observer
 ) -> None:
     """Here, before any worker starts, so that it happens once and the user is told."""
-    modules = {name for spec in models for name in libraries_of(MODELS.build(spec))}
+    modules = {name for spec in models for name in traits_of(MODELS.build(spec)).libraries}
     for kind in map(DATA.load, {spec["type"] for spec in data}):
         modules |= set(kind.needs) if issubclass(kind, Simulated) else set()
     for module in sorted(modules):
@@ -30,15 +30,15 @@ def compile_kernels(
 
 def batch_size(model: Model, series: int, points: int) -> int:
     """How many real series of a model go to a worker at once. It never depends on the workers."""
+    traits = traits_of(model)
     if model.timeout or (
-        model.cost > 1 and not needs_panel(model) and not model.gains_from_batches
+        model.cost > 1 and not traits.learns_across and not traits.gains_from_batches
     ):
         return 1
-    by_count = (
-        MOST_IN_BATCH
-        if model.gains_from_batches
-        else max(series // FEWEST_BATCHES, 4 * needs_panel(model))
-    )
+    if traits.learns_across:
+        by_count = max(series // FEWEST_BATCHES, 4)
+    else:
+        by_count = MOST_IN_BATCH if traits.gains_from_batches else series // FEWEST_BATCHES
     return max(min(by_count, MOST_IN_BATCH, POINTS_IN_BATCH * series // max(points, 1)), 1)
 
 
@@ -53,5 +53,5 @@ def job_spec(
     return JobSpec(
         label, model, evaluation, data, seed, options.timeout, several,
         data_spec.get("non_negative", False) if "plugin" not in data_spec else False,
-        options.on_gpu, pack_given(given) if given else None,
+        traits_of(options).on_gpu, pack_given(given) if given else None,
     )  # fmt: skip

@@ -9,7 +9,7 @@ from armabench.data import DATA
 from armabench.data.processes.base import Simulated
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
-from armabench.models.compose.assembly import needs_panel
+from armabench.models.compose.assembly import traits_of
 from armabench.runner.jobs import Batch, JobSpec, Learnt, Staged, Task
 from armabench.runner.panels import panel_jobs
 from armabench.runner.preparing import job_spec
@@ -30,7 +30,7 @@ class Queue:
             lambda data: DATA.build(json.loads(self._specs[data]))
         )
         self._needs_panel = functools.cache(
-            lambda model: needs_panel(MODELS.build(json.loads(self._specs[model])))
+            lambda model: traits_of(MODELS.build(json.loads(self._specs[model]))).learns_across
         )
         self._prepared: dict[int, bytes | None] = {}
 
@@ -41,7 +41,7 @@ class Queue:
         if row.seed is None:
             place = series_id - self._real[row.data][0]
             return row.data, task._replace(detailed=place < DETAILED_SERIES, first=place == 0)
-        if '"plugin":{' in self._specs[row.data] and series_id not in self._prepared:
+        if series_id not in self._prepared:
             process = self._process(row.data)
             assert isinstance(process, Simulated)
             self._prepared[series_id] = process.prepared(row.seed)

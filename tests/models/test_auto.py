@@ -112,7 +112,7 @@ def test_an_ensembles_member_tunes_by_the_runs_metric():
     )
     series = Series(np.exp(arma(2000)[0]))
     found = {
-        m: assemble(model, m).fit(series, FitContext()).forecast(series, 1, []).mean[0]
+        m: assemble(model).fit(series, FitContext(metric=m)).forecast(series, 1, []).mean[0]
         for m in ("mse", "mae")
     }
     assert found == pytest.approx({"mse": np.exp(0.5), "mae": 1}, rel=0.1)

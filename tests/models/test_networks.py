@@ -239,7 +239,8 @@ def test_a_pooled_networks_held_out_windows_have_a_gap_around_them(windows, hori
 @pytest.mark.parametrize("kind", ["lstm", "chronos"])
 def test_tasks_share_one_worker_only_where_there_is_a_gpu(kind):
     found = [
-        MODELS.build({"type": kind, "device": name}).on_gpu for name in ("cpu", "auto", "cuda:1")
+        MODELS.build({"type": kind, "device": name}).traits().on_gpu
+        for name in ("cpu", "auto", "cuda:1")
     ]
     assert found == [False, torch.cuda.is_available(), True]
 

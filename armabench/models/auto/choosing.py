@@ -5,7 +5,7 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Self, cast
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from armabench.core.contract import (
     FitSummary,
     Fitted,
     Forecast,
-    Forecaster,
     Levels,
     Row,
     summary_of,
@@ -23,18 +22,19 @@ from armabench.core.errors import SkipTask, listing
 from armabench.core.formats import percent
 from armabench.core.gaps import observed
 from armabench.core.series import Positions, Series
+from armabench.core.tree import Forecaster, Pooled
 from armabench.evaluation.asking import from_origins
 from armabench.evaluation.metrics import Trial
 from armabench.models.auto.classical import FEWEST_POINTS, Classical, TooShort
 from armabench.models.auto.shocks import WithoutShocks
-from armabench.models.boosting.options import Boosting
+from armabench.models.boosting.model import Boosting
 from armabench.models.compose.calibrate import BASE_LEVEL, FEWEST_SERIES, Widths
-from armabench.models.compose.ensemble import Combined, Member, blend
+from armabench.models.compose.combine import Combined, Member, blend
 from armabench.models.compose.inner_backtest import inner_backtest, inner_panel_backtest
 from armabench.models.compose.special_dates import WithSpecialDates
-from armabench.models.compose.wrapper import anticipate, fitted_from, with_summary
+from armabench.models.compose.wrapper import Wrapper, fitted_from, with_summary
 from armabench.models.features.regressors import varies
-from armabench.models.neural.options import Mlp
+from armabench.models.neural.models import Mlp
 from armabench.models.statistical.baselines import Naive, SeasonalNaive
 from armabench.models.statistical.intermittent import Intermittent, is_sparse
 
@@ -43,21 +43,49 @@ NETWORK_SERIES, TREE_POINTS = 40, 400  # the fewest that each is worth its time 
 BACKTESTED_SERIES, BACKTESTED_POINTS = 250, 60_000
 BACKTEST_EFFORT = 0.3  # of the final fit's training
 LONG_SERIES, LARGE_TREES = 30_000, Boosting(trees=400, leaves=63, learning_rate=0.07)
+POOLED_MLP = Mlp(pooled=True)
 WEIGHT_STEPS, SMALLEST_WEIGHT = 20, 0.2
 
 
-class _Own:
-    """What suits one series by itself."""
+class _Own(Forecaster):
+    """Fits what suits one series by itself."""
+
+    @property
+    def description(self) -> str:
+        return "by whether the series is sparse"
+
+    @property
+    def children(self) -> Sequence[Forecaster]:
+        return (Intermittent(), Classical())
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         return (Intermittent() if is_sparse(history.values) else Classical()).fit(history, context)
 
 
-class _Baseline:
+class _Baseline(Forecaster):
     def fit(self, history: Series, context: FitContext) -> Fitted:
-        return (SeasonalNaive() if len(history) >= history.period else Naive()).fit(
-            history, context
-        )
+        model = SeasonalNaive() if len(history) >= history.period else Naive()
+        return model.fit(history, context)
+
+
+class _OnSmoothSeries(Wrapper):
+    """Learns from those series of a panel that are not sparse."""
+
+    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Self:
+        return super().fit_panel([s for s in panel if not is_sparse(s.values)], context)
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        return self.inner.fit(history, context)
+
+
+class _Optional(Member):
+    @property
+    def description(self) -> str:
+        return f"{super().description}, where the data is enough for it"
+
+    @property
+    def is_optional(self) -> bool:
+        return True
 
 
 def _is_rich(series: Series) -> bool:
@@ -73,29 +101,13 @@ def _groups(panel: Sequence[Series], effort: float) -> dict[str, Forecaster]:
         len(panel) >= NETWORK_SERIES
         and sum(not is_sparse(s.values) for s in panel) >= NETWORK_SERIES
     ):
-        groups[NETWORK] = _Network(effort)
+        groups[NETWORK] = _OnSmoothSeries(POOLED_MLP.build(effort))
     if any(map(_is_rich, panel)) and sum(map(len, panel)) >= TREE_POINTS:
-        from armabench.models.boosting.direct import Direct
-
         pooled = len(panel) >= FEWEST_SERIES
         ample = not pooled and effort == 1 and len(panel[0]) >= LONG_SERIES
         if pooled or min(map(len, panel)) >= TREE_POINTS:
-            groups[TREES] = Direct(LARGE_TREES if ample else Boosting(pooled=pooled), effort)
+            groups[TREES] = (LARGE_TREES if ample else Boosting(pooled=pooled)).regression(effort)
     return groups
-
-
-@dataclass(frozen=True)
-class _Network:
-    effort: float
-
-    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
-        from armabench.models.neural.pooled import train_pooled
-
-        smooth = [series for series in panel if not is_sparse(series.values)]
-        return train_pooled(Mlp(pooled=True), smooth, context, self.effort)
-
-    def fit(self, history: Series, context: FitContext) -> Fitted:
-        raise NotImplementedError
 
 
 Case = dict[str, Trial]  # one series' rehearsal, by group
@@ -150,7 +162,7 @@ def _against_naive(pairs: Sequence[tuple[Trial, Trial]]) -> str:
 
 
 @dataclass(frozen=True)
-class Chosen:
+class Chosen(Forecaster):
     """By whether a series is sparse: the groups' weights. Without `widths`, each has its own."""
 
     groups: dict[str, Forecaster]
@@ -159,10 +171,6 @@ class Chosen:
     evidence: str
     notes: Sequence[str] = ()
 
-    def anticipate(self, histories: Sequence[Series], horizon: int) -> None:
-        for forecaster in self.groups.values():
-            anticipate(forecaster, histories, horizon)
-
     def fit(self, history: Series, context: FitContext) -> Fitted:
         if len(observed(history.values)) < FEWEST_POINTS:
             return TooShort.of(history)
@@ -170,7 +178,7 @@ class Chosen:
         weights = {k: w for k, w in self.weights[sparse].items() if k in self.groups} or {OWN: 1.0}
         fitted = _adjusted(
             Combined(
-                [Member(k, self.groups[k], w) for k, w in weights.items()],
+                [Member(self.groups[k], k, w) for k, w in weights.items()],
                 forgiving=True,
                 notes=self.notes,
             ),
@@ -243,7 +251,7 @@ def _trust(series: Series, names: Sequence[str]) -> float:
     return 0.5 if series.period >= 24 else 0.0
 
 
-class _EachAlone:
+class _EachAlone(Forecaster):
     """Too few series to learn across: each is rehearsed on its own end."""
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
@@ -285,7 +293,7 @@ def choose(panel: Sequence[Series], context: FitContext) -> Forecaster:
     ]
     groups = _groups(usable, 1.0)
     learnt = Combined(
-        [Member(name, group) for name, group in groups.items()], forgiving=True
+        [Member(group, name) for name, group in groups.items()], forgiving=True
     ).fit_panel(usable, context)
     names = [member.name for member in learnt.members]
     weights, trials, evidence = _from_cases(cases, names, _trust(usable[0], names))
@@ -296,5 +304,25 @@ def choose(panel: Sequence[Series], context: FitContext) -> Forecaster:
         else Widths.of_one([], int(np.median(list(map(len, usable)))), context.horizon)
     )
     return Chosen(
-        {m.name: m.forecaster for m in learnt.members}, weights, widths, evidence, learnt.notes
+        {m.name: m.inner for m in learnt.members}, weights, widths, evidence, learnt.notes
     )
+
+
+class Selection(Pooled):
+    """Chooses among its candidates. Which of them take part, and how, depends on the data."""
+
+    @property
+    def description(self) -> str:
+        return "with weights and intervals from an inner backtest"
+
+    @property
+    def children(self) -> Sequence[Forecaster]:
+        candidates = [
+            Member(_Own(), OWN),
+            _Optional(POOLED_MLP, NETWORK),
+            _Optional(Boosting(pooled=True), TREES),
+        ]
+        return (_adjusted(Combined(candidates), sparse=False),)
+
+    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
+        return choose(panel, context)

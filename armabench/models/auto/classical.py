@@ -2,10 +2,11 @@
 
 import contextlib
 import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import special
 
 from armabench.core.contract import (
     FitContext,
@@ -19,34 +20,33 @@ from armabench.core.contract import (
 from armabench.core.errors import count
 from armabench.core.gaps import observed
 from armabench.core.series import Positions, Series
+from armabench.core.tree import Forecaster, Prefitted
 from armabench.evaluation.asking import from_origins
 from armabench.evaluation.backtest import training_start
 from armabench.kernels.sarima.options import ArimaOptions
+from armabench.models.compose.combine import Combined, Member
 from armabench.models.compose.effects import around_effect
-from armabench.models.compose.ensemble import Combined, Member
 from armabench.models.compose.wrapper import Wrapper, fitted_from
-from armabench.models.statistical.arima_regression import ArimaRegression
 from armabench.models.statistical.ces import Ces
 from armabench.models.statistical.ets import Ets
-from armabench.models.statistical.fast_arima import frozen
+from armabench.models.statistical.fast_arima import ArimaSearch, frozen
 from armabench.models.statistical.theta import Theta
+
+if TYPE_CHECKING:
+    from armabench.models.statistical.arima_regression import ArimaRegression
 
 FEWEST_POINTS = 6
 SMOOTHED_POINTS, SMOOTHED_SEASONS = 300, 12  # smoothing forgets the rest, so it is not fitted on it
 ARIMA_POINTS, LONGEST_KEPT_SEASON = 5000, 2016  # or three seasons, up to a week of 5 minutes
-AVERAGED = ArimaOptions(average=True)
-SMOOTHERS = (("ETS", Ets(), 0.75), ("CES", Ces(), 1.25), ("Theta", Theta(optimised=True), 1.0))
+ARIMA = ArimaSearch(ArimaOptions(average=True))
+SMOOTHERS = (
+    Member(Ets(), "ETS", 0.75),
+    Member(Ces(), "CES", 1.25),
+    Member(Theta(optimised=True), "Theta"),
+)
 POOR_AICC = 0.5  # for each point: one-step errors about 30% larger
 AMPLE_POINTS, CLEARLY_WORSE = 500, 1.1  # a one-step error this many times the best's, on so many
 AMPLE_PLAIN_POINTS = 200  # without a season
-
-
-@dataclass(frozen=True)
-class _Ready:
-    fitted: Fitted
-
-    def fit(self, history: Series, context: FitContext) -> Fitted:
-        return self.fitted
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class _Latest(Wrapper):
 class _OnTheRest(Wrapper):
     """A model of what the ARIMA's regressors and waves leave unexplained."""
 
-    regression: ArimaRegression
+    regression: "ArimaRegression"
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         effect = self.regression.effect(history, len(history)).mean
@@ -84,28 +84,36 @@ class _OnTheRest(Wrapper):
         return around_effect(fitted, self.regression.effect, summary_of(fitted))
 
 
-class Classical:
+class Classical(Forecaster):
     """The mean of an ARIMA and three smoothers."""
+
+    @property
+    def description(self) -> str:
+        return "on the latest values, the mean of those that fit"
+
+    @property
+    def children(self) -> Sequence[Forecaster]:
+        return (Member(ARIMA, "ARIMA"), *SMOOTHERS)
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         weekly = max((p for p in history.periods if p <= LONGEST_KEPT_SEASON), default=1)
         return _Latest(_Mean(), max(ARIMA_POINTS, round(3 * weekly))).fit(history, context)
 
 
-class _Mean:
+class _Mean(Forecaster):
     def fit(self, history: Series, context: FitContext) -> Fitted:
         members, notes, regression = [], [], None
         try:
-            regression = ArimaRegression.of(history, AVERAGED, context.horizon)
-            members.append(Member("ARIMA", _Ready(frozen(regression))))
+            regression = ARIMA.regression(history, context)
+            members.append(Member(Prefitted(frozen(regression)), "ARIMA"))
         except Exception as error:
             notes.append(f"ARIMA was dropped: {error}")
         period = regression.errors.model.period if regression else history.period
         points = max(SMOOTHED_POINTS, SMOOTHED_SEASONS * period)
-        smoothers = [Member(name, _Latest(model, points), w) for name, model, w in SMOOTHERS]
+        smoothers = [dataclasses.replace(m, inner=_Latest(m.inner, points)) for m in SMOOTHERS]
         if regression and regression.has_terms:
             smoothers = [
-                m._replace(forecaster=_OnTheRest(m.forecaster, regression)) for m in smoothers
+                dataclasses.replace(m, inner=_OnTheRest(m.inner, regression)) for m in smoothers
             ]
         smoothers = _without_poor_ces(smoothers, history, context, min(len(history), points))
         if members and len(history) >= (AMPLE_POINTS if period > 1 else AMPLE_PLAIN_POINTS):
@@ -120,8 +128,8 @@ def _without_poor_ces(
     ready, aicc = [], {}
     for member in smoothers:
         with contextlib.suppress(Exception):  # it fails again in the ensemble, which says so
-            fitted = member.forecaster.fit(history, context)
-            member = member._replace(forecaster=_Ready(fitted))
+            fitted = member.fit(history, context)
+            member = dataclasses.replace(member, inner=Prefitted(fitted))
             aicc[member.name] = summary_of(fitted).aicc or 0.0
         ready.append(member)
     is_poor = aicc.get("CES", -np.inf) - aicc.get("ETS", np.inf) > POOR_AICC * points
@@ -141,11 +149,11 @@ def _that_fit(
             np.nanmean((from_origins(fitted, history, origins, horizon, ()).mean - actual) ** 2)
         )
 
-    kept, allowed = [], CLEARLY_WORSE * error(arima.forecaster.fit(history, context))
+    kept, allowed = [], CLEARLY_WORSE * error(arima.fit(history, context))
     for member in smoothers:
         try:
-            if not error(fitted := member.forecaster.fit(history, context)) > allowed:
-                kept.append(member._replace(forecaster=_Ready(fitted)))
+            if not error(fitted := member.fit(history, context)) > allowed:
+                kept.append(dataclasses.replace(member, inner=Prefitted(fitted)))
         except Exception:
             kept.append(member)  # it fails again in the ensemble, which says so
     return kept
@@ -166,6 +174,8 @@ class TooShort(OnePassFitted):
     def forecast_many(
         self, series: Series, origins: Positions, horizon: int, levels: Levels
     ) -> Forecast:
+        from scipy import special
+
         recent = [observed(series.values[:origin])[-FEWEST_POINTS:] for origin in origins]
         mean = np.array([[values[-3:].mean()] * horizon for values in recent])
         # With no more to go on, a change of a quarter of the level counts as one more observation.

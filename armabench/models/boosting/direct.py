@@ -11,9 +11,7 @@ import numpy as np
 from armabench.core.contract import (
     FitContext,
     FitSummary,
-    Fitted,
     Forecast,
-    Forecaster,
     Levels,
     OnePassFitted,
     probabilities,
@@ -21,9 +19,8 @@ from armabench.core.contract import (
 from armabench.core.errors import SkipTask
 from armabench.core.series import Array, Mask, Positions, Series
 from armabench.models.boosting.features import Features, Rows, typical_change
-from armabench.models.boosting.options import Boosting
+from armabench.models.boosting.options import BoostingOptions
 from armabench.models.boosting.ridge import Estimator, FromRidge, StepRidge
-from armabench.models.compose.gaps import GapsBridged, up_to_last_value
 
 MOST_ROWS, MOST_POOLED_ROWS, FEWEST_ROWS, ROWS_AT_ONCE = 60_000, 300_000, 12, 100_000
 ROWS_PER_POINT = 8  # more rows would only repeat the same targets
@@ -133,23 +130,12 @@ class _Learnt(OnePassFitted):
     # Trees take milliseconds to start, so many series' forecasts are made in one call.
     anticipated: dict[bytes, Array] = field(default_factory=dict)
 
-    def fit(self, history: Series, context: FitContext) -> Fitted:
-        return self
-
     def _rows(self, series: Series, origins: Positions, horizon: int) -> Rows:
         steps = np.tile(np.arange(horizon), len(origins))
         return self.features.rows(series, np.repeat(origins, horizon), steps)
 
     def _predict(self, table: Array) -> Array:
         return _predict(self.estimator, table, self.unit).clip(*self.reach)
-
-    def anticipate(self, histories: Sequence[Series], horizon: int) -> None:
-        ready = [series for series in histories if not np.isnan(series.values[-1])]
-        tables = [self._rows(series, np.array([len(series)]), horizon).table for series in ready]
-        self.anticipated.clear()
-        if tables:
-            found = np.split(self._predict(np.vstack(tables)), len(tables))
-            self.anticipated.update(zip((table.tobytes() for table in tables), found, strict=True))
 
     def forecast_many(
         self, series: Series, origins: Positions, horizon: int, levels: Levels
@@ -176,7 +162,7 @@ def _predict(estimator: Estimator | None, table: Array, unit: float) -> Array:
 
 @dataclass(frozen=True)
 class Direct:
-    options: Boosting
+    options: BoostingOptions
     effort: float = 1.0  # the share of the usual rows to learn from
 
     def _estimator(self, rows: int, kinds: list[str], seed: int) -> Estimator:
@@ -233,21 +219,3 @@ class Direct:
         # A little past what was seen, so that a linear estimator can follow a heat wave.
         low, high = (1.5 * float(end(targets, initial=0)) for end in (np.min, np.max))
         return _Learnt(features, estimator, unit, (low, high), errors, FitSummary(name))
-
-    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
-        if not self.options.pooled:
-            return self
-        return GapsBridged(
-            self.learn([up_to_last_value(s, context.horizon) for s in panel], context)
-        )
-
-    def fit(self, history: Series, context: FitContext) -> Fitted:
-        return GapsBridged(_OneSeries(self), stretches=True).fit(history, context)
-
-
-@dataclass(frozen=True)
-class _OneSeries:
-    direct: Direct
-
-    def fit(self, history: Series, context: FitContext) -> Fitted:
-        return self.direct.learn([history], context)

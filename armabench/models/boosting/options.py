@@ -1,24 +1,16 @@
 """What a user may set on `boosting`."""
 
-from collections.abc import Sequence
 from typing import Annotated, Self
 
 from pydantic import Field, JsonValue, model_validator
 
 from armabench.core import limits
-from armabench.core.contract import FitContext, Fitted, Forecaster
 from armabench.core.options import Positive, Size
 from armabench.core.plugins import Plugin
-from armabench.core.series import Series
-from armabench.models.base import RandomModel
-from armabench.models.compose.special_dates import WithSpecialDates
-
-DIRECT, TREES = "armabench.models.boosting.direct", "sklearn.ensemble"
+from armabench.models.base import SeededModel
 
 
-class Boosting(RandomModel):
-    """Gradient-boosted trees on lags, the calendar and regressors: one model for all steps."""
-
+class BoostingOptions(SeededModel):
     pooled: bool = Field(default=False, description="one model across all series")
     trees: Annotated[Size, Field(le=limits.TRAINING_STEPS)] | None = Field(
         default=None, description="30 to 200, by the rows"
@@ -47,29 +39,7 @@ class Boosting(RandomModel):
             raise ValueError("options are passed to an estimator; name one, or remove them")
         return self
 
-    @property
-    def libraries(self) -> tuple[str, ...]:
-        return DIRECT, TREES
-
-    @property
-    def learns_across(self) -> bool:
-        return self.pooled
-
-    @property
-    def uses_regressors(self) -> bool:
-        return True
-
     def settled(self) -> Self:
         if self.plugin:
             self.plugin.build(self.options, ("fit", "predict"))
         return self
-
-    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
-        from armabench.models.boosting.direct import Direct
-
-        return Direct(self).fit_panel(panel, context) if self.pooled else self
-
-    def fit(self, history: Series, context: FitContext) -> Fitted:
-        from armabench.models.boosting.direct import Direct
-
-        return WithSpecialDates(Direct(self)).fit(history, context)

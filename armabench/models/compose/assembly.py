@@ -1,34 +1,27 @@
-"""From a model's options to the forecaster that the backtest runs."""
+"""From a model's options to the whole tree that a backtest runs."""
 
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from armabench.core.contract import FitContext, Fitted, Forecaster
+from armabench.core.contract import FitContext, Fitted
 from armabench.core.seeds import derive_seed
 from armabench.core.series import Series
-from armabench.models.base import Model, RandomModel
+from armabench.core.settings import Settings
+from armabench.core.tree import Forecaster, Traits, survey
+from armabench.models.base import Model, SeededModel
 from armabench.models.compose.calibrate import Calibrated
 from armabench.models.compose.holidays import WithHolidays
 from armabench.models.compose.transform import Transformed
-from armabench.models.compose.wrapper import Wrapper, learn
-
-
-def libraries_of(model: Model) -> list[str]:
-    """The imports and compilation that belong in no task's time."""
-    names = list(model.libraries)
-    names += ["optuna"] if model.tune else []
-    return names + (["statsmodels.base.transform"] if model.transform == "boxcox" else [])
-
-
-def needs_panel(model: Model) -> bool:
-    """Whether the model has a stage across series, when there are several."""
-    return model.learns_across or model.calibrate
+from armabench.models.compose.tune import Tuned
+from armabench.models.compose.wrapper import Wrapper
 
 
 @dataclass(frozen=True)
 class _Reseeded(Wrapper):
+    """Gives a random model another draw than the run's seed would."""
+
     draw: int
 
     def _own(self, context: FitContext) -> FitContext:
@@ -41,41 +34,26 @@ class _Reseeded(Wrapper):
         return self.inner.fit(history, self._own(context))
 
 
-@dataclass(frozen=True)
-class _AsPanel:
-    """Without a stage across series, a pooled model learns from the one series that it meets."""
-
-    inner: Forecaster
-
-    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
-        return learn(self.inner, panel, context)
-
-    def fit(self, history: Series, context: FitContext) -> Fitted:
-        return self.fit_panel([history.between(0, len(history))], context).fit(history, context)
-
-
-def assemble(model: Model, metric: str = "mse") -> Forecaster:
-    """`metric` is what tuning minimises."""
-    forecaster: Forecaster
+def assemble(model: Model) -> Forecaster:
+    """Wrap a model in what the options of every model ask for, from the inside out."""
+    tree: Forecaster = model
     if model.tune:
-        from armabench.models.compose.tune import Tuned  # it brings SciPy, which `check` can spare
+        plain = model.model_copy(update={"calibrate": False})
 
-        plain = {"tune": None}
-        forecaster = Tuned(
-            lambda chosen: assemble(
-                model.model_copy(update={"calibrate": False}).with_options(chosen | plain), metric
-            ),
-            model.tune,
-            metric,
-            model.learns_across,
-        )
+        def candidate(options: Settings) -> Forecaster:
+            return assemble(plain.with_options(options | {"tune": None}))
+
+        tree = Tuned(candidate, model.tune)
     else:
-        forecaster = model.forecaster(metric)
-        forecaster = _AsPanel(forecaster) if model.learns_across else forecaster
         if model.transform:
-            forecaster = Transformed(forecaster, model.transform)
-        if model.uses_regressors:
-            forecaster = WithHolidays(forecaster)
-        if isinstance(model, RandomModel) and model.seed:
-            forecaster = _Reseeded(forecaster, model.seed)
-    return Calibrated(forecaster) if model.calibrate else forecaster
+            tree = Transformed(tree, model.transform)
+        if survey(model).uses_regressors:
+            tree = WithHolidays(tree)
+        if isinstance(model, SeededModel) and model.seed:
+            tree = _Reseeded(tree, model.seed)
+    return Calibrated(tree) if model.calibrate else tree
+
+
+def traits_of(model: Model) -> Traits:
+    """Return the traits of a model's whole tree."""
+    return survey(assemble(model))

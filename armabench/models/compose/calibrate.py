@@ -12,10 +12,11 @@ from armabench.core.contract import FitContext, Fitted, Forecast, Levels, normal
 from armabench.core.errors import SkipTask
 from armabench.core.gaps import observed
 from armabench.core.series import Array, Positions, Series
+from armabench.core.tree import Traits
 from armabench.evaluation.asking import from_origins
 from armabench.evaluation.metrics import Trial
 from armabench.models.compose.inner_backtest import inner_backtest, inner_panel_backtest
-from armabench.models.compose.wrapper import Wrapper, fitted_from, learn, with_note
+from armabench.models.compose.wrapper import Wrapper, fitted_from, with_note
 
 BASE_LEVEL = 80.0  # every width is a multiple of the model's own at this level
 MOST_SERIES, FEWEST_SERIES = 400, 20
@@ -122,12 +123,15 @@ class Calibrated(Wrapper):
 
     widths: Widths | None = None
 
+    def traits(self) -> Traits:
+        return Traits(learns_across=True, fits_horizon=True)
+
     def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Self:
         widths = None
         if len(panel) >= FEWEST_SERIES:
             trials = inner_panel_backtest(self.inner, panel, context, [BASE_LEVEL], MOST_SERIES)
             widths = Widths.of(list(trials.values()))
-        return dataclasses.replace(self, inner=learn(self.inner, panel, context), widths=widths)
+        return dataclasses.replace(self, inner=self.inner.fit_panel(panel, context), widths=widths)
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         fitted = self.inner.fit(history.between(0, len(history)), context)

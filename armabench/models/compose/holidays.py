@@ -15,7 +15,7 @@ from armabench.core.contract import FitContext, Fitted, Forecast, Levels
 from armabench.core.errors import listing
 from armabench.core.series import HOLIDAYS, Array, Positions, Series, count_in_steps
 from armabench.evaluation.asking import from_origins
-from armabench.models.compose.wrapper import Wrapper, anticipate, fitted_from, learn, with_note
+from armabench.models.compose.wrapper import Wrapper, fitted_from, with_note
 from armabench.models.features.regressors import to_length
 
 MOST_OWN, MOST_SERIES, MOST_DAYS = 8, 60, 4000
@@ -100,6 +100,10 @@ def choose(panel: Sequence[Series]) -> Choice:
 class WithHolidays(Wrapper):
     shared: Choice | None = None  # a model across series needs the same columns in each
 
+    @property
+    def description(self) -> str:
+        return "with the columns of any holidays"
+
     def _choice(self, history: Series) -> Choice | None:
         return (self.shared or choose([history])) if history.holidays else None
 
@@ -107,12 +111,8 @@ class WithHolidays(Wrapper):
         if not (dated := [series for series in panel if series.holidays]):
             return super().fit_panel(panel, context)
         shared = choose(dated)
-        inner = learn(self.inner, list(map(shared.applied, panel)), context)
+        inner = self.inner.fit_panel(list(map(shared.applied, panel)), context)
         return dataclasses.replace(self, inner=inner, shared=shared)
-
-    def anticipate(self, histories: Sequence[Series], horizon: int) -> None:
-        ready = [c.applied(s) if (c := self._choice(s)) else s for s in histories]
-        anticipate(self.inner, ready, horizon)
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         if (choice := self._choice(history)) is None:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from armabench.core.contract import FitContext, Forecaster, Levels
+from armabench.core.contract import FitContext, Levels
 from armabench.core.errors import ContractError, SkipTask
 from armabench.core.series import Series
+from armabench.core.tree import Forecaster
 from armabench.evaluation.backtest import backtest
 from armabench.evaluation.metrics import Trial
 from armabench.evaluation.scheme import Scheme
-from armabench.models.compose.wrapper import anticipate, learn
 
 MOST_FORECASTS = 50_000  # from one series; past this, origins are thinned
 
@@ -27,7 +27,7 @@ def inner_backtest(
     if (period := history.period) > 12 and held_out >= 10 * period and context.step % period == 0:
         step, start = step + -step % period, start + held_out % period  # where real origins lie
     origins = np.arange(start, max(len(history) - horizon, start) + 1, step)
-    scheme = Scheme.model_construct(horizon=horizon, step=step)
+    scheme = Scheme.model_construct(horizon=horizon, step=step, metric=context.metric)
     run = backtest(forecaster, history, origins, scheme, context.seed, levels)
     padded = np.append(history.values, np.full(horizon, np.nan))
     actual = padded[origins[:, None] + np.arange(horizon)]
@@ -46,9 +46,8 @@ def inner_panel_backtest(
     if not cases:
         raise SkipTask("the training parts are too short to hold some of them out")
     earlier = [panel[i].until(len(panel[i]) - held, horizon) for i, held in cases]
-    learnt, trials = learn(forecaster, earlier, context), {}
+    learnt, trials = forecaster.fit_panel(earlier, context), {}
     stride = math.ceil(len(cases) / most)
-    anticipate(learnt, earlier[::stride], horizon)
     for i, held in cases[::stride]:
         try:
             trials[i] = inner_backtest(learnt, panel[i], held, context, levels)

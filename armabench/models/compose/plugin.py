@@ -4,19 +4,20 @@ import copy
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self, cast
+from typing import Any, Self, cast
 
 from pydantic import ConfigDict, JsonValue
 
-from armabench.core.contract import FitContext, Fitted, Forecaster, Row, summary_of
+from armabench.core.contract import FitContext, Fitted, Row, summary_of
 from armabench.core.errors import ContractError, InputError
 from armabench.core.plugins import Plugin
 from armabench.core.seeds import seed_global_generators
 from armabench.core.series import Series
 from armabench.core.settings import Settings
-from armabench.models.base import RandomModel
+from armabench.core.tree import Forecaster, Pooled, Traits
+from armabench.models.base import Composite, SeededModel
 from armabench.models.compose.gaps import GapsBridged
-from armabench.models.compose.wrapper import learn, require_fitted, with_summary
+from armabench.models.compose.wrapper import require_fitted, with_summary
 
 SHARED_NAMES = ("seed", "calibrate")  # ours, unless the class has an option of that name
 
@@ -27,15 +28,14 @@ def _loss_row(row: Row) -> dict[str, float]:
 
 
 @dataclass(frozen=True)
-class _Fresh:
-    """A new instance for each fit, so that one that returns itself carries nothing over."""
+class _Fresh(Forecaster):
+    """Fits a new instance each time, so that one that returns itself carries nothing over."""
 
-    make: Callable[[], Forecaster]
+    make: Callable[[], Any]
 
-    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> "_Fresh":
-        seed_global_generators(context.seed)
-        learnt = learn(self.make(), panel, context)
-        return _Fresh(lambda: copy.deepcopy(learnt))
+    @property
+    def description(self) -> str:
+        return "a new instance for each fit"
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         seed_global_generators(context.seed)
@@ -51,7 +51,25 @@ class _Fresh:
         return with_summary(fitted, dataclasses.replace(summary, tables=dict, loss=loss))
 
 
-class PluginModel(RandomModel):
+@dataclass(frozen=True)
+class _AcrossSeries(Pooled):
+    """Calls the class's `fit_panel`, and gives each series a copy of what that returns."""
+
+    make: Callable[[], Any]
+
+    @property
+    def description(self) -> str:
+        return "one instance across series, copied for each fit"
+
+    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
+        seed_global_generators(context.seed)
+        learnt = self.make().fit_panel(panel, context)
+        if not callable(getattr(learnt, "fit", None)):
+            raise ContractError("fit_panel must return an object with a fit method")
+        return _Fresh(lambda: copy.deepcopy(learnt))
+
+
+class PluginModel(Composite, SeededModel):
     model_config = ConfigDict(extra="allow")  # the constructor's own options
 
     plugin: Plugin
@@ -59,40 +77,37 @@ class PluginModel(RandomModel):
     cost = 2
 
     @property
-    def random(self) -> bool:
-        return bool(getattr(self.plugin.load(), "random", True))
+    def kind(self) -> str:
+        return self.plugin.reference
 
     @property
-    def learns_across(self) -> bool:
+    def description(self) -> str:
+        return self.plugin.class_name
+
+    def traits(self) -> Traits:
+        random = bool(getattr(self.plugin.load(), "random", True))
+        return Traits(random=random, uses_regressors=True, fits_horizon=True, users_model=True)
+
+    @property
+    def _has_fit_panel(self) -> bool:
         return hasattr(self.plugin.load(), "fit_panel")
-
-    @property
-    def uses_regressors(self) -> bool:
-        return True
 
     def dump_with(self, changes: Settings) -> Settings:
         own = {k: v for k, v in changes.items() if k in SHARED_NAMES and self.plugin.takes(k)}
         rest = {key: value for key, value in changes.items() if key not in own}
         return super().dump_with(rest | {"own": self.own | own})
 
-    def _instance(self) -> Forecaster:
-        method = "fit_panel" if self.learns_across else "fit"
-        made: Forecaster = self.plugin.build((self.model_extra or {}) | self.own, (method,))
-        return made
+    def _instance(self) -> Any:
+        method = "fit_panel" if self._has_fit_panel else "fit"
+        return self.plugin.build((self.model_extra or {}) | self.own, (method,))
 
     def settled(self) -> Self:
-        if self.seed is not None and not self.random:
+        if self.seed is not None and not self.traits().random:
             raise InputError(f"{self.plugin.class_name} is not random, so it takes no seed")
         self._instance()
         return self
 
-    def _forecaster(self) -> Forecaster:
-        fresh = _Fresh(self._instance)
+    def build(self) -> Forecaster:
+        own = (_AcrossSeries if self._has_fit_panel else _Fresh)(self._instance)
         handles_gaps = getattr(self.plugin.load(), "handles_gaps", False)
-        return fresh if handles_gaps else GapsBridged(fresh, fill=True)
-
-    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
-        return learn(self._forecaster(), panel, context) if self.learns_across else self
-
-    def fit(self, history: Series, context: FitContext) -> Fitted:
-        return self._forecaster().fit(history, context)
+        return own if handles_gaps else GapsBridged(own, fill=True)

@@ -12,6 +12,7 @@ from armabench.core.contract import FitContext, Fitted, Forecast, Levels, summar
 from armabench.core.errors import SkipTask
 from armabench.core.gaps import carry_forward
 from armabench.core.series import Array, Positions, Series
+from armabench.core.tree import Traits
 from armabench.evaluation.asking import from_origins
 from armabench.models.compose.wrapper import Wrapper, fitted_from
 
@@ -52,24 +53,28 @@ class Scale:
 class Transformed(Wrapper):
     """Forecasts return to the data's units as medians, without a bias correction."""
 
-    kind: str
+    transform: str
+
+    @property
+    def description(self) -> str:
+        return f"on the {self.transform} scale"
+
+    def traits(self) -> Traits:
+        return Traits(("statsmodels.base.transform",) if self.transform == "boxcox" else ())
 
     def _all_into(self, panel: Sequence[Series]) -> list[Series]:
         suitable = []
         for series in panel:
             with contextlib.suppress(SkipTask):  # that series' own task will say so
-                suitable.append(Scale.of(self.kind, series).into(series))
+                suitable.append(Scale.of(self.transform, series).into(series))
         return suitable
 
     def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Self:
-        suitable = self._all_into(panel) or [Scale.of(self.kind, panel[0]).into(panel[0])]
+        suitable = self._all_into(panel) or [Scale.of(self.transform, panel[0]).into(panel[0])]
         return super().fit_panel(suitable, context)
 
-    def anticipate(self, histories: Sequence[Series], horizon: int) -> None:
-        super().anticipate(self._all_into(histories), horizon)
-
     def fit(self, history: Series, context: FitContext) -> Fitted:
-        scale = Scale.of(self.kind, history)
+        scale = Scale.of(self.transform, history)
         fitted = self.inner.fit(scale.into(history), context)
         name, inner = scale.name, summary_of(fitted)
         summary = dataclasses.replace(

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from armabench.core.contract import DECILE_LEVELS, FitContext, Fitted, Forecaster, summary_of
+from armabench.core.contract import DECILE_LEVELS, FitContext, Fitted, summary_of
 from armabench.core.errors import LookAheadError, SkipTask, describe
 from armabench.core.series import Series
 from armabench.core.settings import Settings
+from armabench.core.tree import Forecaster, Traits, survey
 from armabench.evaluation.metrics import Trial, metric_table
-from armabench.evaluation.scoring import ACTUAL_TOTAL, score
 from armabench.models.base import Range, Tune
 from armabench.models.compose.inner_backtest import inner_backtest, inner_panel_backtest
-from armabench.models.compose.wrapper import learn, with_summary
+from armabench.models.compose.wrapper import with_summary
 
 if TYPE_CHECKING:
     import optuna
@@ -34,39 +34,56 @@ def _suggest(trial: "optuna.Trial", name: str, dimension: Range | Sequence[objec
     return suggest(name, dimension.low, dimension.high, log=dimension.log)
 
 
+def _levels(goal: str) -> list[float]:
+    if goal.startswith("interval_score_"):
+        return [float(goal.rpartition("_")[2])]
+    return list(DECILE_LEVELS) if goal == "wql" else []
+
+
+def _loss(trials: list[Trial], goal: str) -> float:
+    from armabench.evaluation.scoring import ACTUAL_TOTAL, score  # SciPy, which `check` can spare
+
+    scores = [score(trial, _levels(goal), goal).overall for trial in trials]
+    loss = np.nanmean([found[goal] for found in scores])
+    if metric_table(_levels(goal))[goal].of_total:
+        loss /= np.mean([found[ACTUAL_TOTAL] for found in scores]) or 1.0
+    if math.isnan(loss):
+        raise SkipTask(f"{goal} is undefined on the training part, so it cannot tune")
+    return abs(float(loss))
+
+
 @dataclass(frozen=True)
-class Tuned:
-    build: Callable[[Settings], Forecaster]
+class Tuned(Forecaster):
+    """Searches a model's options by inner backtests, and fits it with the best."""
+
+    build: Callable[[Settings], Forecaster]  # the model, with these options changed
     tune: Tune
-    metric: str
-    pooled: bool
     learnt: tuple[Forecaster, list[Settings]] | None = None  # across series, with the trials
 
     @property
-    def _goal(self) -> str:
-        return STAND_INS.get(self.metric, self.metric)
+    def description(self) -> str:
+        return f"tuned over {', '.join(self.tune.space)}, in {self.tune.trials} trials"
 
     @property
-    def _levels(self) -> list[float]:
-        if self._goal.startswith("interval_score_"):
-            return [float(self._goal.rpartition("_")[2])]
-        return list(DECILE_LEVELS) if self._goal == "wql" else []
+    def children(self) -> Sequence[Forecaster]:
+        """The model as it was given, or under each transform, since that changes its tree."""
+        transforms = self.tune.space.get("transform")
+        if isinstance(transforms, list):
+            return [self.build({"transform": name}) for name in transforms]
+        return [self.build({})]
 
-    def _loss(self, trials: list[Trial]) -> float:
-        scores = [score(trial, self._levels, self._goal).overall for trial in trials]
-        loss = np.nanmean([found[self._goal] for found in scores])
-        if metric_table(self._levels)[self._goal].of_total:
-            loss /= np.mean([found[ACTUAL_TOTAL] for found in scores]) or 1.0
-        if math.isnan(loss):
-            raise SkipTask(f"{self._goal} is undefined on the training part, so it cannot tune")
-        return abs(float(loss))
+    def traits(self) -> Traits:
+        return Traits(("optuna",), random=True)
 
-    def _search(self, attempt: Callable[[Forecaster], list[Trial]], seed: int) -> list[Settings]:
+    def _search(
+        self, attempt: Callable[[Forecaster, list[float]], list[Trial]], context: FitContext
+    ) -> list[Settings]:
         import optuna
 
+        goal = STAND_INS.get(context.metric, context.metric)
         optuna.logging.set_verbosity(optuna.logging.ERROR)
         at_random = min(10, max(self.tune.trials // 3, 2))
-        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=at_random)
+        sampler = optuna.samplers.TPESampler(seed=context.seed, n_startup_trials=at_random)
         study = optuna.create_study(sampler=sampler)
         trials: list[Settings] = []
         problems: list[Exception] = []
@@ -75,9 +92,9 @@ class Tuned:
             options = {name: _suggest(trial, name, span) for name, span in self.tune.space.items()}
             row = next((row for row in trials if row["options"] == options), None)
             if row is None:
-                row = {"options": options, "metric": self._goal, "loss": math.inf, "message": ""}
+                row = {"options": options, "metric": goal, "loss": math.inf, "message": ""}
                 try:
-                    row["loss"] = self._loss(attempt(self.build(options)))
+                    row["loss"] = _loss(attempt(self.build(options), _levels(goal)), goal)
                 except LookAheadError:
                     raise
                 except Exception as error:
@@ -90,15 +107,15 @@ class Tuned:
         return trials
 
     def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Self:
-        if not self.pooled:
+        if not survey(self).learns_across:
             return self
         trials = self._search(
-            lambda model: [
-                *inner_panel_backtest(model, panel, context, self._levels, MOST_SERIES).values()
+            lambda model, levels: [
+                *inner_panel_backtest(model, panel, context, levels, MOST_SERIES).values()
             ],
-            context.seed,
+            context,
         )
-        best = learn(self.build(_best(trials)), panel, context)
+        best = self.build(_best(trials)).fit_panel(panel, context)
         return dataclasses.replace(self, learnt=(best, trials))
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
@@ -107,8 +124,8 @@ class Tuned:
         else:
             held_out = max(len(history) // 5, context.horizon)
             trials = self._search(
-                lambda model: [inner_backtest(model, history, held_out, context, self._levels)],
-                context.seed,
+                lambda model, levels: [inner_backtest(model, history, held_out, context, levels)],
+                context,
             )
             best = self.build(_best(trials))
         fitted = best.fit(history, context)

@@ -7,46 +7,31 @@ from typing import Self
 
 import numpy as np
 
-from armabench.core.contract import (
-    FitContext,
-    FitSummary,
-    Fitted,
-    Forecast,
-    Forecaster,
-    Levels,
-    summary_of,
-)
+from armabench.core.contract import FitContext, FitSummary, Fitted, Forecast, Levels, summary_of
 from armabench.core.errors import ContractError
 from armabench.core.series import Positions, Series
+from armabench.core.tree import Forecaster
 from armabench.evaluation.asking import from_origins, in_one_pass
 
 ManyForecasts = Callable[[Series, Positions, int, Levels], Forecast]
 
 
-def learn(forecaster: Forecaster, panel: Sequence[Series], context: FitContext) -> Forecaster:
-    """What a forecaster becomes once it has seen a panel's training parts."""
-    fit_panel = getattr(forecaster, "fit_panel", None)
-    learnt: Forecaster = fit_panel(panel, context) if fit_panel else forecaster
-    if not callable(getattr(learnt, "fit", None)):
-        raise ContractError("fit_panel must return an object with a fit method")
-    return learnt
-
-
-def anticipate(forecaster: Forecaster, histories: Sequence[Series], horizon: int) -> None:
-    """Tell a model that gains from batches which forecasts it will be asked for."""
-    if method := getattr(forecaster, "anticipate", None):
-        method(histories, horizon)
-
-
 @dataclass(frozen=True)
-class Wrapper:
+class Wrapper(Forecaster):
+    """One step around another forecaster."""
+
     inner: Forecaster
 
-    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Self:
-        return dataclasses.replace(self, inner=learn(self.inner, panel, context))
+    @property
+    def description(self) -> str:
+        return self.kind.replace("_", " ")
 
-    def anticipate(self, histories: Sequence[Series], horizon: int) -> None:
-        anticipate(self.inner, histories, horizon)
+    @property
+    def children(self) -> Sequence[Forecaster]:
+        return (self.inner,)
+
+    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Self:
+        return dataclasses.replace(self, inner=self.inner.fit_panel(panel, context))
 
 
 @dataclass(frozen=True)

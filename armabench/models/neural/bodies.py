@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from armabench.core.errors import ContractError
-from armabench.models.neural.options import Mlp, Neural, OwnNetwork, Recurrent
+from armabench.models.neural.options import FeedForward, Neural, OwnNetwork, Recurrent
 
 
 def recurrent_layers(options: Recurrent, features: int) -> nn.RNNBase:
@@ -25,7 +25,7 @@ class _LastState(nn.Module):
         return self.head(self.layers(windows.transpose(0, 1))[0][-1])  # type: ignore[no-any-return]
 
 
-def _feed_forward(options: Mlp, inputs: int, outputs: int) -> nn.Module:
+def _feed_forward(options: FeedForward, inputs: int, outputs: int) -> nn.Module:
     layers: list[nn.Module] = [nn.Flatten()]
     for depth in range(options.layers):
         layers += [nn.Dropout(options.dropout)] if depth and options.dropout else []
@@ -37,7 +37,7 @@ def _feed_forward(options: Mlp, inputs: int, outputs: int) -> nn.Module:
 def body_of(options: Neural, steps: int, features: int, outputs: int) -> nn.Module:
     if isinstance(options, Recurrent):
         return _LastState(options, features, outputs)
-    if isinstance(options, Mlp):
+    if isinstance(options, FeedForward):
         return _feed_forward(options, steps * features, outputs)
     assert isinstance(options, OwnNetwork)
     sizes = {"steps": steps, "features": features, "outputs": outputs}
@@ -52,5 +52,5 @@ def body_of(options: Neural, steps: int, features: int, outputs: int) -> nn.Modu
 def name_of(options: Neural) -> str:
     if isinstance(options, OwnNetwork):
         return f"{options.plugin.class_name}("
-    assert isinstance(options, Recurrent | Mlp)
+    assert isinstance(options, Recurrent | FeedForward)
     return f"{options.title}({options.layers}x{options.units}, "

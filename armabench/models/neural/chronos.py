@@ -18,6 +18,7 @@ from armabench.core.gaps import observed
 from armabench.core.options import Size
 from armabench.core.seeds import fingerprint
 from armabench.core.series import Array, Positions, Series
+from armabench.core.tree import Traits
 from armabench.models.base import Model, Role
 from armabench.models.features.regressors import to_length, varies
 from armabench.models.neural.devices import Device, device_of, is_gpu
@@ -143,21 +144,18 @@ class Chronos(Model):
     device: Device = "cpu"
 
     role = Role.PRETRAINED
-    needs = ("chronos",)
     cost = 1
     revision = 2
 
-    @property
-    def uses_regressors(self) -> bool:
-        return "bolt" not in self.model.lower()
-
-    @property
-    def on_gpu(self) -> bool:
-        return is_gpu(self.device)
-
-    @property
-    def gains_from_batches(self) -> bool:
-        return True
+    def traits(self) -> Traits:
+        # Only a loaded model can tell, and `check` loads none. A fit says so if this was wrong.
+        reads_regressors = "bolt" not in self.model.lower()
+        return Traits(
+            ("chronos",),
+            uses_regressors=reads_regressors,
+            gains_from_batches=True,
+            on_gpu=is_gpu(self.device),
+        )
 
     def settled(self) -> Self:
         """With the revision that the name has now, so that a run's record says which it was."""
@@ -186,23 +184,13 @@ class Chronos(Model):
     def pipeline(self) -> Any:
         return _pipeline(self.model, self.weights, self.device)
 
-    def anticipate(self, histories: Sequence[Series], horizon: int) -> None:
-        _anticipated.clear()
-        groups: dict[tuple[str, ...], list[_Request]] = {}
-        for history in histories:
-            fitted = self.fit(history, FitContext())
-            groups.setdefault(tuple(fitted.columns), []).append(
-                fitted._request(history, len(history), horizon)
-            )
-        for columns, requests in groups.items():
-            found = _Pretrained(self, list(columns), FitSummary()).quantiles(requests, horizon)
-            _anticipated.update(
-                zip((self.key(horizon) + r.key for r in requests), found, strict=True)
-            )
-
     def fit(self, history: Series, context: FitContext) -> _Pretrained:
         reads, given = _reads_regressors(self.pipeline()), {**history.known, **history.past}
-        notes = [] if reads or not given or not self.uses_regressors else ["it reads no regressors"]
+        notes = (
+            []
+            if reads or not given or not self.traits().uses_regressors
+            else ["it reads no regressors"]
+        )
         given = given if reads else {}
         columns = [name for name, column in given.items() if varies(column[: len(history)])]
         name = f"{Path(self.model).name} at {(self.weights or 'main')[:12]}"

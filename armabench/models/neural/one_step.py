@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from armabench.models.neural.bodies import body_of, recurrent_layers
 from armabench.models.neural.constants import Constants, tuned_for
-from armabench.models.neural.options import Mlp, Neural, Recurrent
+from armabench.models.neural.options import FeedForward, Neural, Recurrent
 
 OUTPUT_GAIN = 50.0  # lets a state that stays near its linear range carry the signal
 # By gate, in PyTorch's order. Constants cells start out replacing most of their state at each step.
@@ -55,7 +55,7 @@ class Windowed(OneStep):
     def __init__(self, options: Neural, chunk: int, features: int) -> None:
         super().__init__(chunk, 4 * chunk)
         self.body = body_of(options, chunk, features, 1)
-        if isinstance(options, Mlp) and options.recipe == "tuned":
+        if isinstance(options, FeedForward) and options.recipe == "tuned":
             for parameter in self.matrices()[-1]:  # untrained, it forecasts no change
                 nn.init.zeros_(parameter)
 

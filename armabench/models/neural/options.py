@@ -1,24 +1,18 @@
 """What a user may set on a network."""
 
-from collections.abc import Sequence
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from armabench import kernels
 from armabench.core import limits
-from armabench.core.contract import FitContext, Fitted, Forecaster
 from armabench.core.errors import InputError
 from armabench.core.options import Count, Positive, Size
 from armabench.core.plugins import Plugin
-from armabench.core.series import Series
-from armabench.models.base import RandomModel
-from armabench.models.neural.devices import Device, is_gpu
-
-LOCAL, POOLED = "armabench.models.neural.local", "armabench.models.neural.pooled"
+from armabench.models.base import SeededModel
+from armabench.models.neural.devices import Device
 
 
-class Neural(RandomModel):
+class Neural(SeededModel):
     chunk_size: Annotated[Size, Field(le=5000)] | None = Field(
         default=None,
         description="points a forecast sees: 20, more for long seasons, fewer if short",
@@ -53,36 +47,8 @@ class Neural(RandomModel):
         return self
 
     @property
-    def libraries(self) -> tuple[str, ...]:
-        return (POOLED,) if self.pooled else (LOCAL, kernels.SARIMA)
-
-    @property
-    def learns_across(self) -> bool:
-        return self.pooled
-
-    @property
-    def uses_regressors(self) -> bool:
-        return True
-
-    @property
-    def on_gpu(self) -> bool:
-        return is_gpu(self.device)
-
-    @property
     def batch(self) -> int:
         return self.batch_size or (256 if self.pooled else 64)
-
-    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
-        if not self.pooled:
-            return self
-        from armabench.models.neural.pooled import train_pooled
-
-        return train_pooled(self, panel, context)
-
-    def fit(self, history: Series, context: FitContext) -> Fitted:
-        from armabench.models.neural.local import fit_network
-
-        return fit_network(self, history, context)
 
 
 class BuiltIn(Neural):
@@ -132,21 +98,7 @@ class Recurrent(BuiltIn):
         return self.start == "delay_line" or (self.start is None and self.recipe == "tuned")
 
 
-class Lstm(Recurrent):
-    """A long short-term memory network in PyTorch."""
-
-    title = "LSTM"
-
-
-class Gru(Recurrent):
-    """A gated recurrent network in PyTorch."""
-
-    title = "GRU"
-
-
-class Mlp(BuiltIn):
-    """A feed-forward network on a window of values."""
-
+class FeedForward(BuiltIn):
     layers: Annotated[Size, Field(le=16)] = 2
 
     title = "MLP"
@@ -154,8 +106,6 @@ class Mlp(BuiltIn):
 
 
 class OwnNetwork(Neural):
-    """Your own torch module, with the scaling, training and intervals of the others."""
-
     module: str = Field(description="file.py:Class; see docs/plugins.md")
     options: dict[str, JsonValue] = Field(default={}, description="for its constructor")
     plugin: Plugin

@@ -8,18 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from armabench.core.contract import (
-    FitContext,
-    FitSummary,
-    Forecast,
-    Forecaster,
-    Levels,
-    OnePassFitted,
-)
+from armabench.core.contract import FitContext, FitSummary, Forecast, Levels, OnePassFitted
 from armabench.core.errors import SkipTask
 from armabench.core.gaps import observed
 from armabench.core.series import Positions, Series
-from armabench.models.compose.gaps import GapsBridged, up_to_last_value
 from armabench.models.neural.bodies import body_of, name_of
 from armabench.models.neural.convergence import (
     Learner,
@@ -154,9 +146,6 @@ class _Pooled(OnePassFitted):
     windows: Windows
     summary: FitSummary
 
-    def fit(self, history: Series, context: FitContext) -> "_Pooled":
-        return self
-
     @torch.no_grad()
     def forecast_many(
         self, series: Series, origins: Positions, horizon: int, levels: Levels
@@ -175,10 +164,9 @@ class _Pooled(OnePassFitted):
 
 def train_pooled(
     options: Neural, panel: Sequence[Series], context: FitContext, effort: float | None = None
-) -> Forecaster:
+) -> OnePassFitted:
     """With `effort`, train for that share of one round, and not until convergence."""
     device = device_of(options.device)
-    panel = [up_to_last_value(series, context.horizon) for series in panel]
     windows = Windows.of(panel, context.horizon, options.chunk_size)
     examples = [torch.from_numpy(x).to(device) for x in _examples(windows, panel, context.seed)]
     torch.manual_seed(context.seed)
@@ -186,4 +174,4 @@ def train_pooled(
     curve, notes = _train(options, network, examples, effort)
     curve = [row | {"scale": "scaled pinball"} for row in curve]
     name = f"pooled {name_of(options)}chunk {windows.length})"
-    return GapsBridged(_Pooled(network.eval(), windows, FitSummary(name, notes=notes, loss=curve)))
+    return _Pooled(network.eval(), windows, FitSummary(name, notes=notes, loss=curve))

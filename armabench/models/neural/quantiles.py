@@ -3,7 +3,6 @@
 import functools
 
 import numpy as np
-from scipy import special
 
 from armabench.core.contract import Forecast, Levels, probabilities
 from armabench.core.series import Array
@@ -12,6 +11,8 @@ from armabench.core.series import Array
 @functools.lru_cache(maxsize=64)
 def _weights(have: tuple[float, ...], levels: tuple[float, ...], extrapolate: bool) -> Array:
     """Straight lines between the quantiles, on the scale on which a normal's are a line."""
+    from scipy import special
+
     known, wanted = special.ndtri(have), special.ndtri(probabilities(levels))
     above = np.searchsorted(known, wanted).clip(1, len(known) - 1)
     share = (wanted - known[above - 1]) / (known[above] - known[above - 1])

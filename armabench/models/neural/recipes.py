@@ -10,7 +10,7 @@ from armabench.models.neural.constants import tuned_for
 from armabench.models.neural.convergence import Schedule, schedule_of
 from armabench.models.neural.one_step import OneStep
 from armabench.models.neural.optimisers import Adam, Soap
-from armabench.models.neural.options import Mlp, Neural, Recurrent
+from armabench.models.neural.options import FeedForward, Neural, Recurrent
 
 TEXTBOOK_STEPS, TEXTBOOK_RATE = 1000, 0.001
 WARM_UP_SHARE = 0.085
@@ -43,7 +43,9 @@ class Recipe:
 
 def _was_searched(options: Neural) -> bool:
     """Whether the recipe's constants were chosen for this very body and start."""
-    return isinstance(options, Mlp) or (isinstance(options, Recurrent) and options.has_delay_line)
+    return isinstance(options, FeedForward) or (
+        isinstance(options, Recurrent) and options.has_delay_line
+    )
 
 
 def priors_to_try(options: Neural) -> list[float]:

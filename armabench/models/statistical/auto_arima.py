@@ -15,8 +15,9 @@ from armabench.core.gaps import interpolated
 from armabench.core.options import Count, Order, Period, Size
 from armabench.core.series import Array, Series
 from armabench.core.settings import Settings
+from armabench.core.tree import Traits
 from armabench.evaluation.frozen_arima import FrozenArima, coefficient_rows
-from armabench.models.base import RandomModel, require_points
+from armabench.models.base import SeededModel, require_points
 from armabench.models.compose.effects import around_effect
 from armabench.models.compose.gaps import up_to_last_value
 from armabench.models.features.regressors import Regressors
@@ -32,7 +33,7 @@ SEASON_TEST_SPARE = 7  # pmdarima's test for D needs this many points beyond two
 BYTES_PER_CELL, MEMORY_LIMIT = 20, 4e9
 
 
-class AutoArima(RandomModel):
+class AutoArima(SeededModel):
     """pmdarima's auto_arima, with its own search arguments."""
 
     start_p: Order = 2
@@ -66,7 +67,6 @@ class AutoArima(RandomModel):
     offset_test_args: Settings | None = None
     seasonal_test_args: Settings | None = None
 
-    needs = ("pmdarima", kernels.SARIMA)
     cost = 3
     revision = 3
 
@@ -78,16 +78,11 @@ class AutoArima(RandomModel):
             raise ValueError("n_fits counts random orders; add random: true and stepwise: false")
         return self
 
-    @property
-    def uses_regressors(self) -> bool:
-        return True
-
-    @property
-    def random(self) -> bool:
-        return self.random_search
+    def traits(self) -> Traits:
+        return Traits(("pmdarima", kernels.SARIMA), self.random_search, uses_regressors=True)
 
     def _arguments(self, period: int, seed: int) -> Settings:
-        arguments = self.model_dump(exclude=set(RandomModel.model_fields))
+        arguments = self.model_dump(exclude=set(SeededModel.model_fields))
         for part in "pqPQ":  # pmdarima raises where a start lies above its maximum
             arguments[f"start_{part}"] = min(arguments[f"start_{part}"], arguments[f"max_{part}"])
         return arguments | {

@@ -6,14 +6,17 @@ from typing import TYPE_CHECKING
 from armabench import kernels
 from armabench.core.contract import FitContext, FitSummary, Fitted
 from armabench.core.series import Series
+from armabench.core.tree import Forecaster, Traits
 from armabench.evaluation.frozen_arima import FrozenArima
 from armabench.kernels.sarima.options import ArimaOptions
-from armabench.models.base import Model
+from armabench.models.base import Composite
 from armabench.models.compose.effects import around_effect
 from armabench.models.compose.special_dates import WithSpecialDates
 
 if TYPE_CHECKING:
     from armabench.models.statistical.arima_regression import ArimaRegression
+
+REGRESSION = "armabench.models.statistical.arima_regression"
 
 
 def frozen(fit: "ArimaRegression") -> Fitted:
@@ -27,26 +30,33 @@ def frozen(fit: "ArimaRegression") -> Fitted:
 
 
 @dataclass(frozen=True)
-class _Search:
+class ArimaSearch(Forecaster):
+    """The engine's search, around any regressors and Fourier terms."""
+
     options: ArimaOptions
 
-    def fit(self, history: Series, context: FitContext) -> Fitted:
-        from armabench.models.statistical.arima_regression import ArimaRegression
-
-        return frozen(ArimaRegression.of(history, self.options, context.horizon))
-
-
-class FastArimaModel(Model, ArimaOptions):
-    """Automatic seasonal ARIMA by exact maximum likelihood. What is left out is searched."""
-
-    needs = (kernels.SARIMA, "armabench.models.statistical.arima_regression")
-    cost = 1
     revision = 3
 
     @property
-    def uses_regressors(self) -> bool:
-        return True
+    def description(self) -> str:
+        return "regression with ARIMA errors"
+
+    def traits(self) -> Traits:
+        return Traits((kernels.SARIMA, REGRESSION), uses_regressors=True)
+
+    def regression(self, history: Series, context: FitContext) -> "ArimaRegression":
+        from armabench.models.statistical.arima_regression import ArimaRegression
+
+        return ArimaRegression.of(history, self.options, context.horizon)
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
-        search = _Search(self)
-        return (search if self.order else WithSpecialDates(search)).fit(history, context)
+        return frozen(self.regression(history, context))
+
+
+class FastArima(Composite, ArimaOptions):
+    """Automatic seasonal ARIMA by exact maximum likelihood. What is left out is searched."""
+
+    cost = 1
+
+    def build(self) -> Forecaster:
+        return ArimaSearch(self) if self.order else WithSpecialDates(ArimaSearch(self))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from armabench.core.contract import (
     FitContext,
@@ -43,6 +42,8 @@ def _smoothed(values: Array, exposure: Array, origins: Positions, memory: float)
 
 def count_quantiles(rate: Array, dispersion: Array | float, chances: Array) -> Array:
     """Of negative binomials with this mean, and this variance over mean. One array a chance."""
+    from scipy import special
+
     size = np.maximum(rate, 1e-9) / (dispersion - 1)
     chances = chances.reshape(-1, *[1] * rate.ndim)
     spread = np.sqrt(rate * dispersion / (1 - chances))  # Cantelli's bound on the answer

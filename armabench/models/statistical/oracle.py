@@ -1,11 +1,11 @@
 """The optimal forecast: a fitted model whose parameters were never in doubt."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
 from armabench.core.contract import FitContext, Fitted
+from armabench.core.errors import SkipTask
 from armabench.core.series import Series
 from armabench.models.base import Model, Role
 
@@ -17,12 +17,17 @@ class Oracle(Model):
     tune: None = Field(default=None, description="the optimum needs none")
     calibrate: Literal[False] = Field(default=False, description="the optimum needs none")
 
+    _optimum: Fitted | None = None
+
     role = Role.ORACLE
 
-
-@dataclass(frozen=True)
-class Known:
-    optimum: Fitted
+    def knowing(self, optimum: Fitted) -> Self:
+        """Return the oracle of one replicate."""
+        oracle = self.model_copy()
+        oracle._optimum = optimum
+        return oracle
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
-        return self.optimum
+        if self._optimum is None:
+            raise SkipTask("the oracle needs simulated data")
+        return self._optimum

@@ -10,6 +10,7 @@ from armabench import kernels
 from armabench.core.contract import FitSummary, Forecast, Levels, OnePassFitted, Row
 from armabench.core.gaps import across_gaps, interpolated, observed
 from armabench.core.series import Array, Positions, Series
+from armabench.core.tree import Traits
 from armabench.models.base import Model
 from armabench.models.compose.gaps import up_to_last_value
 
@@ -22,9 +23,11 @@ NEARLY_CONSTANT = 1e-5
 
 
 class Smoothing(Model):
-    needs = (kernels.SMOOTHING,)
     cost = 1
     revision = 2
+
+    def traits(self) -> Traits:
+        return Traits((kernels.SMOOTHING,))
 
 
 @dataclass(frozen=True)

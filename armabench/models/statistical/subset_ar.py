@@ -11,6 +11,7 @@ from armabench.core.errors import SkipTask
 from armabench.core.gaps import interpolated, observed
 from armabench.core.options import Probability, Size
 from armabench.core.series import Array, Series
+from armabench.core.tree import Traits
 from armabench.evaluation.frozen_arima import FrozenArima, coefficient_rows
 from armabench.models.base import Model, require_points
 from armabench.models.compose.gaps import up_to_last_value
@@ -55,8 +56,10 @@ class SubsetAr(Model):
     )
     alpha: Probability = Field(default=0.05, description="the level of each lag's test")
 
-    needs = ("armabench.core.correlation", kernels.SARIMA)
     revision = 2
+
+    def traits(self) -> Traits:
+        return Traits(("armabench.core.correlation", kernels.SARIMA))
 
     def fit(self, history: Series, context: FitContext) -> FrozenArima:
         from armabench.core.correlation import partial_autocorrelations
