@@ -12,15 +12,16 @@ if TYPE_CHECKING:
     from armabench.api.load import load
     from armabench.api.run import resume, run
     from armabench.api.score import score
-    from armabench.core.contract import FitContext, FitSummary, Forecast
+    from armabench.core.contract import FitContext, FitSummary
     from armabench.core.errors import InputError, SkipTask
+    from armabench.core.forecast import Forecast
     from armabench.core.series import Series
 
 _HOMES = {
     "FastArima": "api.estimator",
     "FitContext": "core.contract",
     "FitSummary": "core.contract",
-    "Forecast": "core.contract",
+    "Forecast": "core.forecast",
     "InputError": "core.errors",
     "Series": "core.series",
     "SkipTask": "core.errors",

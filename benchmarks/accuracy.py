@@ -10,6 +10,7 @@ import pandas as pd
 
 import armabench
 from armabench.core.formats import number
+from armabench.evaluation.asking import ask
 from benchmarks.arima import FREQUENCIES, competition
 from benchmarks.measure import Rows, data_file
 from benchmarks.peers import Case, forecasts_of
@@ -45,8 +46,9 @@ def _each_alone(cases: list[Case]) -> tuple[Any, float]:
     began, model, found = _cpu_seconds(), assemble(MODELS.build({"type": "auto"})), []
     for case in cases:
         history, horizon = armabench.Series(case["y"], case["period"]), case["horizon"]
-        f = model.fit(history, armabench.FitContext(0, horizon)).forecast(
-            history, horizon, [80, 95]
+        fitted = model.fit(history, armabench.FitContext(0, horizon))
+        f = armabench.Forecast.of(
+            ask(fitted, history, len(history), horizon).distribution, flat=True
         )
         table = np.array([f.mean, f.lower[80], f.upper[80], f.lower[95], f.upper[95]])
         found.append(np.maximum(table, 0) if case["y"].min() >= 0 else table)
@@ -162,7 +164,8 @@ def fits(scratch: Path) -> Rows:
         began = _cpu_seconds()
         for case in cases:
             history = armabench.Series(case["y"], case["period"])
-            model.fit(history, armabench.FitContext()).forecast(history, case["horizon"], [80, 95])
+            fitted = model.fit(history, armabench.FitContext())
+            ask(fitted, history, len(history), case["horizon"]).table()
         own, theirs = (
             _cpu_seconds() - began,
             sum(s for _, s in _peer("statsforecast", name, groups)),

@@ -7,7 +7,9 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from armabench.core.contract import FitContext
+from armabench.core.forecast import Forecast
 from armabench.core.series import Series
+from armabench.evaluation.asking import ask
 from armabench.evaluation.backtest import backtest
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
@@ -56,10 +58,15 @@ def learnt(spec, panel, horizon):
     return tree.fit_panel(panel, FitContext(0, horizon)) if traits_of(model).learns_across else tree
 
 
+def ahead(fitted, series, horizon):
+    """A fitted model's forecast from a series' end, with 80% and 95% intervals."""
+    return Forecast.of(ask(fitted, series, len(series), horizon).distribution, flat=True)
+
+
 def forecast_of(spec, series, horizon):
-    """The forecast from a series' end, with 80% and 95% intervals, and the fit's summary."""
+    """The forecast from a series' end, and the fit's summary."""
     fitted = assemble(MODELS.build(spec)).fit(series, FitContext(0, horizon))
-    return fitted.forecast(series, horizon, [80, 95]), fitted.summary
+    return ahead(fitted, series, horizon), fitted.summarise()
 
 
 def dated(values, freq, period, start="2015-01-01", horizon=0, **fields):

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from armabench.core.contract import Forecast, Levels
+from armabench.core.forecast import Forecast, Levels
 from armabench.data.calendars.timeline import with_zone, zone_of
 from armabench.data.real.id_types import with_types
 from armabench.store.reader import Reader

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from armabench.analysis.ratios import as_shares
-from armabench.core.contract import Forecast
 from armabench.core.errors import InputError, count, listing
+from armabench.core.forecast import Forecast
 from armabench.core.formats import TextTable, html_table, number, percent, plain
 from armabench.core.series import Series
 from armabench.data.real.observed import Loaded, Observed

@@ -12,18 +12,21 @@ from numpy.typing import ArrayLike
 from armabench import kernels
 from armabench.config.blocks import require_options
 from armabench.core import limits
-from armabench.core.contract import Forecast
+from armabench.core.contract import Fitted
 from armabench.core.errors import InputError, listing
+from armabench.core.forecast import Forecast, probabilities
 from armabench.core.formats import TextTable, number, plain
 from armabench.core.gaps import first_observed
 from armabench.core.series import Array, Positions, Series
 from armabench.data.real.observed import Loaded, Observed
 from armabench.data.real.sources import FRAME, DataFile
 from armabench.data.tables.spelling import looks_like_date
+from armabench.evaluation.asking import ask
 from armabench.kernels.cache import ensure_compiled
 from armabench.kernels.sarima.options import ArimaOptions
 from armabench.kernels.sarima.result import ArimaFit
 from armabench.models.statistical.arima_regression import ArimaRegression
+from armabench.models.statistical.fast_arima import frozen
 
 Values: TypeAlias = ArrayLike | pd.Series
 Table: TypeAlias = ArrayLike | pd.DataFrame | pd.Series
@@ -163,6 +166,10 @@ class FastArima:
         return self._fit
 
     @property
+    def _fitted(self) -> Fitted:
+        return frozen(self._regression)
+
+    @property
     def _result(self) -> ArimaFit:
         return self._regression.errors
 
@@ -179,19 +186,6 @@ class FastArima:
                 index[-1] + index.step, index[-1] + index.step * (horizon + 1), index.step
             )
         return steps, pd.RangeIndex(self._length, self._length + horizon)
-
-    def _moments(
-        self, series: Series, origins: Positions, horizon: int, skipped: int = 0
-    ) -> tuple[Array, Array]:
-        fit = self._regression
-        if not fit.has_terms:
-            return fit.errors.forecast(series.values, origins, horizon)
-        effect = fit.effect(series, len(series) + horizon, skipped)
-        mean, variance = fit.errors.forecast(
-            series.values - effect.mean[: len(series)], origins, horizon
-        )
-        mean += effect.mean[origins[:, None] + np.arange(horizon)]
-        return mean, variance + effect.doubt_from(origins, horizon) ** 2
 
     def forecast(
         self, horizon: int, levels: float | Sequence[float] = (80, 95), X: Table | None = None
@@ -213,10 +207,10 @@ class FastArima:
                 name: np.append(column, later[name][rows]) for name, column in history.known.items()
             }
             history = dataclasses.replace(history, known=known)
-        mean, variance = self._moments(history, np.array([len(history)]), int(steps.max()) + 1)
-        found = Forecast.gaussian(mean[0, steps], np.sqrt(variance[0, steps]), levels)
-        ends = (side[level] for level in levels for side in (found.lower, found.upper))
-        return pd.DataFrame(np.array([found.mean, *ends]).T, index, _columns(levels), copy=False)
+        found = self._fitted.forecast(history, np.array([len(history)]), int(steps.max()) + 1)
+        table = found.distribution.quantile(probabilities(levels))
+        table[0] = found.mean
+        return pd.DataFrame(table[:, 0, steps].T, index, _columns(levels), copy=False)
 
     def forecast_from(
         self,
@@ -231,13 +225,14 @@ class FastArima:
         Origin o sees `y[:o]`, taken by position. `X` runs from the start of `y` to the last step.
         """
         values, at = _numbers(y), np.array(origins, dtype=np.int64, ndmin=1)
-        if not len(at) or (np.diff(at) <= 0).any() or at[0] < 0 or at[-1] > len(values):
-            raise InputError(f"origins must increase, within 0 to {len(values)}")
-        self._regression  # noqa: B018
+        start = first_observed(values) if self._regression.has_terms else 0  # as in the fit
+        if not len(at) or (np.diff(at) <= 0).any() or at[0] < start or at[-1] > len(values):
+            raise InputError(f"origins must increase, within {start} to {len(values)}")
         known = _regressors(X, int(at[-1]) + _steps(horizon), list(self._history.known))
-        series = Series(values, self._history.period, known=known)
-        mean, variance = self._moments(series, at, _steps(horizon), first_observed(values))
-        return Forecast.gaussian(mean, np.sqrt(variance), _levels(levels))
+        series = Series(values, self._history.period, known=known).between(start, int(at[-1]))
+        return self._fitted.forecast(series, at - start, _steps(horizon)).with_levels(
+            _levels(levels)
+        )
 
     @property
     def order(self) -> tuple[int, int, int]:
@@ -287,7 +282,9 @@ class FastArima:
     def residuals(self) -> Array:
         """One-step errors, without the first d + D * period, which differencing uses up."""
         origins = np.arange(self._result.model.warm_up, len(self._history))
-        return self._history.values[origins] - self._moments(self._history, origins, 1)[0][:, 0]
+        return (
+            self._history.values[origins] - ask(self._fitted, self._history, origins, 1).mean[:, 0]
+        )
 
     def summary(self) -> str:
         fit, (values, errors) = self._result, self._regression.coefficients()

@@ -8,7 +8,7 @@ from armabench.core.series import Array, Positions
 
 Sampler = Callable[[int, np.random.Generator], Array]  # draws so many paths
 # How many independent past errors the dependence that a forecast's widths imply is worth.
-PRIOR_ERRORS = 2.0
+PRIOR_ERRORS = 0.5
 
 
 def convolve(response: Array, shocks: Array) -> Array:

@@ -24,6 +24,11 @@ def normal_quantile(p: Array) -> Array:
     return np.asarray(special.ndtri(p))
 
 
+def normal_score(level: float) -> float:
+    """Return half the width, in standard deviations, of a normal interval of this percentage."""
+    return NormalDist().inv_cdf(0.5 + level / 200)
+
+
 @dataclass(frozen=True, eq=False)
 class Distribution(ABC):
     """The joint distribution of the next values, from each origin."""
@@ -51,7 +56,7 @@ class Distribution(ABC):
     def deviation(self) -> Array:
         """Return the standard deviation of a normal distribution with the same 80% interval."""
         low, high = self.quantile(np.array([0.1, 0.9]))
-        return np.asarray((high - low) / (2 * NormalDist().inv_cdf(0.9)))
+        return np.asarray((high - low) / (2 * normal_score(80)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +83,7 @@ class Normal(Distribution):
 
 
 @dataclass(frozen=True, eq=False)
-class Simulated(Distribution):
+class Generated(Distribution):
     """The forecast of a process that draws its own paths."""
 
     quantiles: QuantileFunction
@@ -151,6 +156,13 @@ class Quantiles(Marginals):
     chances: Array  # increasing
     grid: Array  # (chances, origins, horizon)
     extrapolates: bool = True  # else a quantile beyond the grid is withheld
+
+    @classmethod
+    def of(cls, chances: Array, grid: Array, *, extrapolates: bool) -> Self:
+        """Take the mean from the quantiles, each standing for the probability nearest to it."""
+        shares = np.diff([0, *np.convolve(chances, [0.5, 0.5], "valid"), 1])
+        middle = grid[len(grid) // 2]  # sums around it keep the digits of large values
+        return cls(middle + np.tensordot(shares, grid - middle, 1), chances, grid, extrapolates)
 
     def quantile(self, p: Array) -> Array:
         nearest = np.abs(p[:, None] - self.chances).argmin(axis=1)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from armabench.core.distributions import Distribution, Quantiles, Scaled, Simulated
+from armabench.core.distributions import Distribution, Generated, Quantiles, Scaled
 from armabench.core.errors import InputError
 from armabench.core.series import Array
 
@@ -110,7 +110,7 @@ class Forecast:
         if table.ndim not in (2, 3) or not table.size:
             raise InputError(f"paths must be an array of (paths, horizon), not of {table.shape}")
         flat = table.ndim == 2
-        return cls.of(Simulated.of_paths(table[:, None] if flat else table), levels, flat=flat)
+        return cls.of(Generated.of_paths(table[:, None] if flat else table), levels, flat=flat)
 
     @functools.cached_property
     def _ends(self) -> tuple[Array, dict[float, Array], dict[float, Array]]:

@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from armabench.core.contract import Forecast
+from armabench.core.derived import Selected
+from armabench.core.distributions import Distribution
+from armabench.core.forecast import Forecast
 from armabench.core.series import Array, Positions
 
 
@@ -43,7 +45,7 @@ def gaps_before(values: Array, origins: Positions) -> Positions:
 
 
 def across_gaps(
-    forecast: Callable[[Positions, int], Forecast],
+    forecast: Callable[[Positions, int], Distribution],
     values: Array,
     origins: Positions,
     horizon: int,
@@ -52,7 +54,7 @@ def across_gaps(
     """Forecast from each origin's last observed value, so that a gap counts as further steps."""
     gaps = np.minimum(gaps_before(values, origins), np.maximum(origins - earliest, 0))
     if not gaps.any():
-        return forecast(origins, horizon)
+        return Forecast.of(forecast(origins, horizon))
     starts, rows = np.unique(origins - gaps, return_inverse=True)
-    steps = gaps[:, None] + np.arange(horizon)
-    return forecast(starts, horizon + int(gaps.max())).map(lambda a: a[rows[:, None], steps])
+    further = forecast(starts, horizon + int(gaps.max()))
+    return Forecast.of(Selected.of(further, rows, gaps[:, None] + np.arange(horizon)))

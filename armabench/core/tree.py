@@ -74,7 +74,7 @@ class Pooled(Forecaster):
     def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster: ...
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
-        return self.fit_panel([history.between(0, len(history))], context).fit(history, context)
+        return self.fit_panel([history], context).fit(history, context)
 
 
 @dataclass(frozen=True)

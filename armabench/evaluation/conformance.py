@@ -1,15 +1,19 @@
 """What `check` puts a plug-in through. Each function raises ContractError on a breach."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
-from armabench.core.contract import FitContext, Fitted, Forecast, Process
+from armabench.core.contract import Fitted
 from armabench.core.errors import ContractError, LookAheadError
+from armabench.core.forecast import Forecast
 from armabench.core.series import Array, Series
 from armabench.core.tree import Forecaster
-from armabench.evaluation.asking import from_past
+from armabench.evaluation.asking import ask
+from armabench.evaluation.audit import numbers_of
 from armabench.evaluation.backtest import backtest
+from armabench.evaluation.plugin_fit import PluginFit
 from armabench.evaluation.scheme import Scheme
 
 ORIGINS = 8
@@ -20,8 +24,7 @@ def _same(a: Array, b: Array) -> bool:
 
 
 def _alike(a: Forecast, b: Forecast) -> bool:
-    ends = (_same(a.lower[x], b.lower[x]) and _same(a.upper[x], b.upper[x]) for x in a.lower)
-    return _same(a.mean, b.mean) and all(ends)
+    return _same(numbers_of(a), numbers_of(b))
 
 
 def check_model(
@@ -54,7 +57,7 @@ def check_model(
         first.forecast, backtest(shared, series, origins(series), scheme, 0).forecast
     ):
         raise LookAheadError(OTHERS_FUTURES)
-    fitted = fresh().fit(first.first_history, FitContext(0, horizon))
+    fitted = fresh().fit(first.first_history, scheme.context(0, rolling=False))
     seen = series.between(first.first_start, int(origins(series)[-1]))
     _check_frozen(fitted, seen, len(first.first_history), scheme)
 
@@ -66,16 +69,18 @@ OTHERS_FUTURES = (
 
 
 def _check_frozen(fitted: Fitted, series: Series, origin: int, scheme: Scheme) -> None:
-    before = from_past(fitted, series, origin, scheme.horizon, scheme.levels)
-    from_past(fitted, series, len(series), scheme.horizon, scheme.levels)
-    if not _alike(before, from_past(fitted, series, origin, scheme.horizon, scheme.levels)):
+    before, _, after = (
+        ask(fitted, series, at, scheme.horizon).with_levels(scheme.levels)
+        for at in (origin, len(series), origin)
+    )
+    if not _alike(before, after):
         raise ContractError(
             "the same history gave two forecasts; forecast must not change the model or keep "
             "data, and must seed any randomness afresh"
         )
 
 
-def check_process(build: Callable[[], Process], length: int, period: int, scheme: Scheme) -> None:
+def check_process(build: Callable[[], Any], length: int, period: int, scheme: Scheme) -> None:
     """Repeatability, and one-step errors that the recent past cannot predict.
 
     `build` returns a copy of one instance, whose constructor may have drawn its parameters.
@@ -84,12 +89,10 @@ def check_process(build: Callable[[], Process], length: int, period: int, scheme
     values = process.simulate(length, np.random.default_rng(0))
     if not _same(values, build().simulate(length, np.random.default_rng(0))):
         raise ContractError("two simulations with one rng differ; draw all randomness from rng")
-    series = Series(values, period)
-    _check_frozen(process, series, length // 2, scheme)
+    series, optimum = Series(values, period), PluginFit(process, scheme.context(0, rolling=True))
+    _check_frozen(optimum, series, length // 2, scheme)
     origins = np.arange(max(length // 2, length - 1000), length)
-    errors = values[origins] - [
-        from_past(process, series, o, 1, ()).mean[0] for o in origins.tolist()
-    ]
+    errors = values[origins] - [ask(optimum, series, o, 1).mean[0, 0] for o in origins.tolist()]
     last = values[origins - 1]
     for known in (1.0, last - last.mean(), np.append(0.0, errors[:-1])):
         products = errors * known

@@ -1,24 +1,30 @@
 """Any linear model with fixed coefficients as a fitted one: the oracle's, ours, or pmdarima's."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
-import numpy as np
-
-from armabench.core.contract import FitSummary, Forecast, Levels, OnePassFitted, Row
+from armabench.core.contract import FitSummary, Fitted, Row
+from armabench.core.distributions import Normal
+from armabench.core.forecast import Forecast
 from armabench.core.series import Array, Positions, Series
 
 
+class LinearModel(Protocol):
+    def forecast(self, y: Array, origins: Positions, horizon: int) -> tuple[Array, Array]:
+        """Return the means and variances from each origin."""
+
+    def response(self, horizon: int) -> Array:
+        """Return how each step moves after a shock of one standard deviation."""
+
+
 @dataclass(frozen=True)
-class FrozenArima(OnePassFitted):
-    moments: Callable[[Array, Positions, int], tuple[Array, Array]]  # means and variances
+class FrozenArima(Fitted):
+    model: LinearModel
     summary: FitSummary
 
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Levels
-    ) -> Forecast:
-        mean, variance = self.moments(series.values, origins, horizon)
-        return Forecast.gaussian(mean, np.sqrt(variance), levels)
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
+        mean, variance = self.model.forecast(series.values, origins, horizon)
+        return Forecast.of(Normal(mean, variance, self.model.response))
 
 
 def coefficient_rows(

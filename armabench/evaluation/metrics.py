@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from armabench.core.contract import DECILE_LEVELS, Forecast, Levels, probabilities
+from armabench.core.forecast import DECILE_LEVELS, Forecast, Levels, probabilities
 from armabench.core.gaps import observed
 from armabench.core.series import Array, Series
 
@@ -20,7 +20,7 @@ def deciles_of(forecast: Forecast) -> Array:
     if not forecast.lower.keys() >= set(DECILE_LEVELS):
         return np.full((len(DECILES), *forecast.mean.shape), np.nan)
     ends = (side[level] for level in DECILE_LEVELS for side in (forecast.lower, forecast.upper))
-    return np.array([forecast.middle, *ends])
+    return np.array([forecast.median, *ends])
 
 
 def pinball(forecast: Forecast, actual: Array) -> Array:

@@ -94,7 +94,8 @@ class Scheme(Options):
 
     def context(self, seed: int, *, rolling: bool) -> FitContext:
         """Say what will be asked of a fit. `rolling` is whether it serves several origins."""
-        return FitContext(seed, self.horizon, self.step if rolling else 0, self.metric or "mse")
+        step = self.step if rolling else 0
+        return FitContext(seed, self.horizon, step, self.metric or "mse", self.levels)
 
     @property
     def overlap(self) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from armabench.core.contract import Levels
+from armabench.core.forecast import Levels
 from armabench.core.series import Array
 from armabench.evaluation.metrics import METRICS, Metric, Trial, metric_table
 from armabench.evaluation.significance import MIN_ORIGINS, diebold_mariano

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from armabench.core.contract import Forecast
 from armabench.core.errors import count, listing
+from armabench.core.forecast import Forecast
 from armabench.core.formats import TextTable
 from armabench.data.real.observed import Observed
 from armabench.report.charts.chart import Chart, Panel

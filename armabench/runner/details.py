@@ -8,7 +8,7 @@ from armabench.core.contract import validation_size
 from armabench.core.gaps import observed
 from armabench.core.series import HOLIDAYS, Array, Positions, Series
 from armabench.core.settings import Settings
-from armabench.evaluation.asking import from_origins
+from armabench.evaluation.asking import ask
 from armabench.evaluation.backtest import Backtest, actuals
 from armabench.evaluation.white_noise import check_white_noise
 from armabench.store.rows import Details
@@ -46,7 +46,7 @@ def regressor_effects(
             groups.setdefault((role, name.partition("=")[0]), []).append(name)
     if not groups:
         return []
-    whole, rows = from_origins(run.first_fit, series, origins, horizon, ()).mean, []
+    whole, rows = ask(run.first_fit, series, origins, horizon).mean, []
     for (role, title), names in list(groups.items())[:MOST_EFFECTS]:
         columns = dict(getattr(series, role))
         for name in names:
@@ -54,7 +54,7 @@ def regressor_effects(
             columns[name] = np.full(len(columns[name]), np.median(seen) if len(seen) else np.nan)
         held = dataclasses.replace(series, **{role: columns})  # type: ignore[arg-type]
         held = dataclasses.replace(held, holidays={}) if title == HOLIDAYS else held
-        without = from_origins(run.first_fit, held, origins, horizon, ()).mean
+        without = ask(run.first_fit, held, origins, horizon).mean
         moved = np.abs(without - whole)
         errors = {
             key: np.nanmean(np.abs(actual - mean))

@@ -10,15 +10,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from armabench.core.contract import DECILE_LEVELS, FitContext, Forecast
+from armabench.core.contract import FitContext
 from armabench.core.errors import LookAheadError, SkipTask, describe
+from armabench.core.forecast import DECILE_LEVELS, Forecast
 from armabench.core.plugins import plugins_in, receive_given
 from armabench.core.series import Array, Positions, Series
 from armabench.core.tree import Forecaster, Traits, survey
 from armabench.data import DATA
 from armabench.data.processes.base import Draw, Simulated
-from armabench.evaluation.asking import from_origins
-from armabench.evaluation.audit import differ
+from armabench.evaluation.asking import ask
+from armabench.evaluation.audit import differ, numbers_of
 from armabench.evaluation.backtest import Backtest, actuals, backtest, floored
 from armabench.evaluation.conformance import OTHERS_FUTURES
 from armabench.evaluation.metrics import ExpectedLosses, Optimum, Trial
@@ -93,7 +94,8 @@ def _optimal(
     draw, scheme = _draw(spec, seed, prepared), _scheme(evaluation)
     series = Series(draw.values, _process(spec).season)
     origins = scheme.origins(test_start, len(series))
-    return from_origins(draw.optimum, series, origins, scheme.horizon, DECILE_LEVELS)
+    optimum = draw.optimum.fit(series, scheme.context(0, rolling=True))
+    return ask(optimum, series, origins, scheme.horizon).with_levels(DECILE_LEVELS)
 
 
 @functools.lru_cache(maxsize=2)
@@ -125,7 +127,11 @@ def _learn(job: PanelJob, model: Model) -> Learnt:
         raise SkipTask("no series has values before the earliest cut; set align: ends")
     spec, began = job.spec, time.process_time()
     context = FitContext(
-        spec.seed, _scheme(spec.evaluation).horizon, job.step, _ranking(spec, simulated=False)
+        spec.seed,
+        (scheme := _scheme(spec.evaluation)).horizon,
+        job.step,
+        _ranking(spec, simulated=False),
+        scheme.levels,
     )
     learnt = assemble(model).fit_panel(job.panel, context)
     return Learnt(forecaster=cloudpickle.dumps(learnt), seconds=time.process_time() - began)
@@ -165,15 +171,7 @@ class _BatchRun:
                 _draw(spec.data, task.data_seed, task.process).optimum
             )
             scheme = scheme.model_copy(update={"window": None, "refit": "never"})
-        if task.test_start is None:
-            return backtest(forecasters, series, origins, scheme, spec.seed)
-        try:
-            levels = list(dict.fromkeys([*scheme.levels, *DECILE_LEVELS]))
-            return backtest(forecasters, series, origins, scheme, spec.seed, levels)
-        except KeyError as error:
-            if error.args[:1] not in [(level,) for level in DECILE_LEVELS]:
-                raise
-            return backtest(forecasters, series, origins, scheme, spec.seed)  # it has no deciles
+        return backtest(forecasters, series, origins, scheme, spec.seed)
 
     def _optimum(self, task: Task, optimal: Forecast, actual: Array) -> Optimum:
         spec = self._spec
@@ -215,7 +213,9 @@ class _BatchRun:
             forecast=pack_forecast(forecast, scheme.levels),
         )
         if task.test_start is None:
-            return outcome._replace(details=to_json({"point": summary.point}))
+            return outcome._replace(
+                details=to_json({"point": summary.point, "checked": summary.checked})
+            )
         optimal = forecast if self._model.role is Role.ORACLE else optimal
         optimum = self._optimum(task, optimal, actual) if optimal else None
         training = Series(series.values[: task.test_start], series.period)
@@ -272,7 +272,7 @@ class _BatchRun:
                 unpack_forecast(outcome.forecast, horizon, self._scheme.levels)
                 for outcome in (first, self._outcome(task._replace(detailed=False)))
             )
-            if differ(after, before, task.series.values[: task.test_start]):
+            if differ(numbers_of(after), numbers_of(before), task.series.values[: task.test_start]):
                 raise LookAheadError(OTHERS_FUTURES)
 
     def outcomes(self) -> list[Outcome]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from armabench.core.contract import Forecast
 from armabench.core.errors import InputError
+from armabench.core.forecast import Forecast
 from armabench.core.observer import Observer
 from armabench.core.seeds import canonical
 from armabench.core.series import Positions
@@ -153,7 +153,7 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
             steps, times = futures[id(series.timeline), len(series.values)]
             forecast = unpack_forecast(content, task.horizon or scheme.horizon, scheme.levels)
             made.append(
-                SeriesForecast(task.id, series, times, forecast.map(itemgetter((0, steps))))
+                SeriesForecast(task.id, series, times, forecast.pick(itemgetter((0, steps))))
             )
     return Forecasts(
         loaded,

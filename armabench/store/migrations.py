@@ -5,7 +5,7 @@ import sqlite3
 
 import numpy as np
 
-from armabench.core.contract import Forecast
+from armabench.core.forecast import Forecast
 from armabench.core.seeds import canonical
 from armabench.core.series import Array, Series
 from armabench.core.settings import Settings

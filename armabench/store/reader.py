@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from armabench.core.contract import Forecast
+from armabench.core.forecast import Forecast
 from armabench.core.formats import setting_text
 from armabench.core.series import Array, Positions
 from armabench.core.settings import Settings

@@ -11,7 +11,7 @@ import numpy as np
 import pydantic_core
 from numpy.typing import ArrayLike
 
-from armabench.core.contract import Forecast, Levels
+from armabench.core.forecast import Forecast, Levels
 from armabench.core.seeds import canonical
 from armabench.core.series import Array
 from armabench.core.settings import Settings

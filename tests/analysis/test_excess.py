@@ -8,6 +8,7 @@ from scipy import integrate, stats
 
 import armabench
 from armabench.data import DATA
+from armabench.evaluation.asking import ask
 from armabench.evaluation.significance import mean_interval, paired, with_noisy_divisor
 from tests.fixtures import running
 from tests.fixtures.known_excess import Poisson
@@ -154,7 +155,7 @@ def test_expected_losses_are_the_oracles_mean_losses(spec):
     draw, origins = DATA.build(spec | {"T": 6002}).replicate(4), np.arange(1000, 6000)
     errors = (
         draw.values[origins]
-        - draw.optimum.forecast_many(armabench.Series(draw.values), origins, 1, []).mean[:, 0]
+        - ask(draw.optimum.fitted, armabench.Series(draw.values), origins, 1).mean[:, 0]
     )
     assert np.mean(draw.expected_losses(origins, 1).squared) == pytest.approx(
         np.mean(errors**2), rel=0.06

@@ -8,14 +8,16 @@ from statsmodels.tsa.arima_process import arma2ma
 
 from armabench.core.series import Series
 from armabench.data import DATA
+from armabench.evaluation.asking import ask
 from armabench.evaluation.backtest import actuals
+from tests.helpers import ahead
 
 
 def optimal_errors(spec, horizon, length=60_000, step=1):
     process = DATA.build(spec | {"T": length})
     y = process.simulate(np.random.default_rng(1))
     origins = np.arange(500, length - horizon, step)
-    forecast = process.optimum().forecast_many(Series(y), origins, horizon, [80, 95])
+    forecast = ask(process.optimum(), Series(y), origins, horizon)
     return actuals(y, origins, horizon), forecast, y[origins - 1]
 
 
@@ -66,9 +68,7 @@ def test_optimal_errors_are_unpredictable_and_intervals_cover(spec):
 
 
 def test_two_steps_of_a_sine_autoregression_match_the_closed_form():
-    forecast = (
-        DATA.build({"type": "nonlinear_ar"}).optimum().forecast(Series(np.array([0.8])), 2, [])
-    )
+    forecast = ahead(DATA.build({"type": "nonlinear_ar"}).optimum(), Series(np.array([0.8])), 2)
     first = 0.3 * 0.8 + 1.5 * np.sin(1.2)
     second = 0.3 * first + 1.5 * np.sin(1.5 * first) * np.exp(-(1.5**2) / 2)
     assert forecast.mean[0] == pytest.approx(first)
@@ -109,7 +109,7 @@ def test_the_arfima_optimum_is_the_gaussian_conditional_distribution():
     covariance = 9 * linalg.toeplitz(process.autocovariances(54))
     gain = covariance[50:, :50] @ np.linalg.inv(covariance[:50, :50])
     variance = np.diag(covariance[50:, 50:] - gain @ covariance[:50, 50:])
-    found = oracle.forecast(Series(y[:50]), 4, [95])
+    found = ahead(oracle.fitted, Series(y[:50]), 4)
     np.testing.assert_allclose(found.mean, 2 + gain @ (y[:50] - 2))
     np.testing.assert_allclose(found.upper[95] - found.mean, 1.959964 * variance**0.5, rtol=1e-6)
 
@@ -131,7 +131,7 @@ def test_the_switching_optimum_is_the_mean_over_every_path_of_regimes():
             else:
                 values.append(centre)
         total, means = total + chance, means + chance * np.array(values[seen:])
-    np.testing.assert_allclose(oracle.forecast(Series(y[:seen]), 3, []).mean, means / total)
+    np.testing.assert_allclose(ahead(oracle.fitted, Series(y[:seen]), 3).mean, means / total)
 
 
 def test_random_coefficients_differ_by_replicate_and_each_has_its_own_optimum():
@@ -140,6 +140,6 @@ def test_random_coefficients_differ_by_replicate_and_each_has_its_own_optimum():
         y, oracle, coefficients, *_ = process.replicate(seed)
         phi = np.array(list(coefficients.values()))
         assert np.abs(np.roots([1, *-phi])).max() < 1
-        assert oracle.forecast(Series(y), 1, []).mean[0] == pytest.approx(phi @ y[:-4:-1])
+        assert ahead(oracle.fitted, Series(y), 1).mean[0] == pytest.approx(phi @ y[:-4:-1])
         drawn.add(tuple(phi))
     assert len(drawn) == 20

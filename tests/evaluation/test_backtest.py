@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,11 +7,21 @@ from hypothesis import strategies as st
 
 from armabench import Series
 from armabench.core.errors import ContractError
+from armabench.core.tree import Forecaster
 from armabench.evaluation.backtest import backtest
 from armabench.evaluation.conformance import check_model, check_process
+from armabench.evaluation.plugin_fit import PluginFit
 from armabench.evaluation.scheme import Scheme
 from tests.fixtures import plugins
 from tests.helpers import arma, run_model
+
+
+@dataclass
+class Own(Forecaster):
+    instance: object
+
+    def fit(self, history, context):
+        return PluginFit(self.instance.fit(history, context), context)
 
 
 @given(
@@ -38,15 +50,15 @@ def test_origins_refits_and_windows_match_a_plain_loop(horizon, step, refit, win
 def test_the_audit_catches_a_model_that_looks_ahead(leaky, scale, offset):
     series = Series(scale * arma(200)[0] + offset)
     with pytest.raises(ContractError, match="look-ahead"):
-        backtest(leaky(), series, np.arange(160, 200), Scheme(), 0)
+        backtest(Own(leaky()), series, np.arange(160, 200), Scheme(), 0)
 
 
 def test_the_audit_covers_past_columns():
     series = Series(arma(60)[0], past={"x": arma(60, seed=1)[0]})
-    honest = backtest(plugins.UsesPastColumn(), series, np.arange(50, 60), Scheme(), 0)
+    honest = backtest(Own(plugins.UsesPastColumn()), series, np.arange(50, 60), Scheme(), 0)
     np.testing.assert_array_equal(honest.forecast.mean[:, 0], series.past["x"][49:59])
     with pytest.raises(ContractError, match="look-ahead"):
-        backtest(plugins.UsesPastColumn(ahead=1), series, np.arange(50, 60), Scheme(), 0)
+        backtest(Own(plugins.UsesPastColumn(ahead=1)), series, np.arange(50, 60), Scheme(), 0)
 
 
 def test_a_model_holds_copies_that_cannot_reach_the_future():
@@ -57,7 +69,7 @@ def test_a_model_holds_copies_that_cannot_reach_the_future():
             seen.append((len(history), history.values.base))
             return [0.0]
 
-    backtest(Spy(), Series(arma(20)[0]), np.array([17, 18]), Scheme(), 0)
+    backtest(Own(Spy()), Series(arma(20)[0]), np.array([17, 18]), Scheme(), 0)
     assert seen == [(17, None), (18, None)]
 
 
@@ -68,9 +80,9 @@ def test_a_model_holds_copies_that_cannot_reach_the_future():
 )  # fmt: skip
 def test_conformance_names_each_breach(model, message):
     series = Series(arma(100)[0])
-    check_model(lambda _: plugins.Last(), [series], Scheme())
+    check_model(lambda _: Own(plugins.Last()), [series], Scheme())
     with pytest.raises(ContractError, match=message):
-        check_model(lambda _: model(), [series], Scheme())
+        check_model(lambda _: Own(model()), [series], Scheme())
 
 
 def test_conformance_catches_a_process_whose_forecast_is_not_optimal():

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from armabench import Forecast, Series
-from armabench.core.contract import DECILE_LEVELS
+from armabench.core.forecast import DECILE_LEVELS
 from armabench.evaluation.metrics import ExpectedLosses, Optimum, Trial
 from armabench.evaluation.scoring import ACTUAL_TOTAL, score
 

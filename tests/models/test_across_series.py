@@ -6,13 +6,13 @@ import pytest
 from armabench import FitContext, Series
 from armabench.api.inputs import model_block
 from tests.fixtures.running import plugin
-from tests.helpers import arma, forecast_of, learnt, seasonal
+from tests.helpers import ahead, arma, forecast_of, learnt, seasonal
 
 
 def after_panel(spec, panel, horizon):
     """The first series' forecast and summary, once the model has learnt from all."""
     fitted = learnt(spec, panel, horizon).fit(panel[0], FitContext(0, horizon))
-    return fitted.forecast(panel[0], horizon, [80]), fitted.summary
+    return ahead(fitted, panel[0], horizon), fitted.summarise()
 
 
 def own(name, **options):

@@ -4,12 +4,15 @@ import pytest
 
 from armabench import FitContext, Series
 from armabench.api.inputs import model_block
+from armabench.core.errors import ArmabenchError
 from armabench.evaluation.backtest import actuals
+from armabench.evaluation.frozen_arima import FrozenArima
 from armabench.models import MODELS
 from armabench.models.compose.assembly import assemble
 from armabench.models.statistical.ces import Ces
+from armabench.models.statistical.smoothing import FittedSmoother
 from tests.fixtures.running import plugin
-from tests.helpers import arma, dated, forecast_of, learnt, run_model, seasonal
+from tests.helpers import ahead, arma, dated, forecast_of, learnt, run_model, seasonal
 
 AUTO = {"type": "auto"}
 
@@ -43,12 +46,51 @@ def test_three_points_get_a_labelled_forecast():
     assert "too short" in summary.notes[0]
 
 
-def test_a_member_that_fails_is_dropped_with_a_note(monkeypatch):
-    monkeypatch.setattr(Ces, "fit", lambda *_: 1 / 0)
+def fails_from(length, method):
+    def failing(self, series, *arguments):
+        return method(self, series, *arguments) if len(series) < length else 1 / 0
+
+    return failing
+
+
+@pytest.mark.parametrize(
+    ("kind", "method", "dropped"),
+    [(Ces, "fit", {"CES"}), (FrozenArima, "forecast", {"ARIMA"}), (FittedSmoother, "forecast", {"ETS", "CES", "Theta"})],
+)  # fmt: skip
+@pytest.mark.parametrize("points", [96, 600])
+def test_a_member_that_fails_is_named_as_dropped_and_not_as_used(
+    monkeypatch, kind, method, dropped, points
+):
+    monkeypatch.setattr(kind, method, fails_from(0, None))
+    y = seasonal(points + 12)
+    found, summary = forecast_of(AUTO, Series(y[:points], 12), 12)
+    assert {
+        note.partition(" was dropped: ZeroDivisionError")[0] for note in summary.notes[1:]
+    } == dropped
+    listed = (
+        summary.name
+        + summary.notes[0]
+        + str([row["member"] for row in summary.tables()["members"]])
+    )
+    assert [name for name in dropped if name in listed] == []
+    assert sum(row["weight"] for row in summary.tables()["members"]) == pytest.approx(1)
+    assert np.abs(found.mean - y[points:]).mean() < 4
+
+
+def test_a_member_that_fails_at_a_later_origin_still_serves_the_earlier_ones(monkeypatch):
     y = seasonal(108)
-    found, summary = forecast_of(AUTO, Series(y[:96], 12), 12)
-    assert any("CES was dropped" in note for note in summary.notes)
-    assert np.abs(found.mean - y[96:]).mean() < 3
+    whole = run_model(AUTO, y, 12, test=10).forecast.mean
+    monkeypatch.setattr(FrozenArima, "forecast", fails_from(104, FrozenArima.forecast))
+    run = run_model(AUTO, y, 12, test=10)
+    assert np.isclose(run.forecast.mean, whole)[:, 0].tolist() == [True] * 6 + [False] * 4
+    assert "ARIMA" not in run.summary.name
+    assert "ARIMA was dropped" in run.summary.notes[1]
+
+
+def test_an_ensemble_names_the_member_that_it_fails_by():
+    spec = model_block({"type": "ensemble", "members": ["naive", plugin("WrongShape")]}).as_spec()
+    with pytest.raises(ArmabenchError, match="its member WrongShape: the forecast has shape"):
+        forecast_of(spec, Series(seasonal()), 2)
 
 
 def test_a_date_keeps_its_peak_across_a_leap_day():
@@ -76,8 +118,8 @@ def test_a_panel_gains_a_network_and_intervals_that_cover():
     panel = [Series(y[:-6], 12) for y in values]
     model = learnt(AUTO, panel, 6)
     fits = [model.fit(series, FitContext(0, 6)) for series in panel]
-    assert "pooled network" in fits[0].summary.name
-    found = [fit.forecast(series, 6, [80]) for fit, series in zip(fits, panel, strict=True)]
+    assert "pooled network" in fits[0].summarise().name
+    found = [ahead(fit, series, 6) for fit, series in zip(fits, panel, strict=True)]
     inside = [
         (f.lower[80] < y[-6:]) & (y[-6:] < f.upper[80]) for f, y in zip(found, values, strict=True)
     ]
@@ -112,7 +154,7 @@ def test_an_ensembles_member_tunes_by_the_runs_metric():
     )
     series = Series(np.exp(arma(2000)[0]))
     found = {
-        m: assemble(model).fit(series, FitContext(metric=m)).forecast(series, 1, []).mean[0]
+        m: ahead(assemble(model).fit(series, FitContext(metric=m)), series, 1).mean[0]
         for m in ("mse", "mae")
     }
     assert found == pytest.approx({"mse": np.exp(0.5), "mae": 1}, rel=0.1)

@@ -147,3 +147,15 @@ def test_a_trend_goes_on_when_every_other_value_is_missing(spec):
             forecast_of(spec, holed, 6)
     else:
         np.testing.assert_allclose(forecast_of(spec, holed, 6)[0].mean, y[119:], atol=25)
+
+
+@each(PLAIN + WRAPPED + POOLED)
+def test_paths_agree_with_the_mean_and_the_quantiles(spec):
+    y = seasonal(120, 4)
+    y[[30, -1]] = np.nan
+    found, _ = forecast_of(spec, Series(y, 4), 5)
+    paths, width = found.sample(4000, 0), found.upper[80] - found.lower[80]
+    assert paths.shape == (4000, 5)
+    assert (np.abs(paths.mean(axis=0) - found.mean) < 0.06 * width).all()
+    quantiles = np.array([found.lower[80], found.median, found.upper[80]])
+    assert (np.abs(np.quantile(paths, [0.1, 0.5, 0.9], axis=0) - quantiles) < 0.12 * width).all()

@@ -10,11 +10,12 @@ from armabench import InputError, Series, SkipTask
 from armabench.analysis.observations import training_went
 from armabench.api.inputs import model_block
 from armabench.data import DATA
+from armabench.evaluation.asking import ask
 from armabench.evaluation.backtest import actuals
 from armabench.models import MODELS
 from armabench.models.neural.convergence import CONVERGED, IMPROVING, OVERFIT, UNTESTED
 from armabench.models.neural.pooled import _split
-from tests.helpers import AR8, arma, dataset, run_model
+from tests.helpers import AR8, ahead, arma, dataset, run_model
 
 
 def excess(forecast, optimal):
@@ -39,7 +40,7 @@ def test_defaults_come_close_to_the_optimum(kind, phi, theta, most):
 def test_the_lstm_has_under_a_third_of_arimas_excess_on_nonlinear_processes(kind):
     process = DATA.build({"type": kind, "T": 20000})
     y = process.simulate(np.random.default_rng(0))
-    optimal = process.optimum().forecast_many(Series(y), np.arange(16000, 20000), 1, []).mean[:, 0]
+    optimal = ask(process.optimum(), Series(y), np.arange(16000, 20000), 1).mean[:, 0]
     lstm, arima = (
         excess(run_model({"type": m}, y).forecast, optimal) for m in ("lstm", "fast_arima")
     )
@@ -58,7 +59,7 @@ def test_intervals_cover_at_steps_one_and_twelve(kind):
 @pytest.mark.parametrize("kind", ["setar", "nonlinear_ar"])
 def test_later_steps_estimate_the_conditional_mean(kind):
     y, oracle, *_ = DATA.build({"type": kind, "T": 5000}).replicate(3)
-    optimal = oracle.forecast_many(Series(y), np.arange(4000, 4991), 10, []).mean
+    optimal = ask(oracle.fitted, Series(y), np.arange(4000, 4991), 10).mean
     found = run_model({"type": "lstm"}, y, horizon=10).forecast.mean
     assert np.mean((found - optimal)[:, 5:] ** 2) < 0.03 * y.var()
 
@@ -114,7 +115,7 @@ def test_a_forecast_sees_chunk_size_points_and_no_more():
     def after_changing(position):
         changed = y.copy()
         changed[position] += 5
-        return fitted.forecast(Series(changed, 4), 1, []).mean[0]
+        return ahead(fitted, Series(changed, 4), 1).mean[0]
 
     assert after_changing(-7) == after_changing(0) != after_changing(-6)
 

@@ -8,11 +8,11 @@ from pydantic import Field, model_validator
 
 from armabench import kernels
 from armabench.core import limits
-from armabench.core.contract import FitSummary, OnePassFitted
+from armabench.core.contract import FitSummary, Fitted
 from armabench.core.options import Size
 from armabench.core.series import Array, Positions
 from armabench.data.processes.base import persistence
-from armabench.data.processes.linear import Linear, Moments, Terms
+from armabench.data.processes.linear import Linear, Terms
 from armabench.evaluation.frozen_arima import coefficient_rows
 
 LONGEST_RESPONSE = 1_000_000
@@ -35,7 +35,7 @@ class Arfima(Linear):
         return self
 
     def autocovariances(self, length: int) -> Array:
-        """Those of fractional noise (Hosking 1981), passed through the ARMA's."""
+        """Return those of fractional noise (Hosking 1981), passed through the ARMA."""
         phi, theta, d = self.terms("phi"), self.terms("theta"), self.d
         decay = max(persistence(phi), 0.1)
         reach = min(len(phi) + len(theta) + math.ceil(-60 / math.log(decay)), LONGEST_RESPONSE)
@@ -53,18 +53,26 @@ class Arfima(Linear):
         x = colour_by_covariance(self.draw(rng, self.T), self.autocovariances(self.T + 1))
         return self.mu + self.sigma * x
 
-    def _moments(self, y: Array, origins: Positions, horizon: int) -> tuple[Array, Array]:
+    def forecast(self, y: Array, origins: Positions, horizon: int) -> tuple[Array, Array]:
         from armabench.kernels.processes.long_memory import predict_by_covariance
 
         gamma = self.autocovariances(max(self.T, int(origins[-1])) + horizon + 1)
         mean, variance = predict_by_covariance((y - self.mu) / self.sigma, gamma, origins, horizon)
         return self.mu + self.sigma * mean, self.sigma**2 * variance
 
-    @property
-    def moments(self) -> Moments:
-        return self._moments
+    def response(self, horizon: int) -> Array:
+        """Return the weights of (1 - B)^-d, passed through the ARMA, for a shock of sigma."""
+        from scipy.signal import lfilter
 
-    def optimum(self, seed: int = 0) -> OnePassFitted:
+        lags = np.arange(1, horizon)
+        fractional = self.sigma * np.cumprod(np.append(1.0, (lags - 1 + self.d) / lags))
+        ar = [1.0, *(-c for c in self.terms("phi"))]
+        return np.asarray(lfilter([1.0, *self.terms("theta")], ar, fractional))
+
+    def model(self) -> Self:
+        return self
+
+    def optimum(self, seed: int = 0) -> Fitted:
         phi, theta = self.terms("phi"), self.terms("theta")
         named = {f"ar{lag}": c for lag, c in enumerate(phi, 1)}
         named |= {f"ma{lag}": c for lag, c in enumerate(theta, 1)} | {"d": self.d, "mean": self.mu}

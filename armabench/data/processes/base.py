@@ -1,6 +1,7 @@
 """What every simulated process has: a length, noise, and an optimal forecast."""
 
 import math
+from abc import abstractmethod
 from collections.abc import Callable
 from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
@@ -9,9 +10,13 @@ from pydantic import Field, model_validator
 
 from armabench.core import limits
 from armabench.core.contract import Fitted
+from armabench.core.derived import Mapped
+from armabench.core.distributions import Distribution, normal_quantile
+from armabench.core.forecast import Forecast
 from armabench.core.options import OneOrMore, Options, Size
 from armabench.core.seeds import derive_seed
 from armabench.core.series import Array, Positions
+from armabench.core.tree import Forecaster, Prefitted
 from armabench.evaluation.metrics import DECILES, ExpectedLosses
 from armabench.kernels.cache import load_library
 
@@ -22,7 +27,7 @@ class Draw(NamedTuple):
     """One replicate."""
 
     values: Array
-    optimum: Fitted
+    optimum: Forecaster  # which has nothing to fit
     coefficients: dict[str, float]  # those that were drawn at random
     expected_losses: Callable[[Positions, int], ExpectedLosses]  # from origins, over a horizon
     continuous: bool = True
@@ -33,7 +38,7 @@ class Simulated(Options):
         default=2000, description="the length"
     )
 
-    needs: ClassVar[tuple[str, ...]] = ()  # as in `Model.needs`
+    needs: ClassVar[tuple[str, ...]] = ()  # the kernels that it loads
 
     @property
     def season(self) -> int:
@@ -43,38 +48,21 @@ class Simulated(Options):
     def integrated(self) -> bool:
         return False
 
-    def simulate(self, rng: np.random.Generator) -> Array:
-        raise NotImplementedError
-
-    def realised(self, seed: int) -> tuple[Self, dict[str, float]]:
-        """The process with its random coefficients drawn, and those by name."""
-        return self, {}
-
     def prepared(self, seed: int) -> bytes | None:
-        """What every task on one replicate must be given to make the same series."""
+        """Return what every task on one replicate must be given to make the same series."""
         return None
 
-    def replicate(self, seed: int, prepared: bytes | None = None) -> Draw:
-        for name in self.needs:
-            load_library(name)
-        process, coefficients = self.realised(seed)
-        values = process.simulate(np.random.default_rng(seed))
-        optimum = process.optimum(derive_seed("paths", seed))
-        return Draw(values, optimum, coefficients, process.expected_losses)
-
-    def optimum(self, seed: int = 0) -> Fitted:
-        """The optimal forecast: from the true parameters and the observed past alone.
-
-        Where it simulates paths, each replicate has its own `seed`, so their errors average out.
-        """
-        raise NotImplementedError
+    @abstractmethod
+    def replicate(self, seed: int, prepared: bytes | None = None) -> Draw: ...
 
     def expected_losses(self, origins: Positions, horizon: int) -> ExpectedLosses:
-        """The optimum's losses, averaged over every past that the process can have."""
+        """Return the optimum's losses, averaged over every past that the process can have."""
         return ExpectedLosses()
 
 
 class Noisy(Simulated):
+    """A built-in process, driven by normal or Student's noise."""
+
     mu: float = Field(
         default=0.0, description="the level; after differencing, the differences' mean"
     )
@@ -94,11 +82,41 @@ class Noisy(Simulated):
             raise ValueError("df applies only with noise: student_t")
         return self
 
+    @abstractmethod
+    def simulate(self, rng: np.random.Generator) -> Array: ...
+
+    @abstractmethod
+    def optimum(self, seed: int = 0) -> Fitted:
+        """Return the optimal forecast, from the true parameters and the observed past alone.
+
+        Where it simulates paths, each replicate has its own `seed`, so their errors average out.
+        """
+
+    def realised(self, seed: int) -> tuple[Self, dict[str, float]]:
+        """Return the process with its random coefficients drawn, and those by name."""
+        return self, {}
+
+    def replicate(self, seed: int, prepared: bytes | None = None) -> Draw:
+        for name in self.needs:
+            load_library(name)
+        process, coefficients = self.realised(seed)
+        values = process.simulate(np.random.default_rng(seed))
+        optimum = Prefitted(process.optimum(derive_seed("paths", seed)))
+        return Draw(values, optimum, coefficients, process.expected_losses)
+
     def draw(self, rng: np.random.Generator, shape: int | tuple[int, ...]) -> Array:
         """Noise of mean 0 and variance 1."""
         if self.df is None:
             return rng.standard_normal(shape)
         return rng.standard_t(self.df, shape) * math.sqrt(1 - 2 / self.df)
+
+    def in_units(self, standard: Distribution) -> Forecast:
+        """Turn the distribution of x into the forecast of mu + sigma * x."""
+
+        def in_units(x: Array) -> Array:
+            return self.mu + self.sigma * x
+
+        return Forecast.of(Mapped(in_units(standard.mean), standard, in_units))
 
     def noise_cdf(self, x: Array) -> Array:
         from scipy import special
@@ -125,13 +143,18 @@ class Noisy(Simulated):
             partial_means = tails * math.sqrt(df - 2) / (df - 1) / special.beta(df / 2, 0.5)
         return 2 * float(partial_means.mean())
 
-    def noise_quantile(self, level: float) -> float:
-        """Half the width of the central interval that holds `level` percent of the noise."""
+    def noise_quantile(self, p: Array) -> Array:
         from scipy import special
 
         if self.df is None:
-            return float(special.ndtri(0.5 + level / 200))
-        return float(special.stdtrit(self.df, 0.5 + level / 200) * np.sqrt(1 - 2 / self.df))
+            return normal_quantile(p)
+        return np.asarray(special.stdtrit(self.df, p) * np.sqrt(1 - 2 / self.df))
+
+
+def order_statistics(paths: Array, p: Array) -> Array:
+    """Return the quantiles, (len(p), steps), of simulated values, (steps, paths)."""
+    ranks = np.round((paths.shape[1] - 1) * p).astype(int)
+    return np.sort(np.ascontiguousarray(paths))[:, ranks].T
 
 
 def persistence(ar: list[float]) -> float:

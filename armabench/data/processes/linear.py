@@ -1,6 +1,6 @@
 """White noise to SARIMA: one process, with each type showing only its own keys."""
 
-from collections.abc import Callable
+from abc import abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Self
 
@@ -8,12 +8,15 @@ import numpy as np
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from armabench import kernels
-from armabench.core.contract import FitSummary, Forecast, Levels, OnePassFitted
+from armabench.core.contract import FitSummary, Fitted
+from armabench.core.dependence import linear_errors
+from armabench.core.distributions import Generated
+from armabench.core.forecast import Forecast
 from armabench.core.options import Count, Options, Period, Size
 from armabench.core.seeds import derive_seed
 from armabench.core.series import Array, Positions, Series
 from armabench.data.processes.base import Coefficients, Noisy, persistence, require_stationary
-from armabench.evaluation.frozen_arima import FrozenArima, coefficient_rows
+from armabench.evaluation.frozen_arima import FrozenArima, LinearModel, coefficient_rows
 from armabench.evaluation.metrics import ExpectedLosses
 
 if TYPE_CHECKING:
@@ -21,7 +24,6 @@ if TYPE_CHECKING:
 
 QUANTILE_DRAWS = 100_000
 LARGEST_PARTIAL = 0.9
-Moments = Callable[[Array, Positions, int], tuple[Array, Array]]
 
 
 class Random(Options):
@@ -71,18 +73,16 @@ class Linear(Noisy):
         named = {f"{k}_{lag}": c for k, terms in drawn.items() for lag, c in enumerate(terms, 1)}
         return self.model_copy(update=drawn) if drawn else self, named
 
-    @property
-    def moments(self) -> Moments:
-        """What gives the optimal forecast's means and variances, from values and origins."""
-        raise NotImplementedError
+    @abstractmethod
+    def model(self) -> LinearModel: ...
 
-    def optimum_from(self, summary: FitSummary, seed: int) -> OnePassFitted:
+    def optimum_from(self, summary: FitSummary, seed: int) -> Fitted:
         if self.df:
-            return _HeavyTailed(self, self.moments, summary, seed)
-        return FrozenArima(self.moments, summary)
+            return _HeavyTailed(self, self.model(), summary, seed)
+        return FrozenArima(self.model(), summary)
 
     def expected_losses(self, origins: Positions, horizon: int) -> ExpectedLosses:
-        variance = self.moments(np.zeros(origins[-1]), origins, horizon)[1]
+        variance = self.model().forecast(np.zeros(origins[-1]), origins, horizon)[1]
         pinball = self.noise_pinball * np.sqrt(variance)
         if self.df:
             pinball[:, 1:] = np.nan  # a sum of t's has no closed form
@@ -90,30 +90,37 @@ class Linear(Noisy):
 
 
 @dataclass(frozen=True)
-class _HeavyTailed(OnePassFitted):
+class _HeavyTailed(Fitted):
     """The same mean and variance as under normal noise, with the quantiles of a sum of t's."""
 
     process: Linear
-    moments: Moments
+    model: LinearModel
     summary: FitSummary
     seed: int
 
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Levels
-    ) -> Forecast:
-        mean, variance = self.moments(series.values, origins, horizon)
-        quantiles = np.tile([self.process.noise_quantile(level) for level in levels], (horizon, 1))
-        if len(levels) and horizon > 1:
-            # Each step's share of the variance, once the start is forgotten.
-            length, rng = min(self.process.T, 2000), np.random.default_rng(self.seed)
-            settled = self.moments(np.zeros(length), np.array([length]), horizon)[1][0]
-            weights, error = np.sqrt(np.abs(np.diff(settled, prepend=0))), np.zeros(QUANTILE_DRAWS)
-            for step, weight in enumerate(weights):
+    def _standard_quantiles(self, p: Array, horizon: int) -> Array:
+        """Return (len(p), horizon) in deviations: exact at the first step, and then simulated."""
+        quantiles = np.tile(self.process.noise_quantile(p)[:, None], horizon)
+        if horizon > 1:
+            rng, error = np.random.default_rng(self.seed), np.zeros(QUANTILE_DRAWS)
+            for step, weight in enumerate(response := np.abs(self.model.response(horizon))):
                 error += weight * self.process.draw(rng, QUANTILE_DRAWS)
                 if step:
-                    quantiles[step] = np.percentile(np.abs(error), levels) / np.sqrt(settled[step])
-        widths = {level: quantiles[:, i] * np.sqrt(variance) for i, level in enumerate(levels)}
-        return Forecast.symmetric(mean, widths)
+                    sizes = np.quantile(np.abs(error), np.abs(2 * p - 1)) * np.sign(p - 0.5)
+                    quantiles[:, step] = sizes / np.linalg.norm(response[: step + 1])
+        return quantiles
+
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
+        mean, variance = self.model.forecast(series.values, origins, horizon)
+
+        def quantile(p: Array) -> Array:
+            return mean + self._standard_quantiles(p, horizon)[:, None] * np.sqrt(variance)
+
+        def paths(n: int, rng: np.random.Generator) -> Array:
+            shocks = self.process.draw(rng, (n, *mean.shape))
+            return mean + linear_errors(self.model.response(horizon), variance, shocks, rng)
+
+        return Forecast.of(Generated(mean, quantile, paths))
 
 
 class ArimaFamily(Linear):
@@ -137,7 +144,7 @@ class ArimaFamily(Linear):
     def integrated(self) -> bool:
         return any(self._differences)
 
-    def sarima(self) -> "Sarima":
+    def model(self) -> "Sarima":
         from armabench.kernels.sarima.model import Sarima
 
         phi, theta, seasonal_phi, seasonal_theta = (
@@ -150,14 +157,10 @@ class ArimaFamily(Linear):
         )  # fmt: skip
 
     def simulate(self, rng: np.random.Generator) -> Array:
-        return self.sarima().simulate(self.draw(rng, self.T))
+        return self.model().simulate(self.draw(rng, self.T))
 
-    @property
-    def moments(self) -> Moments:
-        return self.sarima().forecast
-
-    def optimum(self, seed: int = 0) -> OnePassFitted:
-        model = self.sarima()
+    def optimum(self, seed: int = 0) -> Fitted:
+        model = self.model()
         constant = {model.constant_name: self.mu / model.steps_per_difference}
         rows = coefficient_rows(model.coefficients() | constant, self.sigma)
         summary = FitSummary(

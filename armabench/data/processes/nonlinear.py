@@ -4,7 +4,8 @@ Each is y = mu + sigma * x, and its other keys describe x.
 """
 
 import math
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Self
 
@@ -12,12 +13,20 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from armabench import kernels
-from armabench.core.contract import FitSummary, Forecast, OnePassFitted, probabilities
+from armabench.core.contract import FitSummary, Fitted
+from armabench.core.distributions import Generated
 from armabench.core.errors import SkipTask
+from armabench.core.forecast import Forecast
 from armabench.core.options import Size
 from armabench.core.series import Array, Positions, Series
 from armabench.core.windows import windows_before
-from armabench.data.processes.base import Coefficients, Noisy, persistence, require_stationary
+from armabench.data.processes.base import (
+    Coefficients,
+    Noisy,
+    order_statistics,
+    persistence,
+    require_stationary,
+)
 from armabench.evaluation.metrics import ExpectedLosses
 
 PATHS = 2000  # adds under 0.05 to the excess_pct of steps after the first
@@ -28,13 +37,13 @@ Delay = Annotated[Size, Field(le=500)]
 class Nonlinear(Noisy):
     needs = (kernels.PROCESSES,)
 
+    @abstractmethod
     def skeleton(self) -> tuple[list[list[float]], list[float], int]:
         """The regimes, shape and delay that `recursions.iterate` takes."""
-        raise NotImplementedError
 
+    @abstractmethod
     def memory(self) -> float:
         """The rate at which the start is forgotten."""
-        raise NotImplementedError
 
     def shocks(self, noise: Array, variance: float = 1.0) -> Array:
         """The shocks that unit noise, (rows, steps), makes when the first has this variance."""
@@ -64,7 +73,7 @@ class Nonlinear(Noisy):
         shocks = self.shocks(self.draw(rng, (1, burn_in + self.T)))
         return self.mu + self.sigma * self.continue_paths(np.zeros(self.lags), shocks)[0, burn_in:]
 
-    def optimum(self, seed: int = 0) -> OnePassFitted:
+    def optimum(self, seed: int = 0) -> Fitted:
         return _PathAverage(self, FitSummary(type(self).__name__, warm_up=self.lags), seed)
 
     def expected_losses(self, origins: Positions, horizon: int) -> ExpectedLosses:
@@ -74,39 +83,43 @@ class Nonlinear(Noisy):
 
 
 @dataclass(frozen=True)
-class _PathAverage(OnePassFitted):
+class _PathAverage(Fitted):
     """Exact at one step. Beyond it, the mean of simulated paths: iterating the mean is wrong."""
 
     process: Nonlinear
     summary: FitSummary
     seed: int
 
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Sequence[float]
-    ) -> Forecast:
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
         process = self.process
         if origins[0] < process.lags:
             raise SkipTask(f"the optimal forecast needs {process.lags} values before its origin")
         x = (series.values - process.mu) / process.sigma
         recent = windows_before(x, origins, process.lags)
         variances = process.shock_variances(x)[origins]
-        mean = np.empty((len(origins), horizon))
-        chances = probabilities(levels)
-        quantiles = np.empty((len(chances), len(origins), horizon))
+
+        def from_each_origin(noise: Array) -> Iterator[Array]:
+            for last, variance in zip(recent, variances, strict=True):
+                yield process.continue_paths(last, process.shocks(noise, variance))
+
+        # The same mirrored noise at every origin: a forecast then depends on its past alone.
+        half = process.draw(np.random.default_rng(self.seed), (PATHS // 2, horizon))
+        mirrored, mean = np.concatenate([half, -half]), np.empty((len(origins), horizon))
         if horizon > 1:
-            # The same mirrored noise at every origin: a forecast then depends on its past alone.
-            half = process.draw(np.random.default_rng(self.seed), (PATHS // 2, horizon))
-            noise = np.concatenate([half, -half])
-            ranks = np.round((PATHS - 1) * chances).astype(int)
-            for row, variance in enumerate(variances):
-                paths = process.continue_paths(recent[row], process.shocks(noise, variance))
-                mean[row] = paths.mean(axis=0)
-                quantiles[:, row] = np.sort(paths.T.copy())[:, ranks].T if levels else mean[row]
+            mean[:] = [paths.mean(axis=0) for paths in from_each_origin(mirrored)]
         mean[:, 0] = process.continue_paths(recent, np.zeros((len(origins), 1)))[:, 0]
-        sides = [np.sign(p - 0.5) * process.noise_quantile(abs(200 * p - 100)) for p in chances]
-        quantiles[..., 0] = mean[:, 0] + np.outer(sides, np.sqrt(variances))
-        forecast = Forecast.from_quantiles(mean, quantiles, levels)
-        return forecast.map(lambda array: process.mu + process.sigma * array)
+
+        def quantile(p: Array) -> Array:
+            found = np.empty((len(p), *mean.shape))
+            for row, paths in enumerate(from_each_origin(mirrored) if horizon > 1 else ()):
+                found[:, row] = order_statistics(paths.T, p)
+            found[..., 0] = mean[:, 0] + np.outer(process.noise_quantile(p), np.sqrt(variances))
+            return found
+
+        def sample(n: int, rng: np.random.Generator) -> Array:
+            return np.stack(list(from_each_origin(process.draw(rng, (n, horizon)))), axis=1)
+
+        return process.in_units(Generated(mean, quantile, sample))
 
 
 class Setar(Nonlinear):

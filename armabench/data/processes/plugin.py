@@ -2,16 +2,28 @@
 
 import pickle
 import random
-from typing import Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from pydantic import ConfigDict
 
-from armabench.core.contract import Process
+from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import ContractError
 from armabench.core.plugins import Plugin
 from armabench.core.seeds import seed_global_generators
+from armabench.core.series import Series
+from armabench.core.tree import Forecaster
 from armabench.data.processes.base import Draw, Simulated
+from armabench.evaluation.plugin_fit import PluginFit
+
+
+@dataclass(frozen=True)
+class _OwnForecast(Forecaster):
+    process: Any
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        return PluginFit(self.process, context)
 
 
 class PluginProcess(Simulated):
@@ -19,9 +31,8 @@ class PluginProcess(Simulated):
 
     plugin: Plugin
 
-    def instance(self) -> Process:
-        made: Process = self.plugin.build(self.model_extra or {}, methods=("simulate", "forecast"))
-        return made
+    def instance(self) -> Any:
+        return self.plugin.build(self.model_extra or {}, methods=("simulate", "forecast"))
 
     def settled(self) -> Self:
         self.instance()
@@ -52,7 +63,7 @@ class PluginProcess(Simulated):
         except (TypeError, pickle.PicklingError):
             return None  # it holds a file or the like, so each worker makes its own
 
-    def copy_of(self, prepared: bytes | None) -> Process:
+    def copy_of(self, prepared: bytes | None) -> Any:
         self.plugin.load()
         return self.instance() if prepared is None else pickle.loads(prepared)
 
@@ -64,4 +75,4 @@ class PluginProcess(Simulated):
             raise ContractError(f"simulate must return {self.T} finite numbers")
         # The instance that simulated knows what it drew, so it is the one that forecasts.
         continuous = bool(getattr(process, "continuous", False))
-        return Draw(values, process, {}, self.expected_losses, continuous)
+        return Draw(values, _OwnForecast(process), {}, self.expected_losses, continuous)

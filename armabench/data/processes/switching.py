@@ -1,6 +1,7 @@
 """An autoregression whose parameters follow a hidden Markov chain (Hamilton 1989)."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Self
 
@@ -8,10 +9,12 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from armabench import kernels
-from armabench.core.contract import FitSummary, Forecast, Levels, OnePassFitted, probabilities
+from armabench.core.contract import FitSummary, Fitted
+from armabench.core.distributions import Generated
+from armabench.core.forecast import Forecast
 from armabench.core.options import OneOrMore, Positive, Probability
 from armabench.core.series import Array, Positions, Series
-from armabench.data.processes.base import Noisy
+from armabench.data.processes.base import Noisy, order_statistics
 
 PATHS, MOST_REGIMES, BISECTIONS = 2000, 10, 45
 Slope = Annotated[float, Field(gt=-1, lt=1)]
@@ -65,12 +68,12 @@ class MarkovSwitching(Noisy):
         switching_path(x, np.ascontiguousarray(slope))
         return np.asarray(self.mu + self.sigma * x[burn_in:])
 
-    def optimum(self, seed: int = 0) -> OnePassFitted:
+    def optimum(self, seed: int = 0) -> Fitted:
         return _Filtered(self, FitSummary("Markov switching", warm_up=1), seed)
 
 
 @dataclass(frozen=True)
-class _Filtered(OnePassFitted):
+class _Filtered(Fitted):
     """The mean is exact at every step. Quantiles are exact at the first, and then from paths."""
 
     process: MarkovSwitching
@@ -95,7 +98,7 @@ class _Filtered(OnePassFitted):
     def _first_quantiles(self, last: Array, beliefs: Array, chances: Array) -> Array:
         intercept, slope, scale = self.process.by_regime()
         centres = intercept + slope * last[:, None]
-        reach = scale.max() * self.process.noise_quantile(200 * np.abs(chances - 0.5).max() + 1e-9)
+        reach = scale.max() * (np.abs(self.process.noise_quantile(chances)).max() + 1e-9)
         low, high = (
             np.tile(end, (len(chances), 1))
             for end in (centres.min(1) - reach, centres.max(1) + reach)
@@ -108,22 +111,20 @@ class _Filtered(OnePassFitted):
             low, high = np.where(below, middle, low), np.where(below, high, middle)
         return np.asarray(low)
 
-    def _paths(self, horizon: int) -> Array:
-        """A future value is a + b times the last one. As (2, first regime, steps, paths)."""
-        process, rng = self.process, np.random.default_rng(self.seed)
+    def _paths(self, horizon: int, n: int, rng: np.random.Generator) -> Array:
+        """Draw a and b, as (2, first regime, steps, n): a future value is a + b times the last."""
+        process = self.process
         count, thresholds = len(process.intercepts), process.transitions().cumsum(axis=1)
-        regimes = np.repeat(np.arange(count)[:, None], PATHS, axis=1)
+        regimes = np.repeat(np.arange(count)[:, None], n, axis=1)
         a, b, steps = np.zeros(regimes.shape), np.ones(regimes.shape), []
         for _ in range(horizon):
             intercept, slope, scale = process.by_regime()[:, regimes]
-            a, b = intercept + slope * a + scale * process.draw(rng, PATHS), slope * b
+            a, b = intercept + slope * a + scale * process.draw(rng, n), slope * b
             steps.append([a, b])
-            regimes = (rng.random((PATHS, 1)) > thresholds[regimes][..., :-1]).sum(axis=2)
+            regimes = (rng.random((n, 1)) > thresholds[regimes][..., :-1]).sum(axis=2)
         return np.moveaxis(np.array(steps), 0, 2)
 
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Levels
-    ) -> Forecast:
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
         process, (intercept, slope, _) = self.process, self.process.by_regime()
         x = (series.values - process.mu) / process.sigma
         last, beliefs, transitions = (
@@ -136,18 +137,30 @@ class _Filtered(OnePassFitted):
             joint = intercept * chances + slope * joint
             means.append(joint.sum(axis=1))
             chances, joint = chances @ transitions, joint @ transitions
-        forecast = Forecast(np.column_stack(means))
-        if levels:
-            wanted = probabilities(levels)
-            quantiles = np.empty((len(wanted), len(origins), horizon))
+
+        def from_each_origin(n: int, rng: np.random.Generator) -> Iterator[Array]:
+            """Yield (steps, n), with as many paths in each first regime as its chance says."""
+            a, b = self._paths(horizon, n, rng)
+            for value, edges in zip(
+                last, np.rint(n * beliefs.cumsum(axis=1)).astype(int), strict=True
+            ):
+                shares = map(slice, np.append(0, edges[:-1]), edges)
+                yield np.hstack(
+                    [a[j, :, own] + b[j, :, own] * value for j, own in enumerate(shares)]
+                )
+
+        def quantile(p: Array) -> Array:
+            found = np.empty((len(p), len(origins), horizon))
             if horizon > 1:
-                (a, b), ranks = self._paths(horizon), np.round((PATHS - 1) * wanted).astype(int)
-                for row, edges in enumerate(np.rint(PATHS * beliefs.cumsum(axis=1)).astype(int)):
-                    shares = map(slice, np.append(0, edges[:-1]), edges)
-                    paths = np.hstack(
-                        [a[j, :, own] + b[j, :, own] * last[row] for j, own in enumerate(shares)]
-                    )
-                    quantiles[:, row] = np.sort(paths)[:, ranks].T
-            quantiles[..., 0] = self._first_quantiles(last, beliefs, wanted)
-            forecast = Forecast.from_quantiles(forecast.mean, quantiles, levels)
-        return forecast.map(lambda array: process.mu + process.sigma * array)
+                for row, paths in enumerate(
+                    from_each_origin(PATHS, np.random.default_rng(self.seed))
+                ):
+                    found[:, row] = order_statistics(paths, p)
+            found[..., 0] = self._first_quantiles(last, beliefs, p)
+            return found
+
+        def sample(n: int, rng: np.random.Generator) -> Array:
+            paths = np.stack([each.T for each in from_each_origin(max(n, PATHS), rng)], axis=1)
+            return rng.permutation(paths)[:n]
+
+        return process.in_units(Generated(np.column_stack(means), quantile, sample))

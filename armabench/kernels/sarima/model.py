@@ -131,6 +131,10 @@ class Sarima:
             psi[t] += full[:t] @ psi[t - 1 :: -1][: len(full)]
         return psi[:length]
 
+    def response(self, horizon: int) -> Array:
+        """Return how each step moves after a shock of one standard deviation."""
+        return self.sigma * self.impulse_response(horizon)
+
     def simulate(self, noise: Array) -> Array:
         """The series that white noise of unit variance produces."""
         return self._trend(len(noise)) + self.sigma * colour(noise, *self.polynomials())

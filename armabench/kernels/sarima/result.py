@@ -123,6 +123,11 @@ class ArimaFit:
         mean = np.tensordot(weights, means, 1)
         return mean, np.tensordot(weights, variances + (means - mean) ** 2, 1)
 
+    def response(self, horizon: int) -> Array:
+        """Return the response to a shock; when averaging, the weighted mean of the models'."""
+        parts = (w * self._model(row).response(horizon) for row, w in self.weights.items())
+        return np.asarray(sum(parts))
+
     def trace(self) -> list[dict[str, object]]:
         """Every order tried, in that sequence; of several starts, the one kept."""
         rows: dict[str, dict[str, object]] = {}

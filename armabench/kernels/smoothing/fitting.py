@@ -64,16 +64,23 @@ class Smoother:
     loglik: float = math.nan
     aicc: float = math.nan
 
+    def _predict(self, y: Array, origins: Positions, noise: Array, paths: Array) -> Array:
+        scaled, form = (y - self.centre) / self.scale, np.array(self.form)
+        return predict(scaled, form, self.p, self.first, self.sigma2, origins, noise, paths)
+
     def forecast(self, y: Array, origins: Positions, horizon: int) -> tuple[Array, Array]:
-        """Means and variances, (origins, horizon), each row from the values before its origin."""
+        """Return means and variances, each row from the values before its origin."""
         form = self.form
         simulated = form.trend == MULTIPLY or (form.season == MULTIPLY and form.error == ADD)
         noise = _noise(PATHS if simulated else 0, horizon)
-        scaled = (y - self.centre) / self.scale
-        mean, variance = predict(
-            scaled, np.array(form), self.p, self.first, self.sigma2, origins, noise
-        )
+        mean, variance = self._predict(y, origins, noise, np.zeros((0, 0, 0)))
         return self.centre + self.scale * mean, self.scale**2 * np.maximum(variance, 0)
+
+    def errors(self, y: Array, origins: Positions, shocks: Array) -> Array:
+        """Return the forecast errors that unit shocks, (paths, origins, horizon), lead to."""
+        paths = shocks.copy()
+        mean = self._predict(y, origins, _noise(0, shocks.shape[2]), paths)[0]
+        return np.asarray(self.scale * (paths - mean))
 
 
 def seasonal_figures(y: Array, period: int, *, multiplicative: bool) -> Array:

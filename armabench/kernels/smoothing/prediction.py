@@ -59,10 +59,12 @@ def predict(
     sigma2: float,
     origins: Positions,
     noise: Array,
+    paths: Array,
 ) -> Array:
     """Means and variances as (2, origins, horizon).
 
     `noise` is (paths, horizon), of unit variance, for the forms whose variance has no formula.
+    `paths`, (any number, origins, horizon), holds such noise too, and receives its values.
     """
     horizon = noise.shape[1]
     out, work = np.zeros((2, len(origins), horizon)), np.zeros((3, horizon))
@@ -74,6 +76,11 @@ def predict(
     for row in range(len(origins)):
         sweep(y, form, p, state, errors, reached, origins[row])
         reached, mean, variance = origins[row], out[0, row], out[1, row]
+        for draw in range(len(paths)):
+            for h in range(horizon):
+                shocks[h] = paths[draw, row, h] * sigma2**0.5
+            copy(state, spare)
+            _path(form, p, spare, reached, shocks, paths[draw, row])
         for h in range(horizon):
             shocks[h] = 0.0
         copy(state, spare)

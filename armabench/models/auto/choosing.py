@@ -1,4 +1,4 @@
-"""Which groups of models suit the data, and their weights and intervals, by a rehearsal."""
+"""Which groups of models suit the data, and their weights and intervals, by an inner backtest."""
 
 import contextlib
 import dataclasses
@@ -9,34 +9,26 @@ from typing import Self, cast
 
 import numpy as np
 
-from armabench.core.contract import (
-    FitContext,
-    FitSummary,
-    Fitted,
-    Forecast,
-    Levels,
-    Row,
-    summary_of,
-)
-from armabench.core.errors import SkipTask, listing
+from armabench.core.contract import FitContext, FitSummary, Fitted, Row
+from armabench.core.distributions import Distribution
+from armabench.core.errors import SkipTask, describe, listing
 from armabench.core.formats import percent
 from armabench.core.gaps import observed
 from armabench.core.series import Positions, Series
 from armabench.core.tree import Forecaster, Pooled
-from armabench.evaluation.asking import from_origins
 from armabench.evaluation.metrics import Trial
 from armabench.models.auto.classical import FEWEST_POINTS, Classical, TooShort
 from armabench.models.auto.shocks import WithoutShocks
 from armabench.models.boosting.model import Boosting
-from armabench.models.compose.calibrate import BASE_LEVEL, FEWEST_SERIES, Widths
-from armabench.models.compose.combine import Combined, Member, blend
+from armabench.models.compose.calibrate import FEWEST_SERIES, CalibratedFit, Widths
+from armabench.models.compose.combine import Combined, Member, blend, combinations_in
 from armabench.models.compose.inner_backtest import inner_backtest, inner_panel_backtest
 from armabench.models.compose.special_dates import WithSpecialDates
-from armabench.models.compose.wrapper import Wrapper, fitted_from, with_summary
+from armabench.models.compose.wrapper import Adjusted, Restore, Wrapper
 from armabench.models.features.regressors import varies
 from armabench.models.neural.models import Mlp
 from armabench.models.statistical.baselines import Naive, SeasonalNaive
-from armabench.models.statistical.intermittent import Intermittent, is_sparse
+from armabench.models.statistical.intermittent import FittedRate, Intermittent, fit_rate, is_sparse
 
 OWN, NETWORK, TREES = "own", "a pooled network", "boosted trees"
 NETWORK_SERIES, TREE_POINTS = 40, 400  # the fewest that each is worth its time on
@@ -89,7 +81,7 @@ class _Optional(Member):
 
 
 def _is_rich(series: Series) -> bool:
-    """Whether it has more than one season, or a regressor, for trees to combine."""
+    """Tell whether a series has several seasons, or a regressor, for trees to combine."""
     columns = (*series.known.values(), *series.past.values())
     seasons = sum(len(series) >= 2 * period for period in series.periods)
     return seasons > 1 or any(varies(column[: len(series)]) for column in columns)
@@ -110,11 +102,11 @@ def _groups(panel: Sequence[Series], effort: float) -> dict[str, Forecaster]:
     return groups
 
 
-Case = dict[str, Trial]  # one series' rehearsal, by group
+Case = dict[str, Trial]  # one series' inner backtest, by group
 
 
 def _weights(cases: list[Case], names: list[str], trust: float) -> dict[str, float]:
-    """Equal ones, moved by `trust` towards those with the least scaled error in the rehearsal."""
+    """Move equal weights, by `trust`, towards those with the least scaled error in the cases."""
     weights, usable = (
         np.full(len(names), 1 / len(names)),
         [c for c in cases if c.keys() >= set(names)],
@@ -162,43 +154,63 @@ def _against_naive(pairs: Sequence[tuple[Trial, Trial]]) -> str:
 
 
 @dataclass(frozen=True)
+class _Explained(Adjusted):
+    """Says which members were combined, and how they did in the inner backtest."""
+
+    evidence: str
+
+    def summarise(self) -> FitSummary:
+        summary, rows = super().summarise(), _member_rows(combinations_in(self)[0].rows())
+        names = [str(row["member"]) for row in rows]
+        line = f"combined {listing(names)}" if len(rows) > 1 else f"chose {names[0]}"
+        return dataclasses.replace(
+            summary,
+            name=f"auto: {', '.join(names)}",
+            notes=[line + self.evidence, *summary.notes],
+            tables=lambda: {"members": rows},
+            checked=bool(self.evidence),
+        )
+
+
+@dataclass(frozen=True)
+class _AsCounts(Adjusted):
+    """Puts `intermittent`'s negative binomial around the combined rate."""
+
+    counts: FittedRate
+
+    def adjust(self, series: Series, origins: Positions, horizon: int) -> tuple[Series, Restore]:
+        return series, self._restore
+
+    def _restore(self, found: Distribution) -> Distribution:
+        counts = self.counts.around(np.maximum(found.mean, 0))
+        return dataclasses.replace(counts, joined_by=found.dependence)
+
+
+@dataclass(frozen=True)
 class Chosen(Forecaster):
-    """By whether a series is sparse: the groups' weights. Without `widths`, each has its own."""
+    """The groups that `auto` chose, with their weights and the widths of their intervals."""
 
     groups: dict[str, Forecaster]
-    weights: dict[bool, dict[str, float]]
-    widths: Widths | None
+    weights: dict[bool, dict[str, float]]  # kept apart for sparse series and for the rest
+    widths: Widths
     evidence: str
     notes: Sequence[str] = ()
+
+    @property
+    def children(self) -> Sequence[Forecaster]:
+        return list(self.groups.values())
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         if len(observed(history.values)) < FEWEST_POINTS:
             return TooShort.of(history)
         sparse = is_sparse(history.values)
         weights = {k: w for k, w in self.weights[sparse].items() if k in self.groups} or {OWN: 1.0}
-        fitted = _adjusted(
-            Combined(
-                [Member(self.groups[k], k, w) for k, w in weights.items()],
-                forgiving=True,
-                notes=self.notes,
-            ),
-            sparse,
-        ).fit(history, context)
-        summary = summary_of(fitted)
-        rows = _member_rows(summary.tables()["members"])
-        line = (
-            f"combined {listing(row['member'] for row in rows)}"
-            if len(rows) > 1
-            else f"chose {rows[0]['member']}"
-        )
-        summary = dataclasses.replace(
-            summary, name=f"auto: {', '.join(str(row['member']) for row in rows)}",
-            notes=[line + self.evidence, *summary.notes], tables=lambda: {"members": rows},
-        )  # fmt: skip
+        members = [Member(self.groups[name], name, weight) for name, weight in weights.items()]
+        combined = Combined(members, forgiving=True, notes=self.notes)
+        fitted = _adjusted(combined, sparse).fit(history, context)
         if sparse:
-            return _as_counts(fitted, history, context, summary)
-        fitted = with_summary(fitted, summary)
-        return self.widths.apply(fitted, history) if self.widths else fitted
+            return _Explained(_AsCounts(fitted, fit_rate(history)), self.evidence)
+        return _Explained(CalibratedFit(fitted, self.widths, history), self.evidence)
 
 
 def _adjusted(forecaster: Forecaster, sparse: bool) -> Forecaster:
@@ -206,7 +218,7 @@ def _adjusted(forecaster: Forecaster, sparse: bool) -> Forecaster:
 
 
 def _member_rows(rows: Sequence[Row]) -> list[Row]:
-    """With the series' own group opened into its members."""
+    """List the members, with the series' own group opened into those that it holds."""
     found: list[Row] = []
     for row in rows:
         name, weight = row["member"], cast(float, row["weight"])
@@ -217,20 +229,10 @@ def _member_rows(rows: Sequence[Row]) -> list[Row]:
     return found
 
 
-def _as_counts(fitted: Fitted, history: Series, context: FitContext, summary: FitSummary) -> Fitted:
-    counts = Intermittent().fit(history, context)
-
-    def forecasts(series: Series, origins: Positions, horizon: int, levels: Levels) -> Forecast:
-        rate = from_origins(fitted, series, origins, horizon, ()).mean
-        return counts.around(np.maximum(rate, 0), levels)
-
-    return fitted_from(forecasts, summary, fitted)
-
-
 def _from_cases(
     cases: list[Case], names: list[str], trust: float
 ) -> tuple[dict[bool, dict[str, float]], dict[bool, list[Trial]], str]:
-    """The weights, the rehearsal's trials under them, and how those did."""
+    """Return the weights, the cases' forecasts under them, and a clause on how those did."""
     weights, trials = {}, {}
     for sparse in (False, True):
         own = [case for case in cases if is_sparse(case[OWN].training.values) == sparse]
@@ -245,14 +247,14 @@ def _from_cases(
 
 
 def _trust(series: Series, names: Sequence[str]) -> float:
-    """Where seasons are long or regressors matter, groups differ by far more than chance."""
+    """Return how far to follow the backtest: with long seasons or regressors, it is not chance."""
     if TREES in names:
         return 1.0 if len(series) >= LONG_SERIES else 0.8
     return 0.5 if series.period >= 24 else 0.0
 
 
 class _EachAlone(Forecaster):
-    """Too few series to learn across: each is rehearsed on its own end."""
+    """Too few series to learn across: each has an inner backtest on its own end."""
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         groups, n, case = _groups([history], BACKTEST_EFFORT), len(history), Case()
@@ -268,7 +270,6 @@ class _EachAlone(Forecaster):
                         history,
                         held_out,
                         context,
-                        [BASE_LEVEL],
                     )
         cases = [case] if case.keys() >= {OWN, "naive"} else []
         weights, trials, evidence = _from_cases(cases, list(groups), _trust(history, list(groups)))
@@ -283,17 +284,21 @@ def choose(panel: Sequence[Series], context: FitContext) -> Forecaster:
     most = int(
         np.clip(BACKTESTED_POINTS * len(usable) / sum(map(len, usable)), 60, BACKTESTED_SERIES)
     )
-    rehearsed: dict[str, dict[int, Trial]] = {}
+    backtests, notes = dict[str, dict[int, Trial]](), []
     for name, group in (_groups(usable, BACKTEST_EFFORT) | {"naive": _Baseline()}).items():
-        with contextlib.suppress(Exception):  # it fails again below, and is dropped with a note
-            rehearsed[name] = inner_panel_backtest(group, usable, context, [BASE_LEVEL], most)
+        try:
+            backtests[name] = inner_panel_backtest(group, usable, context, most)
+        except SkipTask:  # too little data is no evidence, and no failure
+            continue
+        except Exception as error:
+            notes.append(f"{name} failed in the inner backtest: {describe(error)}")
     cases = [
-        {name: trials[index] for name, trials in rehearsed.items() if index in trials}
-        for index in rehearsed.get(OWN, {}).keys() & rehearsed.get("naive", {}).keys()
+        {name: trials[index] for name, trials in backtests.items() if index in trials}
+        for index in backtests.get(OWN, {}).keys() & backtests.get("naive", {}).keys()
     ]
     groups = _groups(usable, 1.0)
     learnt = Combined(
-        [Member(group, name) for name, group in groups.items()], forgiving=True
+        [Member(group, name) for name, group in groups.items()], forgiving=True, notes=notes
     ).fit_panel(usable, context)
     names = [member.name for member in learnt.members]
     weights, trials, evidence = _from_cases(cases, names, _trust(usable[0], names))

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armabench.core.contract import FitContext, Fitted, Forecast, Levels
+from armabench.core.contract import FitContext, Fitted
 from armabench.core.gaps import interpolated
 from armabench.core.series import Array, Mask, Positions, Series
-from armabench.evaluation.asking import from_origins
-from armabench.models.compose.wrapper import Wrapper, fitted_from, with_note
+from armabench.models.compose.wrapper import Adjusted, Restore, Wrapper, unchanged
 
 SHOCK, FADED = 7.0, 2.0  # in robust deviations: where a shock is found, and where it has ended
 SHORTEST, LARGEST_SHARE, RECOVERED = 3, 0.35, 3
@@ -16,7 +15,7 @@ SEASONS_SMOOTHED, LONGEST = 5, 2000
 
 
 def _departures(y: Array, period: int) -> Array:
-    """From a trend and a season that are medians throughout, so that no shock can bend them."""
+    """Return the departures from a trend and season made of medians, which no shock can bend."""
     line = y - np.median(y[period:] - y[:-period]) / period * np.arange(len(y))
     by_season = np.append(line, np.full(-len(y) % period, np.nan)).reshape(-1, period)
     ordered, counts = np.sort(by_season, axis=0), np.count_nonzero(~np.isnan(by_season), axis=0)
@@ -46,22 +45,26 @@ def past_shocks(history: Series) -> Mask:
     return np.asarray(shocked & (shocked.mean() <= LARGEST_SHARE))
 
 
+def _with_gaps(series: Series, places: Positions) -> Series:
+    values = series.values.copy()
+    values[places[places < len(values)]] = np.nan
+    return series.with_values(values)
+
+
 @dataclass(frozen=True)
+class _SetAside(Adjusted):
+    shocked: Positions
+
+    def adjust(self, series: Series, origins: Positions, horizon: int) -> tuple[Series, Restore]:
+        return _with_gaps(series, self.shocked), unchanged
+
+
 class WithoutShocks(Wrapper):
-    """The model meets gaps in their place."""
+    """Gives a model gaps in place of past shocks."""
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         shocked = np.flatnonzero(past_shocks(history))
         if not len(shocked) or history.known or history.past:  # a regressor may explain them
             return self.inner.fit(history, context)
-
-        def without(series: Series) -> Series:
-            values = series.values.copy()
-            values[shocked[shocked < len(values)]] = np.nan
-            return series.with_values(values)
-
-        def forecasts(series: Series, origins: Positions, horizon: int, levels: Levels) -> Forecast:
-            return from_origins(fitted, without(series), origins, horizon, levels)
-
-        fitted = self.inner.fit(without(history), context)
-        return fitted_from(forecasts, with_note(fitted, "a past shock was set aside"), fitted)
+        fitted = self.inner.fit(_with_gaps(history, shocked), context)
+        return _SetAside(fitted, shocked, notes=["a past shock was set aside"])

@@ -3,21 +3,18 @@
 import inspect
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from armabench.core.contract import (
-    FitContext,
-    FitSummary,
-    Forecast,
-    Levels,
-    OnePassFitted,
-    probabilities,
-)
+from armabench.core.contract import FitContext, FitSummary, Fitted
+from armabench.core.derived import Stacked
+from armabench.core.distributions import Distribution, Scaled
 from armabench.core.errors import SkipTask
+from armabench.core.forecast import Forecast
 from armabench.core.series import Array, Mask, Positions, Series
+from armabench.core.tails import ErrorSample
 from armabench.models.boosting.features import Features, Rows, typical_change
 from armabench.models.boosting.options import BoostingOptions
 from armabench.models.boosting.ridge import Estimator, FromRidge, StepRidge
@@ -25,7 +22,7 @@ from armabench.models.boosting.ridge import Estimator, FromRidge, StepRidge
 MOST_ROWS, MOST_POOLED_ROWS, FEWEST_ROWS, ROWS_AT_ONCE = 60_000, 300_000, 12, 100_000
 ROWS_PER_POINT = 8  # more rows would only repeat the same targets
 AMPLE_ROWS = 10_000  # from here on, the rows held out for the intervals are not missed
-SHAPE_POINTS = 2001  # quantiles of the held-out errors that are kept
+AMPLE_ERRORS = 400  # fewer held-out ones cannot show their own tails
 HELD_OUT_EVERY = 8  # blocks of time
 RECENT_POINTS = 200_000  # origins are drawn from this many
 
@@ -41,7 +38,7 @@ class _Examples(NamedTuple):
 def _pairs(
     series: Series, context: FitContext, most: int, rng: np.random.Generator
 ) -> tuple[Positions, Positions]:
-    """Origins and steps. Where every origin to come has one place in the season, so have these."""
+    """Draw origins and steps. If the origins to come share a place in the season, these do."""
     n, horizon, period = len(series), context.horizon, series.period
     stride = period if period > 12 and context.step % period == 0 and n > 100 * period else 1
     first = max(min(period, n // 4), 2, n - RECENT_POINTS)
@@ -97,7 +94,7 @@ def _error_unit(rows: Rows) -> Array:
 class _Errors:
     """Held-out errors over the recent noise: one shape, and a size for each step."""
 
-    shape: Array
+    shape: ErrorSample
     by_step: Array
 
     @classmethod
@@ -109,26 +106,19 @@ class _Errors:
         )
         by_step = basis @ np.abs(errors[:4000]) / basis.sum(axis=1) + 1e-300
         shape = errors / by_step[steps.astype(int)]
-        if len(np.unique(errors)) < 400:  # too few to show their own tails
-            from scipy import special
-
-            chances = (np.arange(999) + 0.5) / 999
-            shape = np.sqrt(np.mean(shape**2)) * special.stdtrit(
-                max(len(errors) // horizon, 4), chances
-            )
-        return cls(np.quantile(shape, np.linspace(0, 1, SHAPE_POINTS)), by_step)
+        if len(np.unique(errors)) < AMPLE_ERRORS:
+            return cls(ErrorSample.of(shape, max(len(errors) // horizon, 4)), by_step)
+        return cls(ErrorSample.of(shape, len(errors), is_ample=True), by_step)
 
 
 @dataclass(frozen=True)
-class _Learnt(OnePassFitted):
+class _Learnt(Fitted):
     features: Features
     estimator: Estimator | None
     unit: float  # of the targets, which the estimator has standardised
     reach: tuple[float, float]  # the lowest and highest target
     errors: _Errors
     summary: FitSummary
-    # Trees take milliseconds to start, so many series' forecasts are made in one call.
-    anticipated: dict[bytes, Array] = field(default_factory=dict)
 
     def _rows(self, series: Series, origins: Positions, horizon: int) -> Rows:
         steps = np.tile(np.arange(horizon), len(origins))
@@ -137,23 +127,19 @@ class _Learnt(OnePassFitted):
     def _predict(self, table: Array) -> Array:
         return _predict(self.estimator, table, self.unit).clip(*self.reach)
 
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Levels
-    ) -> Forecast:
-        means, units = [], []
-        for part in np.array_split(
-            origins, min(math.ceil(len(origins) * horizon / ROWS_AT_ONCE), len(origins))
-        ):
-            rows = self._rows(series, part, horizon)
-            found = self.anticipated.get(rows.table.tobytes()) if len(part) == 1 else None
-            means.append(
-                rows.centre + rows.scale * (self._predict(rows.table) if found is None else found)
-            )
-            units.append(_error_unit(rows))
-        mean, unit = (np.concatenate(x).reshape(len(origins), horizon) for x in (means, units))
-        shape = np.interp(probabilities(levels), np.linspace(0, 1, SHAPE_POINTS), self.errors.shape)
-        widths = shape[:, None, None] * unit * self.errors.by_step[:horizon]
-        return Forecast.from_quantiles(mean, mean + widths, levels)
+    def _as_forecast(self, rows: Rows, predicted: Array, horizon: int) -> Distribution:
+        mean, unit = (
+            x.reshape(-1, horizon)
+            for x in (rows.centre + rows.scale * predicted, _error_unit(rows))
+        )
+        return Scaled(mean, unit * self.errors.by_step[:horizon], self.errors.shape.quantile)
+
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
+        pieces, parts = min(math.ceil(len(origins) * horizon / ROWS_AT_ONCE), len(origins)), []
+        for some in np.array_split(origins, pieces):
+            rows = self._rows(series, some, horizon)
+            parts.append(self._as_forecast(rows, self._predict(rows.table), horizon))
+        return Forecast.of(Stacked.of(parts))
 
 
 def _predict(estimator: Estimator | None, table: Array, unit: float) -> Array:
@@ -202,7 +188,7 @@ class Direct:
         examples, kinds = _examples(features, panel, context, self.effort)
         held, targets = examples.held_out, examples.targets
         unit = float(np.sqrt(np.mean(targets**2))) if len(targets) else 0.0
-        estimator, errors = None, _Errors(np.zeros(SHAPE_POINTS), np.ones(context.horizon))
+        estimator, errors = None, _Errors(ErrorSample.of(np.zeros(1), 2), np.ones(context.horizon))
         if unit:  # else the values never vary
             if held.sum() < 2 or (~held).sum() < FEWEST_ROWS:
                 raise SkipTask("there are too few points to learn from")

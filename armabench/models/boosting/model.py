@@ -9,6 +9,7 @@ from armabench.core.tree import Forecaster, Prefitted, Traits
 from armabench.models.base import Composite
 from armabench.models.boosting.options import BoostingOptions
 from armabench.models.compose.gaps import GapsBridged
+from armabench.models.compose.joined_steps import JoinedSteps
 from armabench.models.compose.special_dates import WithSpecialDates
 
 
@@ -53,7 +54,7 @@ class Boosting(Composite, BoostingOptions):
 
     def regression(self, effort: float = 1.0) -> Forecaster:
         """Return the trees alone. `effort` is the share of the usual rows that they learn from."""
-        return GapsBridged(_DirectRegression(self, effort), stretches=not self.pooled)
+        return GapsBridged(JoinedSteps(_DirectRegression(self, effort)), stretches=not self.pooled)
 
     def build(self) -> Forecaster:
         return self.regression() if self.pooled else WithSpecialDates(self.regression())

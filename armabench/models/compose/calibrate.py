@@ -8,57 +8,59 @@ from typing import Self
 
 import numpy as np
 
-from armabench.core.contract import FitContext, Fitted, Forecast, Levels, normal_score
+from armabench.core.contract import FitContext, FitSummary, Fitted
+from armabench.core.distributions import Distribution, Marginals, normal_score
 from armabench.core.errors import SkipTask
+from armabench.core.forecast import probabilities
 from armabench.core.gaps import observed
 from armabench.core.series import Array, Positions, Series
+from armabench.core.tails import FEWEST_MISSES, ErrorSample
 from armabench.core.tree import Traits
-from armabench.evaluation.asking import from_origins
 from armabench.evaluation.metrics import Trial
 from armabench.models.compose.inner_backtest import inner_backtest, inner_panel_backtest
-from armabench.models.compose.wrapper import Wrapper, fitted_from, with_note
+from armabench.models.compose.wrapper import Adjusted, Restore, Wrapper
 
-BASE_LEVEL = 80.0  # every width is a multiple of the model's own at this level
 MOST_SERIES, FEWEST_SERIES = 400, 20
-# A level is read off the errors themselves if this many independent ones lie outside it.
-FEWEST_MISSES, AMPLE_ERRORS = 5, 20
+AMPLE_ERRORS = 20  # independent ones, from which one series needs no help from what is usual
 # On one series: how far outcomes usually exceed the models' own deviations, by the root of the
 # horizon over the length; how many of its own errors that is worth; and the tails' freedom.
 USUAL_EXCESS, USUAL_WORTH, USUAL_FREEDOM = 0.5, 3.0, 4.0
 
 
-def _base_widths(forecast: Forecast, training: Series) -> tuple[Array, Array]:
-    """Below and above the forecast, as deviations. Those of a random walk if it has none."""
-    below, above = (
-        forecast.mean - forecast.lower[BASE_LEVEL],
-        forecast.upper[BASE_LEVEL] - forecast.mean,
-    )
-    whole = (below + above) / normal_score(BASE_LEVEL)
-    # A skewed interval keeps its skew, within reason: a mean can lie outside its own interval.
-    share = (below / np.where(whole > 0, below + above, 1.0)).clip(0.2, 0.8)
+def _centre_and_deviations(found: Distribution, training: Series) -> tuple[Array, Array, Array]:
+    """Return the median, and the deviations below and above it that the 80% interval implies.
+
+    A model without intervals gets those of a random walk.
+    """
+    median, low, high = found.quantile(probabilities([80]))
+    centre, whole = np.where(np.isnan(median), found.mean, median), (high - low) / normal_score(80)
+    # A skewed interval keeps its skew, within reason: a count's median can be its lower end.
+    share = ((centre - low) / np.where(whole > 0, high - low, 1.0)).clip(0.2, 0.8)
     if not np.isnan(whole).any():
-        return share * whole, (1 - share) * whole
+        return centre, share * whole, (1 - share) * whole
     changes = np.abs(np.diff(observed(training.values)))
     walk = (changes.mean() if len(changes) else np.nan) * np.sqrt(np.arange(whole.shape[1]) + 1)
-    return tuple(np.where(np.isnan(whole), walk, side * whole) for side in (share, 1 - share))  # type: ignore[return-value]
+    below, above = (np.where(np.isnan(whole), walk, side * whole) for side in (share, 1 - share))
+    return centre, below, above
 
 
 @dataclass(frozen=True)
 class Widths:
     """How far outcomes fell from forecasts, in the model's own deviations."""
 
-    errors: Array  # absolute, and sorted
+    errors: ErrorSample  # each with both signs
     by_step: Array  # the part of their size that goes by the step
-    independent: float  # how many independent errors they are worth
-    _factors: dict[float, float] = dataclasses.field(default_factory=dict)  # by level, once known
 
     @classmethod
     def of(cls, trials: Sequence[Trial]) -> Self:
+        """Measure the errors of one series' many origins, or of many series."""
         rows = []
         for trial in trials:
-            below, above = _base_widths(trial.forecast, trial.training)
-            deviation = np.where(trial.error > 0, below, above)
-            rows.append(trial.absolute / np.where(deviation > 0, deviation, np.nan))
+            centre, below, above = _centre_and_deviations(
+                trial.forecast.distribution, trial.training
+            )
+            deviation = np.where(trial.actual < centre, below, above)
+            rows.append(np.abs(trial.actual - centre) / np.where(deviation > 0, deviation, np.nan))
         ratios = np.vstack(rows)
         horizon, counts = ratios.shape[1], np.count_nonzero(~np.isnan(ratios), axis=0)
         if not counts.any():
@@ -71,55 +73,63 @@ class Widths:
             typical = np.log(np.nanquantile(ratios[:, seen], 0.8, axis=0) + 1e-12)
             slope = np.polyfit(steps[seen], typical, 1, w=np.sqrt(counts[seen]))[0]
             by_step = np.exp(slope.clip(-0.5, 0.5) * (steps - steps[seen].mean()))
-        return cls(np.sort(observed(ratios / by_step)), by_step, independent)
+        sizes, is_ample = observed(ratios / by_step), independent >= 2 * FEWEST_MISSES
+        return cls(
+            ErrorSample.of(np.append(-sizes, sizes), independent, is_ample=is_ample), by_step
+        )
 
     @classmethod
     def of_one(cls, trials: Sequence[Trial], length: int, horizon: int) -> Self:
-        """For `auto` on one series, whose own few errors are weighed against what is usual."""
+        """Weigh one series' few errors against how far outcomes usually fall from `auto`."""
         usual, own, worth = 1 + USUAL_EXCESS * min(horizon / length, 1.0) ** 0.5, 0.0, 0.0
-        with contextlib.suppress(SkipTask):
+        with contextlib.suppress(SkipTask):  # no errors are no evidence
             if trials:
                 found = cls.of(trials)
-                if found.independent >= AMPLE_ERRORS:
+                if found.errors.independent >= AMPLE_ERRORS:
                     return found
-                own, worth = float(np.mean(found.errors**2)), max(found.independent, 1.0)
+                own = float(np.mean(found.errors.errors**2))
+                worth = max(found.errors.independent, 1.0)
         size = np.sqrt((USUAL_WORTH * usual**2 + worth * min(own, 25.0)) / (USUAL_WORTH + worth))
-        return cls(
-            np.array([size]), np.ones(horizon), min(USUAL_FREEDOM + worth, 2 * FEWEST_MISSES - 0.1)
+        freedom = min(USUAL_FREEDOM + worth, 2 * FEWEST_MISSES - 0.1)
+        return cls(ErrorSample.of(np.array([size]), freedom), np.ones(horizon))
+
+
+@dataclass(frozen=True, eq=False)
+class _Recalibrated(Marginals):
+    inner: Distribution
+    widths: Widths
+    training: Series
+
+    def quantile(self, p: Array) -> Array:
+        centre, below, above = _centre_and_deviations(self.inner, self.training)
+        errors = (
+            self.widths.errors.quantile(p)[:, None, None] * self.widths.by_step[: centre.shape[1]]
         )
+        return np.asarray(centre + errors * np.where(errors < 0, below, above))
 
-    def factor(self, level: float) -> float:
-        """Past the last level that the errors can show, the tail goes on as Student's t."""
-        from scipy import special
 
-        shown = min(level, 100 - 100 * FEWEST_MISSES / max(self.independent, 2 * FEWEST_MISSES))
-        t = special.stdtrit(max(self.independent, 2), 0.5 + np.array([level, shown]) / 200)
-        if self.independent < 2 * FEWEST_MISSES:
-            return float(t[0] * np.sqrt(np.mean(self.errors**2)))
-        return float(np.quantile(self.errors, shown / 100) * t[0] / t[1])
+@dataclass(frozen=True)
+class CalibratedFit(Adjusted):
+    """A fitted model whose intervals are its own, times the quantiles of measured errors."""
 
-    def apply(self, fitted: Fitted, history: Series, *notes: str) -> Fitted:
-        def forecasts(series: Series, origins: Positions, horizon: int, levels: Levels) -> Forecast:
-            found = from_origins(fitted, series, origins, horizon, [BASE_LEVEL])
-            below, above = (side * self.by_step[:horizon] for side in _base_widths(found, history))
-            factors = {level: self._cached_factor(level) for level in levels}
-            return Forecast(
-                found.mean,
-                {level: found.mean - factor * below for level, factor in factors.items()},
-                {level: found.mean + factor * above for level, factor in factors.items()},
-            )
+    widths: Widths
+    training: Series
 
-        return fitted_from(forecasts, with_note(fitted, *notes), fitted)
+    def summarise(self) -> FitSummary:
+        return dataclasses.replace(super().summarise(), checked=True)
 
-    def _cached_factor(self, level: float) -> float:
-        if level not in self._factors:  # a quantile costs more than a small fit
-            self._factors[level] = self.factor(level)
-        return self._factors[level]
+    def adjust(self, series: Series, origins: Positions, horizon: int) -> tuple[Series, Restore]:
+        return series, self._restore
+
+    def _restore(self, found: Distribution) -> Distribution:
+        return _Recalibrated(
+            found.mean, found, self.widths, self.training, joined_by=found.dependence
+        )
 
 
 @dataclass(frozen=True)
 class Calibrated(Wrapper):
-    """Across series where there are enough; else from many origins of each."""
+    """Measures errors across series where there are enough, and else at many origins of each."""
 
     widths: Widths | None = None
 
@@ -129,18 +139,17 @@ class Calibrated(Wrapper):
     def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Self:
         widths = None
         if len(panel) >= FEWEST_SERIES:
-            trials = inner_panel_backtest(self.inner, panel, context, [BASE_LEVEL], MOST_SERIES)
+            trials = inner_panel_backtest(self.inner, panel, context, MOST_SERIES)
             widths = Widths.of(list(trials.values()))
         return dataclasses.replace(self, inner=self.inner.fit_panel(panel, context), widths=widths)
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
-        fitted = self.inner.fit(history.between(0, len(history)), context)
+        fitted = self.inner.fit(history, context)
         try:
             held_out = min(max(len(history) // 4, 2 * context.horizon), len(history) // 2)
             widths = self.widths or Widths.of(
-                [inner_backtest(self.inner, history, held_out, context, [BASE_LEVEL])]
+                [inner_backtest(self.inner, history, held_out, context)]
             )
         except SkipTask as reason:
-            summary = with_note(fitted, f"not calibrated, as on less of the series it {reason}")
-            return fitted_from(lambda *asked: from_origins(fitted, *asked), summary, fitted)
-        return widths.apply(fitted, history)
+            return Adjusted(fitted, notes=[f"not calibrated, as on less of the series it {reason}"])
+        return CalibratedFit(fitted, widths, history)

@@ -3,16 +3,18 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from armabench.core.contract import FitContext, FitSummary, Fitted, Forecast, Levels, summary_of
-from armabench.core.errors import LookAheadError, SkipTask, describe
+from armabench.core.contract import FitContext, FitSummary, Fitted, Row
+from armabench.core.derived import Blend, Stacked
+from armabench.core.errors import ArmabenchError, LookAheadError, SkipTask, describe
+from armabench.core.forecast import Forecast
 from armabench.core.series import Array, Positions, Series
 from armabench.core.tree import Forecaster
-from armabench.evaluation.asking import from_origins, from_past
-from armabench.models.compose.wrapper import Wrapper, fitted_from
+from armabench.evaluation.asking import ask, require_finite
+from armabench.models.compose.wrapper import Wrapper
 
 
 @dataclass(frozen=True)
@@ -30,27 +32,26 @@ class Member(Wrapper):
         return self.inner.fit(history, context)
 
 
-def _ends(forecast: Forecast) -> Array:
-    """The median and each level's ends, less the point forecast."""
-    ends = (side[level] for level in forecast.lower for side in (forecast.lower, forecast.upper))
-    return np.array([forecast.middle, *ends]) - forecast.mean
-
-
 def blend(parts: Sequence[Forecast], weights: Array, combine: str = "mean") -> Forecast:
-    """The points are combined; the intervals are the mean of the members' that have any."""
-    means, ends = np.array([part.mean for part in parts]), np.array([*map(_ends, parts)])
+    """Combine the means. The quantiles lie as far from that as the parts' do on average."""
+    means = np.array([part.mean for part in parts])
     mean = np.median(means, axis=0) if combine == "median" else np.average(means, 0, weights)
-    given = weights[:, None, None, None] * (~np.isnan(ends))
-    with np.errstate(invalid="ignore"):
-        offsets = (given * np.nan_to_num(ends)).sum(axis=0) / given.sum(axis=0)
-    return Forecast.from_quantiles(mean, mean + offsets, list(parts[0].lower))
+    return Forecast.of(Blend(mean, [part.distribution for part in parts], weights))
+
+
+class FittedMember(NamedTuple):
+    fitted: Fitted
+    name: str
+    weight: float
 
 
 @dataclass(frozen=True)
 class Combined(Forecaster):
+    """Several forecasters side by side, whose forecasts are combined."""
+
     members: Sequence[Member]
     combine: str = "mean"
-    # Whether a member that fails is dropped with a note. Else its failure is the ensemble's.
+    # Whether a member that fails is dropped with a note. Else its failure is the combination's.
     forgiving: bool = False
     notes: Sequence[str] = ()
 
@@ -62,12 +63,14 @@ class Combined(Forecaster):
     def children(self) -> Sequence[Forecaster]:
         return self.members
 
-    def _dropped(self, member: Member, error: Exception) -> str:
-        if not self.forgiving or isinstance(error, LookAheadError):
-            if isinstance(error, SkipTask):
-                raise SkipTask(f"its member {member.name}: {error}") from error
+    def excuse(self, member: str, error: Exception) -> str:
+        """Return the note for a member that is dropped, or raise its failure as ours."""
+        if isinstance(error, LookAheadError):
             raise error
-        return f"{member.name} was dropped: {describe(error)}"
+        if not self.forgiving:
+            kind = SkipTask if isinstance(error, SkipTask) else ArmabenchError
+            raise kind(f"its member {member}: {describe(error)}") from error
+        return f"{member} was dropped: {describe(error)}"
 
     def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Self:
         members, notes = [], list(self.notes)
@@ -75,58 +78,84 @@ class Combined(Forecaster):
             try:
                 members.append(member.fit_panel(panel, context))
             except Exception as error:
-                notes.append(self._dropped(member, error))
+                notes.append(self.excuse(member.name, error))
         return dataclasses.replace(self, members=members, notes=notes)
 
-    def fit(self, history: Series, context: FitContext) -> Fitted:
-        kept: list[tuple[Member, Fitted]] = []
-        notes = list(self.notes)
+    def fit(self, history: Series, context: FitContext) -> "Combination":
+        members, notes = [], list(self.notes)
         for member in self.members:
             try:
-                own = history if self.forgiving else history.between(0, len(history))
-                fitted = member.fit(own, context)
-                if self.forgiving and context.step:  # one that cannot forecast has failed too
-                    from_past(fitted, history, len(history), context.horizon, ())
-                kept.append((member, fitted))
+                fitted = member.fit(history, context)
+                if self.forgiving and context.step:  # else it would fail at each origin in turn
+                    ask(fitted, history, len(history), context.horizon)
+                members.append(FittedMember(fitted, member.name, member.weight))
             except Exception as error:
-                notes.append(self._dropped(member, error))
-        if not kept:
+                notes.append(self.excuse(member.name, error))
+        if not members:
             raise SkipTask("; ".join(notes))
-        fits, weights = [fitted for _, fitted in kept], np.array([m.weight for m, _ in kept])
+        return Combination(self, members, notes)
 
-        def forecasts(series: Series, origins: Positions, horizon: int, levels: Levels) -> Forecast:
-            parts = {}
-            for index, (member, fitted) in enumerate(kept):
-                try:
-                    parts[index] = from_origins(fitted, series, origins, horizon, levels)
-                except Exception as error:
-                    if len(origins) > 1:  # later data must not decide who forecasts earlier
-                        raise
-                    summary.notes.append(self._dropped(member, error))  # type: ignore[attr-defined]
-            if not parts:
-                raise SkipTask("; ".join(summary.notes))
-            return blend(list(parts.values()), weights[list(parts)], self.combine)
 
-        summaries = list(map(summary_of, fits))
-        own_notes = (note for summary in summaries for note in summary.notes)
-        notes += [note for note in own_notes if not self.forgiving or "was dropped" in note]
-        points = {summary.point for summary in summaries}
-        warm_ups = [summary.warm_up for summary in summaries]
-        names = ", ".join(member.name for member, _ in kept)
-        rows = [
-            {"member": member.name, "fitted": summary.name, "weight": member.weight / weights.sum()}
-            | (
-                {"members": summary.tables().get("members")}
-                if summary.name.startswith("mean of")
-                else {}
-            )
-            for (member, _), summary in zip(kept, summaries, strict=True)
-        ]
-        summary = FitSummary(
-            f"{self.combine} of {names}",
+@dataclass(frozen=True)
+class Combination(Fitted):
+    """The fitted members of a `Combined`."""
+
+    rule: Combined
+    members: Sequence[FittedMember]
+    notes: Sequence[str]  # on the members that were dropped in fitting
+    # The note on each member that has failed to forecast, by its place. This changes no forecast.
+    failures: dict[int, str] = dataclasses.field(default_factory=dict)
+
+    @property
+    def children(self) -> Sequence[Fitted]:
+        return [member.fitted for member in self.members]
+
+    @property
+    def used(self) -> list[FittedMember]:
+        return [member for place, member in enumerate(self.members) if place not in self.failures]
+
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
+        parts = {}
+        for place, member in enumerate(self.members):
+            try:
+                parts[place] = require_finite(member.fitted.forecast(series, origins, horizon))
+            except Exception as error:
+                self.failures[place] = self.rule.excuse(member.name, error)
+                if len(origins) > 1:  # later data must not decide who forecasts earlier
+                    halves = (
+                        ask(self, series, half, horizon) for half in np.array_split(origins, 2)
+                    )
+                    return Forecast.of(Stacked.of([half.distribution for half in halves]))
+        if not parts:
+            raise SkipTask("; ".join([*self.notes, *self.failures.values()]))
+        weights = np.array([self.members[place].weight for place in parts])
+        return blend(list(parts.values()), weights, self.rule.combine)
+
+    def rows(self) -> list[Row]:
+        """List the members that were used, each with its own members if it has any."""
+        rows, total = list[Row](), sum(member.weight for member in self.used)
+        for fitted, name, weight in self.used:
+            row = {"member": name, "fitted": fitted.summarise().name, "weight": weight / total}
+            inner = combinations_in(fitted)
+            rows.append(row | {"members": inner[0].rows()} if inner else row)
+        return rows
+
+    def summarise(self) -> FitSummary:
+        summaries = [member.fitted.summarise() for member in self.used]
+        # Members that the user did not choose say no more than that they were dropped.
+        speaking = combinations_in(self) if self.rule.forgiving else [self]
+        notes = [note for node in speaking for note in (*node.notes, *node.failures.values())]
+        notes += [] if self.rule.forgiving else [note for s in summaries for note in s.notes]
+        warm_ups, points = [s.warm_up for s in summaries], {s.point for s in summaries}
+        return FitSummary(
+            f"{self.rule.combine} of {', '.join(member.name for member in self.used)}",
             notes=list(dict.fromkeys(notes)),
             warm_up=None if None in warm_ups else max(filter(None, warm_ups), default=0),
-            tables=lambda: {"members": rows},
+            tables=lambda: {"members": self.rows()},
             point=points.pop() if len(points) == 1 else "blend",
+            checked=all(summary.checked for summary in summaries),
         )
-        return fitted_from(forecasts, summary, *fits)
+
+
+def combinations_in(fitted: Fitted) -> list[Combination]:
+    return [node for node in fitted.walk() if isinstance(node, Combination)]

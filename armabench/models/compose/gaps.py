@@ -7,12 +7,15 @@ from typing import Self
 
 import numpy as np
 
-from armabench.core.contract import FitContext, Fitted, Forecast, Levels, merge
+from armabench.core.contract import FitContext, Fitted
+from armabench.core.derived import Selected, Stacked, Widened
+from armabench.core.distributions import Distribution
 from armabench.core.errors import count
+from armabench.core.forecast import Forecast
 from armabench.core.gaps import carry_forward, gaps_before
 from armabench.core.series import Positions, Series
-from armabench.evaluation.asking import from_origins, from_past
-from armabench.models.compose.wrapper import Wrapper, fitted_from, with_note
+from armabench.evaluation.asking import ask
+from armabench.models.compose.wrapper import Adjusted, Restore, Wrapper, unchanged
 
 
 def up_to_last_value(history: Series, horizon: int) -> Series:
@@ -24,54 +27,40 @@ def _filled(series: Series) -> Series:
     return series.with_values(carry_forward(series.values))
 
 
-def _over_gap(
-    fitted: Fitted, series: Series, origin: int, gap: int, horizon: int, levels: Levels, reach: int
-) -> Forecast:
-    """The model forecasts its way to the origin, and each leg's uncertainty widens the result."""
-    series = series.until(origin, horizon)
-    owed = np.zeros((2, len(levels)))  # squared half-widths, below and above
+@dataclass(frozen=True)
+class _Bridged(Adjusted):
+    """The inner model expects its history to end in a value."""
 
-    def widths(found: Forecast) -> np.ndarray:
-        ends = [[side[level] for level in levels] for side in (found.lower, found.upper)]
-        return np.asarray(np.reshape(ends, (2, len(levels), len(found.mean))) - found.mean)
+    fill: bool
+    reach: int  # how many steps it can forecast at once, if that is more than the horizon
 
-    for start in range(origin - gap, origin, reach):
-        steps = min(reach, origin - start)
-        leg = from_past(fitted, series, start, max(steps, horizon), levels)
-        series.values[start : start + steps] = leg.mean[:steps]
-        owed += widths(leg)[..., steps - 1] ** 2
-    last = from_past(fitted, series, origin, horizon, levels)
-    below, above = np.sqrt(widths(last) ** 2 + owed[..., None])
-    lower, upper = (dict(zip(levels, last.mean + side, strict=True)) for side in (-below, above))
-    return Forecast(last.mean, lower, upper, last.median)
+    def adjust(self, series: Series, origins: Positions, horizon: int) -> tuple[Series, Restore]:
+        return (_filled(series) if self.fill else series), unchanged
 
+    def _over_gap(self, series: Series, origin: int, gap: int, horizon: int) -> Distribution:
+        """Let the model forecast its way to the origin. Each leg's error widens the result."""
+        series, reach, variance = series.until(origin, horizon), max(self.reach, horizon), 0.0
+        for start in range(origin - gap, origin, reach):
+            steps = min(reach, origin - start)
+            leg = ask(self.inner, series, start, max(steps, horizon)).distribution
+            series.values[start : start + steps] = leg.mean[0, :steps]
+            variance += leg.deviation()[0, steps - 1] ** 2
+        last = ask(self.inner, series, origin, horizon).distribution
+        return Widened(last.mean, last, np.sqrt(np.nan_to_num(variance)))
 
-def bridged(
-    fitted: Fitted,
-    series: Series,
-    origins: Positions,
-    horizon: int,
-    levels: Levels,
-    *,
-    fill: bool = False,
-    reach: int = 0,
-) -> Forecast:
-    """Forecasts from each origin, by a model that expects its history to end in a value.
-
-    `reach` is how many steps the model can forecast at once, if that is more than the horizon.
-    """
-    gaps = gaps_before(series.values, origins)
-    series = _filled(series) if fill else series
-    if not gaps.any():
-        return from_origins(fitted, series, origins, horizon, levels)
-    parts = [
-        _over_gap(fitted, series, int(origin), int(gap), horizon, levels, max(reach, horizon))
-        for origin, gap in zip(origins[gaps > 0], gaps[gaps > 0], strict=True)
-    ]
-    if not gaps.all():
-        parts.append(from_origins(fitted, series, origins[gaps == 0], horizon, levels))
-    order = np.argsort(np.argsort(gaps == 0, kind="stable"))
-    return merge(parts, lambda arrays: np.vstack(arrays)[order])
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
+        gaps = gaps_before(series.values, origins)
+        if not gaps.any():
+            return super().forecast(series, origins, horizon)
+        series = self.adjust(series, origins, horizon)[0]
+        parts = [
+            self._over_gap(series, int(origin), int(gap), horizon)
+            for origin, gap in zip(origins[gaps > 0], gaps[gaps > 0], strict=True)
+        ]
+        if not gaps.all():
+            parts.append(ask(self.inner, series, origins[gaps == 0], horizon).distribution)
+        rows = np.argsort(np.argsort(gaps == 0, kind="stable"))
+        return Forecast.of(Selected.of(Stacked.of(parts), rows, np.arange(horizon)))
 
 
 @dataclass(frozen=True)
@@ -82,6 +71,10 @@ class GapsBridged(Wrapper):
     # Whether the model can be fitted to cross a gap at its history's end in one leg. Over many
     # legs, a small bias compounds while their errors are taken to be independent.
     stretches: bool = False
+
+    @property
+    def description(self) -> str:
+        return "with gaps filled" if self.fill else "across any gap at the origin"
 
     def _seen(self, series: Series, horizon: int) -> Series:
         series = up_to_last_value(series, horizon)
@@ -101,8 +94,4 @@ class GapsBridged(Wrapper):
         fitted = self.inner.fit(seen, context)
         filled = int(np.isnan(history.values[: len(seen)]).sum()) if self.fill else 0
         notes = [f"{count(filled, 'gap')}, filled with the value before"] if filled else []
-        return fitted_from(
-            lambda *asked: bridged(fitted, *asked, fill=self.fill, reach=reach),
-            with_note(fitted, *notes),
-            fitted,
-        )
+        return _Bridged(fitted, self.fill, reach, notes=notes)

@@ -11,11 +11,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from armabench.core.contract import FitContext, Fitted, Forecast, Levels
+from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import listing
 from armabench.core.series import HOLIDAYS, Array, Positions, Series, count_in_steps
-from armabench.evaluation.asking import from_origins
-from armabench.models.compose.wrapper import Wrapper, fitted_from, with_note
+from armabench.models.compose.wrapper import Adjusted, Restore, Wrapper, unchanged
 from armabench.models.features.regressors import to_length
 
 MOST_OWN, MOST_SERIES, MOST_DAYS = 8, 60, 4000
@@ -39,7 +38,7 @@ class Choice(NamedTuple):
 
 
 def _cross_products(series: Series, choice: Choice) -> tuple[Array, int]:
-    """Those of the chosen columns and the values, and the rows that they rest on.
+    """Return the cross-products of the chosen columns and the values, and how many rows they sum.
 
     The trend, the season, the other known columns and the errors' first autocorrelation are taken
     out. Holidays go by the day, so finer steps are averaged into days first.
@@ -67,7 +66,7 @@ def _cross_products(series: Series, choice: Choice) -> tuple[Array, int]:
 
 
 def _selected(panel: Sequence[Series], side: str) -> tuple[Choice, float]:
-    """The columns that earn their place under one reading, and their gain in -2 log L."""
+    """Select the columns that earn their place under one reading, with their gain in -2 log L."""
     every = {name: None for series in panel for steps in series.holidays.values() for name in steps}
     names = (HOLIDAYS, *(name for name in every if name != HOLIDAYS))
     found = [_cross_products(series, Choice(side, names)) for series in panel]
@@ -97,7 +96,17 @@ def choose(panel: Sequence[Series]) -> Choice:
 
 
 @dataclass(frozen=True)
+class _WithColumns(Adjusted):
+    choice: Choice
+
+    def adjust(self, series: Series, origins: Positions, horizon: int) -> tuple[Series, Restore]:
+        return self.choice.applied(series), unchanged
+
+
+@dataclass(frozen=True)
 class WithHolidays(Wrapper):
+    """Gives a model the holiday columns that its training part calls for."""
+
     shared: Choice | None = None  # a model across series needs the same columns in each
 
     @property
@@ -118,12 +127,8 @@ class WithHolidays(Wrapper):
         if (choice := self._choice(history)) is None:
             return self.inner.fit(history, context)
         fitted, notes = self.inner.fit(choice.applied(history), context), []
-
-        def forecasts(series: Series, origins: Positions, horizon: int, levels: Levels) -> Forecast:
-            return from_origins(fitted, choice.applied(series), origins, horizon, levels)
-
         if choice.side in list(history.holidays)[1:]:
             notes.append(f"took dated_by as {choice.side}, under which the holidays fit better")
         if own := [name.partition("=")[2] for name in choice.names[1:]]:
             notes.append(f"holidays with an effect of their own: {listing(own)}")
-        return fitted_from(forecasts, with_note(fitted, *notes), fitted)
+        return _WithColumns(fitted, choice, notes=notes)

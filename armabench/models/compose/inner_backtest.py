@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from armabench.core.contract import FitContext, Levels
+from armabench.core.contract import FitContext
 from armabench.core.errors import ContractError, SkipTask
 from armabench.core.series import Series
 from armabench.core.tree import Forecaster
@@ -17,27 +17,29 @@ MOST_FORECASTS = 50_000  # from one series; past this, origins are thinned
 
 
 def inner_backtest(
-    forecaster: Forecaster, history: Series, held_out: int, context: FitContext, levels: Levels
+    forecaster: Forecaster, history: Series, held_out: int, context: FitContext, least_step: int = 1
 ) -> Trial:
-    """Forecasts of the last `held_out` points by a fit that stops before them."""
+    """Forecast the last `held_out` points with a fit that stops before them."""
     horizon, start = context.horizon, len(history) - held_out
     if start < 1 or np.isnan(history.values[start:]).all():
         raise SkipTask("the training part is too short, or ends in gaps, to hold some of it out")
-    step = math.ceil(held_out * horizon / MOST_FORECASTS)
+    step = max(math.ceil(held_out * horizon / MOST_FORECASTS), least_step)
     if (period := history.period) > 12 and held_out >= 10 * period and context.step % period == 0:
         step, start = step + -step % period, start + held_out % period  # where real origins lie
     origins = np.arange(start, max(len(history) - horizon, start) + 1, step)
-    scheme = Scheme.model_construct(horizon=horizon, step=step, metric=context.metric)
-    run = backtest(forecaster, history, origins, scheme, context.seed, levels)
+    scheme = Scheme.model_construct(
+        horizon=horizon, step=step, metric=context.metric, levels=context.levels
+    )
+    run = backtest(forecaster, history, origins, scheme, context.seed)
     padded = np.append(history.values, np.full(horizon, np.nan))
     actual = padded[origins[:, None] + np.arange(horizon)]
     return Trial(run.forecast, actual, history.until(start))
 
 
 def inner_panel_backtest(
-    forecaster: Forecaster, panel: Sequence[Series], context: FitContext, levels: Levels, most: int
+    forecaster: Forecaster, panel: Sequence[Series], context: FitContext, most: int
 ) -> dict[int, Trial]:
-    """The same with every series' last horizon held out, tried on up to `most`; by position."""
+    """Hold out every series' last horizon, and forecast it for up to `most`, by their position."""
     horizon = context.horizon
     # Short series keep two thirds of their points, and are judged on fewer steps.
     cases = [
@@ -50,7 +52,7 @@ def inner_panel_backtest(
     stride = math.ceil(len(cases) / most)
     for i, held in cases[::stride]:
         try:
-            trials[i] = inner_backtest(learnt, panel[i], held, context, levels)
+            trials[i] = inner_backtest(learnt, panel[i], held, context)
         except (SkipTask, ContractError):  # the series' own task will say so
             continue
     if not trials:

@@ -1,30 +1,25 @@
 """The user's own model, behind the options that every model takes."""
 
 import copy
-import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import Any, Self
 
 from pydantic import ConfigDict, JsonValue
 
-from armabench.core.contract import FitContext, Fitted, Row, summary_of
+from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import ContractError, InputError
 from armabench.core.plugins import Plugin
 from armabench.core.seeds import seed_global_generators
 from armabench.core.series import Series
 from armabench.core.settings import Settings
 from armabench.core.tree import Forecaster, Pooled, Traits
+from armabench.evaluation.plugin_fit import PluginFit
 from armabench.models.base import Composite, SeededModel
 from armabench.models.compose.gaps import GapsBridged
-from armabench.models.compose.wrapper import require_fitted, with_summary
+from armabench.models.compose.joined_steps import JoinedSteps
 
 SHARED_NAMES = ("seed", "calibrate")  # ours, unless the class has an option of that name
-
-
-def _loss_row(row: Row) -> dict[str, float]:
-    keys = ("step", "train", "validation") if "validation" in row else ("step", "train")
-    return {key: float(cast(float, row[key])) for key in keys}
 
 
 @dataclass(frozen=True)
@@ -39,16 +34,7 @@ class _Fresh(Forecaster):
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         seed_global_generators(context.seed)
-        fitted = require_fitted(self.make().fit(history, context))
-        summary = summary_of(fitted)
-        try:
-            loss = [_loss_row(row) for row in summary.loss]
-        except (KeyError, TypeError, ValueError):
-            raise ContractError(
-                "each row of summary.loss needs the numbers step and train"
-            ) from None
-        # The report's other tables are no part of the contract.
-        return with_summary(fitted, dataclasses.replace(summary, tables=dict, loss=loss))
+        return PluginFit(self.make().fit(history.between(0, len(history)), context), context)
 
 
 @dataclass(frozen=True)
@@ -63,7 +49,7 @@ class _AcrossSeries(Pooled):
 
     def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
         seed_global_generators(context.seed)
-        learnt = self.make().fit_panel(panel, context)
+        learnt = self.make().fit_panel([s.between(0, len(s)) for s in panel], context)
         if not callable(getattr(learnt, "fit", None)):
             raise ContractError("fit_panel must return an object with a fit method")
         return _Fresh(lambda: copy.deepcopy(learnt))
@@ -108,6 +94,6 @@ class PluginModel(Composite, SeededModel):
         return self
 
     def build(self) -> Forecaster:
-        own = (_AcrossSeries if self._has_fit_panel else _Fresh)(self._instance)
+        own = JoinedSteps((_AcrossSeries if self._has_fit_panel else _Fresh)(self._instance))
         handles_gaps = getattr(self.plugin.load(), "handles_gaps", False)
         return own if handles_gaps else GapsBridged(own, fill=True)

@@ -8,8 +8,8 @@ from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import listing
 from armabench.core.gaps import interpolated
 from armabench.core.series import YEAR_IN_DAYS, Dates, Positions, Series
-from armabench.models.compose.effects import Effect, around_effect
-from armabench.models.compose.wrapper import Wrapper, with_note
+from armabench.models.compose.effects import AroundEffect, Effect
+from armabench.models.compose.wrapper import Wrapper
 from armabench.models.features.regressors import to_length
 
 STRIKING = 5.0  # robust deviations, in every year, that make a date special
@@ -66,6 +66,4 @@ class WithSpecialDates(Wrapper):
         rest = history.with_values(history.values - effect_of(history, len(history)).mean)
         fitted = self.inner.fit(rest, context)
         names = listing(f"{date // 100:02}-{date % 100:02}" for date in special)
-        return around_effect(
-            fitted, effect_of, with_note(fitted, f"every year, {names} stands out")
-        )
+        return AroundEffect(fitted, effect_of, notes=[f"every year, {names} stands out"])

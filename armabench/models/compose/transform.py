@@ -8,13 +8,14 @@ from typing import Self
 
 import numpy as np
 
-from armabench.core.contract import FitContext, Fitted, Forecast, Levels, summary_of
+from armabench.core.contract import FitContext, FitSummary, Fitted
+from armabench.core.derived import Mapped
+from armabench.core.distributions import Distribution
 from armabench.core.errors import SkipTask
 from armabench.core.gaps import carry_forward
 from armabench.core.series import Array, Positions, Series
 from armabench.core.tree import Traits
-from armabench.evaluation.asking import from_origins
-from armabench.models.compose.wrapper import Wrapper, fitted_from
+from armabench.models.compose.wrapper import Adjusted, Restore, Wrapper
 
 LARGEST_LOG = 300.0
 
@@ -50,6 +51,24 @@ class Scale:
 
 
 @dataclass(frozen=True)
+class _OnScale(Adjusted):
+    scale: Scale
+
+    def summarise(self) -> FitSummary:
+        inner, scale = super().summarise(), self.scale.name
+        loss = [{"scale": scale, **row} for row in inner.loss]
+        return dataclasses.replace(
+            inner, name=f"{inner.name} on {scale} scale".strip(), loss=loss, point="median"
+        )
+
+    def adjust(self, series: Series, origins: Positions, horizon: int) -> tuple[Series, Restore]:
+        return self.scale.into(series), self._restore
+
+    def _restore(self, found: Distribution) -> Distribution:
+        return Mapped(self.scale.back(found.mean), found, self.scale.back)
+
+
+@dataclass(frozen=True)
 class Transformed(Wrapper):
     """Forecasts return to the data's units as medians, without a bias correction."""
 
@@ -75,24 +94,11 @@ class Transformed(Wrapper):
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         scale = Scale.of(self.transform, history)
-        fitted = self.inner.fit(scale.into(history), context)
-        name, inner = scale.name, summary_of(fitted)
-        summary = dataclasses.replace(
-            inner,
-            name=f"{inner.name} on {name} scale".strip(),
-            point="median",
-            loss=[{"scale": name, **row} for row in inner.loss],
-        )
-
-        def forecasts(series: Series, origins: Positions, horizon: int, levels: Levels) -> Forecast:
-            found = from_origins(fitted, scale.into(series), origins, horizon, levels)
-            return found.map(scale.back)
-
-        return fitted_from(forecasts, summary, fitted)
+        return _OnScale(self.inner.fit(scale.into(history), context), scale)
 
 
 def _guerrero(values: Array, period: int) -> float:
-    """The power in [0, 2] that best steadies the spread between seasons (Guerrero 1993)."""
+    """Find the power in [0, 2] that best steadies the spread between seasons (Guerrero 1993)."""
     from statsmodels.base.transform import BoxCox
 
     known, window = (

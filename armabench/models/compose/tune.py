@@ -8,15 +8,16 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from armabench.core.contract import DECILE_LEVELS, FitContext, Fitted, summary_of
+from armabench.core.contract import FitContext, FitSummary, Fitted
 from armabench.core.errors import LookAheadError, SkipTask, describe
+from armabench.core.forecast import Levels
 from armabench.core.series import Series
 from armabench.core.settings import Settings
 from armabench.core.tree import Forecaster, Traits, survey
 from armabench.evaluation.metrics import Trial, metric_table
 from armabench.models.base import Range, Tune
 from armabench.models.compose.inner_backtest import inner_backtest, inner_panel_backtest
-from armabench.models.compose.wrapper import with_summary
+from armabench.models.compose.wrapper import Adjusted
 
 if TYPE_CHECKING:
     import optuna
@@ -34,22 +35,33 @@ def _suggest(trial: "optuna.Trial", name: str, dimension: Range | Sequence[objec
     return suggest(name, dimension.low, dimension.high, log=dimension.log)
 
 
-def _levels(goal: str) -> list[float]:
-    if goal.startswith("interval_score_"):
-        return [float(goal.rpartition("_")[2])]
-    return list(DECILE_LEVELS) if goal == "wql" else []
-
-
-def _loss(trials: list[Trial], goal: str) -> float:
+def _loss(trials: list[Trial], goal: str, levels: Levels) -> float:
     from armabench.evaluation.scoring import ACTUAL_TOTAL, score  # SciPy, which `check` can spare
 
-    scores = [score(trial, _levels(goal), goal).overall for trial in trials]
+    scores = [score(trial, levels, goal).overall for trial in trials]
     loss = np.nanmean([found[goal] for found in scores])
-    if metric_table(_levels(goal))[goal].of_total:
+    if metric_table(levels)[goal].of_total:
         loss /= np.mean([found[ACTUAL_TOTAL] for found in scores]) or 1.0
     if math.isnan(loss):
         raise SkipTask(f"{goal} is undefined on the training part, so it cannot tune")
     return abs(float(loss))
+
+
+@dataclass(frozen=True)
+class _WithTrials(Adjusted):
+    trials: list[Settings]
+
+    def summarise(self) -> FitSummary:
+        inner = super().summarise()
+        chosen = ", ".join(
+            f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
+            for name, value in _best(self.trials).items()
+        )
+        return dataclasses.replace(
+            inner,
+            name=f"{inner.name} (tuned: {chosen})".strip(),
+            tables=lambda: {**inner.tables(), "trials": self.trials},
+        )
 
 
 @dataclass(frozen=True)
@@ -76,7 +88,7 @@ class Tuned(Forecaster):
         return Traits(("optuna",), random=True)
 
     def _search(
-        self, attempt: Callable[[Forecaster, list[float]], list[Trial]], context: FitContext
+        self, attempt: Callable[[Forecaster], list[Trial]], context: FitContext
     ) -> list[Settings]:
         import optuna
 
@@ -94,7 +106,7 @@ class Tuned(Forecaster):
             if row is None:
                 row = {"options": options, "metric": goal, "loss": math.inf, "message": ""}
                 try:
-                    row["loss"] = _loss(attempt(self.build(options), _levels(goal)), goal)
+                    row["loss"] = _loss(attempt(self.build(options)), goal, context.levels)
                 except LookAheadError:
                     raise
                 except Exception as error:
@@ -110,9 +122,7 @@ class Tuned(Forecaster):
         if not survey(self).learns_across:
             return self
         trials = self._search(
-            lambda model, levels: [
-                *inner_panel_backtest(model, panel, context, levels, MOST_SERIES).values()
-            ],
+            lambda model: [*inner_panel_backtest(model, panel, context, MOST_SERIES).values()],
             context,
         )
         best = self.build(_best(trials)).fit_panel(panel, context)
@@ -124,22 +134,11 @@ class Tuned(Forecaster):
         else:
             held_out = max(len(history) // 5, context.horizon)
             trials = self._search(
-                lambda model, levels: [inner_backtest(model, history, held_out, context, levels)],
+                lambda model: [inner_backtest(model, history, held_out, context)],
                 context,
             )
             best = self.build(_best(trials))
-        fitted = best.fit(history, context)
-        inner = summary_of(fitted)
-        chosen = ", ".join(
-            f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}"
-            for name, value in _best(trials).items()
-        )
-        summary = dataclasses.replace(
-            inner,
-            name=f"{inner.name} (tuned: {chosen})".strip(),
-            tables=lambda: {**inner.tables(), "trials": trials},
-        )
-        return with_summary(fitted, summary)
+        return _WithTrials(best.fit(history, context), trials)
 
 
 def _best(trials: list[Settings]) -> Settings:

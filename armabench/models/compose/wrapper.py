@@ -1,24 +1,26 @@
-"""What all forecasters that wrap others share."""
+"""One step around a model: before its fit as a `Wrapper`, and after it as an `Adjusted`."""
 
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
-from armabench.core.contract import FitContext, FitSummary, Fitted, Forecast, Levels, summary_of
-from armabench.core.errors import ContractError
+from armabench.core.contract import FitContext, FitSummary, Fitted
+from armabench.core.distributions import Distribution
+from armabench.core.forecast import Forecast
 from armabench.core.series import Positions, Series
 from armabench.core.tree import Forecaster
-from armabench.evaluation.asking import from_origins, in_one_pass
 
-ManyForecasts = Callable[[Series, Positions, int, Levels], Forecast]
+Restore = Callable[[Distribution], Distribution]
+
+
+def unchanged(distribution: Distribution) -> Distribution:
+    return distribution
 
 
 @dataclass(frozen=True)
 class Wrapper(Forecaster):
-    """One step around another forecaster."""
+    """A forecaster around another. A subclass writes `fit`, which returns an `Adjusted`."""
 
     inner: Forecaster
 
@@ -31,41 +33,33 @@ class Wrapper(Forecaster):
         return (self.inner,)
 
     def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Self:
+        """Let the inner forecaster learn. A wrapper that changes a series must change these too."""
         return dataclasses.replace(self, inner=self.inner.fit_panel(panel, context))
 
 
 @dataclass(frozen=True)
-class _FromPast:
-    forecasts: ManyForecasts
-    summary: FitSummary
+class Adjusted(Fitted):
+    """A fitted model with notes added. A subclass changes what goes in or what comes out."""
 
-    def forecast(self, history: Series, horizon: int, levels: Levels) -> Forecast:
-        rows = self.forecasts(history, np.array([len(history)]), horizon, levels)
-        return rows.map(lambda array: array[0])
+    inner: Fitted
+    notes: Sequence[str] = dataclasses.field(default=(), kw_only=True)
 
+    @property
+    def children(self) -> Sequence[Fitted]:
+        return (self.inner,)
 
-class _InOnePass(_FromPast):
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Levels
-    ) -> Forecast:
-        return self.forecasts(series, origins, horizon, levels)
+    def summarise(self) -> FitSummary:
+        summary = self.inner.summarise()
+        return dataclasses.replace(summary, notes=[*summary.notes, *self.notes])
 
+    def adjust(self, series: Series, origins: Positions, horizon: int) -> tuple[Series, Restore]:
+        """Return the series that the inner model sees, and what turns its forecast into ours.
 
-def fitted_from(forecasts: ManyForecasts, summary: FitSummary, *parts: Fitted) -> Fitted:
-    """A fitted model made of others. It is handed later data only if one of them can take it."""
-    return (_InOnePass if any(map(in_one_pass, parts)) else _FromPast)(forecasts, summary)
+        That series may lack the oldest values. None of its values may depend on a later one.
+        """
+        return series, unchanged
 
-
-def require_fitted(fitted: Fitted) -> Fitted:
-    if not callable(getattr(fitted, "forecast", None)):
-        raise ContractError("fit must return an object with a forecast method")
-    return fitted
-
-
-def with_summary(fitted: Fitted, summary: FitSummary) -> Fitted:
-    return fitted_from(lambda *asked: from_origins(fitted, *asked), summary, fitted)
-
-
-def with_note(fitted: Fitted, *notes: str) -> FitSummary:
-    summary = summary_of(fitted)
-    return dataclasses.replace(summary, notes=[*summary.notes, *notes])
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
+        seen, restore = self.adjust(series, origins, horizon)
+        found = self.inner.forecast(seen, origins - (len(series) - len(seen)), horizon)
+        return Forecast.of(restore(found.distribution))

@@ -12,19 +12,19 @@ from typing import Annotated, Any, NamedTuple, Self
 import numpy as np
 from pydantic import Field
 
-from armabench.core.contract import FitContext, FitSummary, Forecast, Levels, OnePassFitted
+from armabench.core.contract import FitContext, FitSummary, Fitted
+from armabench.core.distributions import Quantiles
 from armabench.core.errors import InputError, describe
+from armabench.core.forecast import Forecast
 from armabench.core.gaps import observed
 from armabench.core.options import Size
 from armabench.core.seeds import fingerprint
 from armabench.core.series import Array, Positions, Series
-from armabench.core.tree import Traits
-from armabench.models.base import Model, Role
+from armabench.core.tree import Forecaster, Traits
+from armabench.models.base import Composite, Role
+from armabench.models.compose.joined_steps import JoinedSteps
 from armabench.models.features.regressors import to_length, varies
 from armabench.models.neural.devices import Device, device_of, is_gpu
-from armabench.models.neural.quantiles import from_grid
-
-_anticipated: dict[bytes, Array] = {}  # quantiles by request, for the batch of series in hand
 
 
 def _centre_and_scale(values: Array) -> tuple[float, float]:
@@ -34,7 +34,7 @@ def _centre_and_scale(values: Array) -> tuple[float, float]:
 
 
 def _reads_regressors(pipeline: Any) -> bool:
-    """Whether its `predict` takes regressors, and with them can learn across a batch."""
+    """Tell whether its `predict` takes regressors, and with them can learn across a batch."""
     return "cross_learning" in inspect.signature(pipeline.predict).parameters
 
 
@@ -46,12 +46,6 @@ class _Request(NamedTuple):
     future: dict[str, Array]
     centre: float
     scale: float
-
-    @property
-    def key(self) -> bytes:
-        return b"".join(
-            a.tobytes() for a in (self.target, *self.past.values(), *self.future.values())
-        )
 
 
 @functools.lru_cache(maxsize=2)
@@ -73,7 +67,7 @@ def _pipeline(model: str, revision: str | None, device: str) -> Any:
 
 
 @dataclass(frozen=True)
-class _Pretrained(OnePassFitted):
+class _Pretrained(Fitted):
     options: "Chronos"
     columns: list[str]
     summary: FitSummary
@@ -94,7 +88,7 @@ class _Pretrained(OnePassFitted):
         return _Request((target - centre) / (scale or 1.0), past, future, centre, scale)
 
     def quantiles(self, requests: Sequence[_Request], horizon: int) -> list[Array]:
-        """For each request, (horizon, quantiles) in standard units."""
+        """Return (quantiles, horizon) for each request, in the units of its series."""
         import torch
 
         pipeline, size = self.options.pipeline(), self.options.batch_size
@@ -112,27 +106,41 @@ class _Pretrained(OnePassFitted):
             with warnings.catch_warnings(action="ignore"):
                 grids = pipeline.predict(inputs, prediction_length=horizon, **apart)
             for index, grid in zip(order[first:], grids, strict=False):
-                found[index] = np.sort(grid.double().cpu().numpy().reshape(-1, horizon).T)
+                ordered = np.sort(grid.double().cpu().numpy().reshape(-1, horizon), axis=0)
+                found[index] = requests[index].centre + requests[index].scale * ordered
         return [found[index] for index in range(len(requests))]
 
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Levels
-    ) -> Forecast:
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
         grids, size = [], self.options.batch_size
         for first in range(0, len(origins), size):
             requests = [self._request(series, o, horizon) for o in origins[first : first + size]]
-            ready = (
-                _anticipated.get(self.options.key(horizon) + requests[0].key)
-                if len(origins) == 1
-                else None
-            )
-            found = self.quantiles(requests, horizon) if ready is None else [ready]
-            grids += [r.centre + r.scale * grid for r, grid in zip(requests, found, strict=True)]
-        grid, have = np.array(grids), tuple(self.options.pipeline().quantiles)
-        return from_grid(grid[..., have.index(0.5)], grid, have, levels, extrapolate=False)
+            grids += self.quantiles(requests, horizon)
+        return self._as_forecast(grids)
+
+    def _as_forecast(self, grids: Sequence[Array]) -> Forecast:
+        chances, grid = list(self.options.pipeline().quantiles), np.stack(grids, axis=1)
+        return Forecast.of(Quantiles(grid[chances.index(0.5)], np.array(chances), grid, False))
 
 
-class Chronos(Model):
+@dataclass(frozen=True)
+class _ZeroShot(Forecaster):
+    options: "Chronos"
+
+    @property
+    def description(self) -> str:
+        return self.options.model
+
+    def fit(self, history: Series, context: FitContext) -> _Pretrained:
+        options, given = self.options, {**history.known, **history.past}
+        reads = _reads_regressors(options.pipeline())
+        expected = bool(given) and options.traits().uses_regressors
+        notes = ["it reads no regressors"] if expected and not reads else []
+        columns = [name for name in given if reads and varies(given[name][: len(history)])]
+        name = f"{Path(options.model).name} at {(options.weights or 'main')[:12]}"
+        return _Pretrained(options, columns, FitSummary(name, notes=notes, point="median"))
+
+
+class Chronos(Composite):
     """A pretrained Chronos-Bolt, Chronos-2 or later model. Needs armabench[pretrained]."""
 
     model: str = Field(default="amazon/chronos-2", description="a hub name, or a folder")
@@ -158,7 +166,7 @@ class Chronos(Model):
         )
 
     def settled(self) -> Self:
-        """With the revision that the name has now, so that a run's record says which it was."""
+        """Pin the revision that the name has now, so that a run's record says which it was."""
         if importlib.util.find_spec("chronos") is None:
             raise InputError('chronos needs an extra: run pip install ".[pretrained]" in armabench')
         if (folder := Path(self.model)).is_dir():
@@ -178,20 +186,8 @@ class Chronos(Model):
             ) from None
         return self.with_options({"revision": Path(path).parent.name})
 
-    def key(self, horizon: int) -> bytes:
-        return f"{self.model}{self.weights}{horizon}".encode()
-
     def pipeline(self) -> Any:
         return _pipeline(self.model, self.weights, self.device)
 
-    def fit(self, history: Series, context: FitContext) -> _Pretrained:
-        reads, given = _reads_regressors(self.pipeline()), {**history.known, **history.past}
-        notes = (
-            []
-            if reads or not given or not self.traits().uses_regressors
-            else ["it reads no regressors"]
-        )
-        given = given if reads else {}
-        columns = [name for name, column in given.items() if varies(column[: len(history)])]
-        name = f"{Path(self.model).name} at {(self.weights or 'main')[:12]}"
-        return _Pretrained(self, columns, FitSummary(name, notes=notes, point="median"))
+    def build(self) -> Forecaster:
+        return JoinedSteps(_ZeroShot(self))

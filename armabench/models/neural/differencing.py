@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from armabench.core.dependence import convolve
 from armabench.core.errors import SkipTask
 from armabench.core.gaps import interpolated, observed
 from armabench.core.series import Array, Positions, Series
@@ -93,6 +94,4 @@ class Differencing:
         """What changes add to the series. The first axis is the step."""
         if not self.model.warm_up:
             return self.model.sigma * changes
-        psi, size = self.model.impulse_response(len(changes)), 2 * len(changes)
-        spectrum = np.fft.rfft(changes.T, size) * np.fft.rfft(psi, size)
-        return self.model.sigma * np.fft.irfft(spectrum, size).T[: len(changes)]
+        return convolve(self.model.response(len(changes)), changes.T).T

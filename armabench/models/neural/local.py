@@ -5,21 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from scipy import special
 from torch import Tensor
 
-from armabench.core.contract import (
-    FitContext,
-    FitSummary,
-    Forecast,
-    Levels,
-    OnePassFitted,
-    probabilities,
-    validation_size,
-)
+from armabench.core.contract import FitContext, FitSummary, Fitted, validation_size
+from armabench.core.derived import Mapped
+from armabench.core.distributions import Distribution, Generated
 from armabench.core.errors import SkipTask
+from armabench.core.forecast import Forecast
 from armabench.core.gaps import across_gaps
 from armabench.core.series import Array, Positions, Series
+from armabench.core.tails import ErrorSample
 from armabench.models.base import require_points
 from armabench.models.compose.gaps import up_to_last_value
 from armabench.models.neural.bodies import name_of
@@ -44,7 +39,7 @@ class _Paths:
     errors: Array  # standardised one-step errors, sorted, around a mean of 0
 
     def shocks(self, steps: int, paths: int, seed: int = 0) -> Array:
-        """Every step has the errors' whole distribution, in an order of its own.
+        """Give every step the errors' whole distribution, in an order of its own.
 
         Their mean is then exactly 0, so a network that is linear has no sampling noise at all.
         """
@@ -54,7 +49,7 @@ class _Paths:
 
     @torch.no_grad()
     def run(self, inputs: Tensor, origins: Tensor, shocks: Array, *, mean: bool) -> Array:
-        """Each step's expected change, as (steps + 1, origins, paths), or its mean over paths."""
+        """Return each step's expected change, as (steps + 1, origins, paths), or their mean."""
         back = torch.arange(-self.network.chunk, len(shocks), device=inputs.device)[:, None]
         rows = max(PREDICTION_CELLS // (self.network.path_cost * shocks.shape[1]), 1)
         noise, parts = torch.tensor(shocks).to(inputs), []
@@ -65,12 +60,12 @@ class _Paths:
         return np.asarray(torch.cat(parts, dim=1).cpu(), dtype=float)
 
 
-class FittedNetwork(OnePassFitted):
+class FittedNetwork(Fitted):
     def __init__(
         self, paths: _Paths, differencing: Differencing, history: Series, horizon: int
     ) -> None:
         self.paths, self.differencing, self._history = paths, differencing, history
-        self._offsets = functools.cache(self._sampled_errors)
+        self._errors = functools.cache(self._sampled_errors)
         self._count = self._paths_needed(horizon)
 
     def _inputs(self, series: Series, ahead: int) -> Tensor:
@@ -84,7 +79,7 @@ class FittedNetwork(OnePassFitted):
         return inputs, torch.tensor(origins.astype(np.int64), device=inputs.device)
 
     def _paths_needed(self, horizon: int) -> int:
-        """More where the network is nonlinear: there, two sets of paths disagree."""
+        """Choose more paths where the network is nonlinear, which makes two sets disagree."""
         steps = min(max(horizon, 2), 10) - 1
         if horizon == 1:
             return 4 * FEWEST_PATHS  # only a gap can ask for more steps
@@ -95,26 +90,21 @@ class FittedNetwork(OnePassFitted):
         noise = np.mean((first - second) ** 2) / 2 / (self.paths.errors.var() or 1.0)
         return int(np.clip(32 * noise / PATH_NOISE, FEWEST_PATHS, MOST_PATHS))
 
-    def _sampled_errors(self, horizon: int) -> Array:
-        """Sorted, as (steps, draws): how far sampled futures fall from their forecast."""
-        sigma, errors = self.differencing.model.sigma, self.paths.errors
-        draws = PROBES * PROBE_PATHS
-        first = sigma * np.quantile(errors, (np.arange(draws) + 0.5) / draws)
+    def _sampled_errors(self, horizon: int) -> Distribution:
+        """Return how far sampled futures fall from their forecast, as if from one origin."""
+        shocks = self.paths.shocks(horizon, PROBES * PROBE_PATHS)
         if horizon == 1:
-            return first[None]
+            return Generated.of_paths(self.differencing.undo(shocks).T[:, None])
         (inputs, origins), parts = self._probes(horizon), []
-        shocks = self.paths.shocks(horizon, draws)
         for origin, own in zip(origins, np.split(shocks, PROBES, axis=1), strict=True):
             expected = self.paths.run(inputs, origin[None], own[:-1], mean=False)[:, 0]
             parts.append(expected - expected.mean(axis=1, keepdims=True) + own)
-        return np.vstack([first, np.sort(self.differencing.undo(np.hstack(parts)))[1:]])
+        return Generated.of_paths(self.differencing.undo(np.hstack(parts)).T[:, None])
 
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Levels
-    ) -> Forecast:
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
         network, warm_up = self.paths.network, self.differencing.model.warm_up
 
-        def forecast(starts: Positions, steps: int) -> Forecast:
+        def forecast(starts: Positions, steps: int) -> Distribution:
             inputs = self._inputs(series, steps)
             at = torch.tensor(starts - warm_up, device=inputs.device)
             if steps == 1:
@@ -127,10 +117,7 @@ class FittedNetwork(OnePassFitted):
                 self.differencing.baseline(series, starts, steps)
                 + self.differencing.undo(changes).T
             )
-            if not levels:
-                return Forecast(mean)
-            offsets = np.quantile(self._offsets(steps), probabilities(levels), axis=1)
-            return Forecast.from_quantiles(mean, mean + offsets[:, None], levels)
+            return Mapped.shifted(self._errors(steps), mean)
 
         return across_gaps(forecast, series.values, origins, horizon, warm_up + network.chunk)
 
@@ -148,7 +135,7 @@ def _chunk_size(given: int | None, points: int, period: int) -> int:
 
 
 def _error_pool(network: OneStep, inputs: Tensor, counts: Tensor, held_out: int) -> Array:
-    """One-step errors, widened to the size of those that training did not see."""
+    """Return one-step errors, widened to the size of those that training did not see."""
     first = max(network.chunk, len(inputs) - MOST_ERRORS)
     origins = first + counts[first:].nonzero()[:, 0]
     errors = np.asarray((inputs[origins, 0] - next_values(network, inputs, origins)).cpu(), float)
@@ -156,9 +143,8 @@ def _error_pool(network: OneStep, inputs: Tensor, counts: Tensor, held_out: int)
     overall = np.mean(errors**2)
     size = np.sqrt(max(overall, (overall + np.mean(unseen**2)) / 2))
     if len(errors) < AMPLE_ERRORS:
-        return np.asarray(
-            size * special.stdtrit(max(len(errors) - 2, 3), (np.arange(999) + 0.5) / 999)
-        )
+        few = ErrorSample.of(np.array([size]), max(len(errors) - 2, 3))
+        return few.quantile((np.arange(999) + 0.5) / 999)
     return np.asarray(np.sort(errors - errors.mean()) * size / (errors.std() or 1.0))
 
 

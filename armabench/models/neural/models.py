@@ -9,6 +9,7 @@ from armabench.core.series import Series
 from armabench.core.tree import Forecaster, Pooled, Prefitted, Traits
 from armabench.models.base import Composite
 from armabench.models.compose.gaps import GapsBridged
+from armabench.models.compose.joined_steps import JoinedSteps
 from armabench.models.neural.devices import is_gpu
 from armabench.models.neural.options import FeedForward, Neural, OwnNetwork, Recurrent
 
@@ -54,7 +55,11 @@ class _NeuralModel(Composite, Neural):
 
     def build(self, effort: float | None = None) -> Forecaster:
         """With `effort`, a pooled network trains for that share of one round, and no longer."""
-        return GapsBridged(_PooledNetwork(self, effort)) if self.pooled else _LocalNetwork(self)
+        return (
+            GapsBridged(JoinedSteps(_PooledNetwork(self, effort)))
+            if self.pooled
+            else _LocalNetwork(self)
+        )
 
 
 class Lstm(_NeuralModel, Recurrent):

@@ -8,8 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from armabench.core.contract import FitContext, FitSummary, Forecast, Levels, OnePassFitted
+from armabench.core.contract import FitContext, FitSummary, Fitted
+from armabench.core.distributions import Quantiles
 from armabench.core.errors import SkipTask
+from armabench.core.forecast import Forecast
 from armabench.core.gaps import observed
 from armabench.core.series import Positions, Series
 from armabench.models.neural.bodies import body_of, name_of
@@ -22,12 +24,9 @@ from armabench.models.neural.convergence import (
 from armabench.models.neural.devices import device_of
 from armabench.models.neural.optimisers import Adam
 from armabench.models.neural.options import Neural
-from armabench.models.neural.quantiles import from_grid
 from armabench.models.neural.windows import Windows
 
 QUANTILES = (0.025, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.975)
-# The share of the distribution that each stands for, in the mean.
-SHARES = np.diff([0, *np.convolve(QUANTILES, [0.5, 0.5], "valid"), 1])
 HORIZONS_BACK, MOST_CELLS = 10, 40_000_000  # where training origins lie, and their table's size
 FIRST_STEPS, EPOCHS, FEWEST_WINDOWS = 1500, 60, 8
 RATES, WEIGHT_DECAY, WARM_UP_SHARE = {"MLP": 0.006, "LSTM": 0.015, "GRU": 0.015}, 0.25, 0.2
@@ -141,30 +140,26 @@ def _train(
 
 
 @dataclass(frozen=True)
-class _Pooled(OnePassFitted):
+class _Pooled(Fitted):
     network: _Network
     windows: Windows
     summary: FitSummary
 
     @torch.no_grad()
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Levels
-    ) -> Forecast:
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
         device, grids = self.network.skip.weight.device, []
         for first in range(0, len(origins), ROWS_AT_ONCE):
             batch = self.windows.read(series, origins[first : first + ROWS_AT_ONCE])
             found = self.network(*(torch.from_numpy(x).to(device) for x in batch[:2]))
             grid = np.sort(found.cpu().numpy().transpose(0, 2, 1)[:, :horizon])
             grids.append(batch.centre[..., None] + batch.spread[..., None] * grid)
-        grid = np.concatenate(grids)
-        middle = grid[..., len(QUANTILES) // 2]
-        mean = middle + (grid - middle[..., None]) @ SHARES
-        return from_grid(mean, grid, QUANTILES, levels, extrapolate=True)
+        grid = np.moveaxis(np.concatenate(grids), 2, 0)
+        return Forecast.of(Quantiles.of(np.array(QUANTILES), grid, extrapolates=True))
 
 
 def train_pooled(
     options: Neural, panel: Sequence[Series], context: FitContext, effort: float | None = None
-) -> OnePassFitted:
+) -> Fitted:
     """With `effort`, train for that share of one round, and not until convergence."""
     device = device_of(options.device)
     windows = Windows.of(panel, context.horizon, options.chunk_size)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from armabench.core.contract import Row
-from armabench.core.errors import listing
+from armabench.core.errors import count, listing
 from armabench.core.series import Array, Series
 from armabench.evaluation.frozen_arima import coefficient_rows
 from armabench.kernels.sarima.fitting import MIN_LENGTH, fit_arima
@@ -73,16 +73,14 @@ class ArimaRegression:
     def has_terms(self) -> bool:
         return bool(self.slopes.any())
 
-    def effect(self, series: Series, length: int, skipped: int = 0) -> Effect:
-        """What the regressors and Fourier terms add. The fit began at `skipped`."""
+    def effect(self, series: Series, length: int) -> Effect:
+        """Return what the regressors and Fourier terms add to a series, up to any length."""
         used = len(self.regressors.columns)
         total, doubt = self.linear.of(series, length) if self.linear else Effect(np.zeros(length))
         for period, numbers in self.seasons.items():
             cycle = min(int(period), length) if period == int(period) else length
             slopes = self.slopes[used : (used := used + 2 * len(numbers))]
-            total[skipped:] += np.resize(
-                slopes @ fourier_terms({period: numbers}, cycle), length - skipped
-            )
+            total += np.resize(slopes @ fourier_terms({period: numbers}, cycle), length)
         return Effect(total, doubt)
 
     @property
@@ -94,7 +92,8 @@ class ArimaRegression:
         ]
         parts = [listing(parts, 4)] if parts else []
         parts += [
-            f"{len(numbers)} harmonics of {period:g}" for period, numbers in self.seasons.items()
+            f"{count(len(numbers), 'harmonic')} of {period:g}"
+            for period, numbers in self.seasons.items()
         ]
         return f"{self.errors.name}, around {', '.join(parts)}"
 

@@ -18,7 +18,7 @@ from armabench.core.settings import Settings
 from armabench.core.tree import Traits
 from armabench.evaluation.frozen_arima import FrozenArima, coefficient_rows
 from armabench.models.base import SeededModel, require_points
-from armabench.models.compose.effects import around_effect
+from armabench.models.compose.effects import AroundEffect
 from armabench.models.compose.gaps import up_to_last_value
 from armabench.models.features.regressors import Regressors
 
@@ -162,11 +162,11 @@ class AutoArima(SeededModel):
             str(trace[0]["model"]), loglik, aicc, notes, model.warm_up, model.arma_terms,
             lambda: {"coefficients": rows, "trace": trace},
         )  # fmt: skip
-        fitted = FrozenArima(model.forecast, summary)
+        fitted = FrozenArima(model, summary)
         if not len(table):
             return fitted
         linear = LinearEffect(regressors, slopes, seen, values - slopes @ table, model)
-        return around_effect(fitted, linear.of, summary)
+        return AroundEffect(fitted, linear.of)
 
 
 def _estimated_again(model: "Sarima", values: Array) -> "ArimaFit":

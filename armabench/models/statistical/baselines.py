@@ -1,19 +1,20 @@
 """The forecasts to beat, with the intervals of Hyndman and Athanasopoulos (2021, section 5.5)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from armabench.core.contract import FitContext, FitSummary, Forecast, OnePassFitted
+from armabench.core.contract import FitContext, FitSummary, Fitted
+from armabench.core.distributions import Normal
 from armabench.core.errors import SkipTask
+from armabench.core.forecast import Forecast
 from armabench.core.gaps import carry_forward
 from armabench.core.series import YEAR_IN_DAYS, Array, Dates, Positions, Series
 from armabench.models.base import Model, Role
 
 
 def _changes(values: Array, slope: float = 0.0) -> Array:
-    """Between observed values, each scaled to the spread of one step."""
+    """Return the changes between observed values, each scaled to the spread of one step."""
     time = np.flatnonzero(~np.isnan(values))
     steps = np.diff(time)
     return np.asarray((np.diff(values[time]) - slope * steps) / np.sqrt(steps))
@@ -26,7 +27,7 @@ def _deviation(errors: Array, parameters: int) -> float:
 
 
 def _same_date_before(days: Dates, origins: Positions, horizon: int) -> Positions:
-    """For each step, the latest position before the origin with its month and day."""
+    """Find for each step the latest position before the origin with its month and day."""
     targets = days[origins[:, None] + np.arange(horizon)].astype("M8[D]")
     months = targets.astype("M8[M]")
     years = np.arange(horizon) // 365 + 1
@@ -36,20 +37,23 @@ def _same_date_before(days: Dates, origins: Positions, horizon: int) -> Position
 
 
 @dataclass(frozen=True)
-class _Level(OnePassFitted):
+class _Level(Fitted):
     level: float
     deviation: float
+    points: int  # that the level is the mean of
     summary: FitSummary
 
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Sequence[float]
-    ) -> Forecast:
+    def _response(self, horizon: int) -> Array:
+        return np.where(np.arange(horizon) == 0, self.deviation, 0.0)
+
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
         mean = np.full((len(origins), horizon), self.level)
-        return Forecast.gaussian(mean, np.array(self.deviation), levels)
+        variance = np.full(mean.shape, self.deviation**2 * (1 + 1 / self.points))
+        return Forecast.of(Normal(mean, variance, self._response))
 
 
 @dataclass(frozen=True)
-class _Walk(OnePassFitted):
+class _Walk(Fitted):
     """Repeats the last value observed a whole number of lags ago, plus a slope."""
 
     lag: int
@@ -58,9 +62,10 @@ class _Walk(OnePassFitted):
     slope: float = 0.0
     slope_variance: float = 0.0  # as a share of the noise variance
 
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Sequence[float]
-    ) -> Forecast:
+    def _response(self, horizon: int) -> Array:
+        return np.where(np.arange(horizon) % self.lag == 0, self.deviation, 0.0)
+
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
         values, steps = series.values, np.arange(horizon)
         observed_at = np.where(np.isnan(values), np.nan, np.arange(len(values)))
         season_ago = origins[:, None] - self.lag + steps % self.lag
@@ -71,8 +76,9 @@ class _Walk(OnePassFitted):
             latest = carry_forward(observed_at)[origins[:, None] - 1]
             source = np.where(np.isnan(source), latest, source)
         lags = np.ceil((origins[:, None] + steps - source) / self.lag)
-        deviation = self.deviation * np.sqrt(lags + self.slope_variance * lags**2)
-        return Forecast.gaussian(values[source.astype(int)] + self.slope * lags, deviation, levels)
+        mean = values[source.astype(int)] + self.slope * lags
+        variance = self.deviation**2 * (lags + self.slope_variance * lags**2)
+        return Forecast.of(Normal(mean, variance, self._response))
 
 
 class Baseline(Model):
@@ -85,8 +91,9 @@ class Mean(Baseline):
     def fit(self, history: Series, context: FitContext) -> _Level:
         known = history.values[~np.isnan(history.values)]
         level = known[0] + (known - known[0]).mean()  # exact for a constant
-        deviation = _deviation(known - level, 1) * np.sqrt(1 + 1 / len(known))
-        return _Level(level, deviation, FitSummary("mean", warm_up=1))
+        return _Level(
+            level, _deviation(known - level, 1), len(known), FitSummary("mean", warm_up=1)
+        )
 
 
 class Naive(Baseline):

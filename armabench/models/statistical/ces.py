@@ -81,4 +81,5 @@ class Ces(Smoothing):
                 "trace": trace_rows(fits),
             },
         )  # fmt: skip
-        return FittedSmoother(moments, summary)
+        slope_error = best.scale * (best.sigma2 / len(y)) ** 0.5 if slope else 0.0
+        return FittedSmoother(moments, best, summary, slope_error)

@@ -94,4 +94,5 @@ class Ets(Smoothing):
             best.loglik, best.aicc, notes, warm_up=best.form.period,
             tables=lambda: {"coefficients": _coefficients(best), "trace": trace_rows(fits)},
         )  # fmt: skip
-        return FittedSmoother(_mixture(fits[:kept], weights[:kept] / weights[:kept].sum()), summary)
+        moments = _mixture(fits[:kept], weights[:kept] / weights[:kept].sum())
+        return FittedSmoother(moments, best, summary)

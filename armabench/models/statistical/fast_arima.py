@@ -10,7 +10,7 @@ from armabench.core.tree import Forecaster, Traits
 from armabench.evaluation.frozen_arima import FrozenArima
 from armabench.kernels.sarima.options import ArimaOptions
 from armabench.models.base import Composite
-from armabench.models.compose.effects import around_effect
+from armabench.models.compose.effects import AroundEffect
 from armabench.models.compose.special_dates import WithSpecialDates
 
 if TYPE_CHECKING:
@@ -25,8 +25,8 @@ def frozen(fit: "ArimaRegression") -> Fitted:
         fit.name, errors.loglik, errors.aicc, fit.notes, model.warm_up, model.arma_terms,
         lambda: {"coefficients": fit.rows(), "trace": errors.trace()},
     )  # fmt: skip
-    fitted = FrozenArima(errors.forecast, summary)
-    return around_effect(fitted, fit.effect, summary) if fit.has_terms else fitted
+    fitted = FrozenArima(errors, summary)
+    return AroundEffect(fitted, fit.effect) if fit.has_terms else fitted
 
 
 @dataclass(frozen=True)

@@ -4,18 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from armabench.core.contract import (
-    FitContext,
-    FitSummary,
-    Forecast,
-    Levels,
-    OnePassFitted,
-    probabilities,
-)
+from armabench.core.contract import FitContext, FitSummary, Fitted
+from armabench.core.distributions import Counts
 from armabench.core.errors import SkipTask
+from armabench.core.forecast import Forecast
 from armabench.core.gaps import observed
 from armabench.core.series import Array, Positions, Series
-from armabench.models.base import Model
+from armabench.core.tree import Forecaster
+from armabench.models.base import Composite
+from armabench.models.compose.joined_steps import JoinedSteps
 
 # The rate is the mean of smoothers with these memories. They are not fitted: a few sales cannot
 # tell them apart. In seasons, for data finer than monthly; else in steps.
@@ -25,13 +22,13 @@ FORGOTTEN = 20  # memories, after which a value's weight is nothing
 
 
 def is_sparse(values: Array) -> bool:
-    """Never negative, and at least a quarter zeros."""
+    """Tell whether the values are never negative, and at least a quarter of them are 0."""
     seen = observed(values)
     return bool(len(seen) and seen.min() == 0 and np.mean(seen == 0) >= 0.25)
 
 
 def _smoothed(values: Array, exposure: Array, origins: Positions, memory: float) -> Array:
-    """Sales over exposure, both discounted by age. A gap has neither."""
+    """Return sales over exposure, both discounted by age. A gap has neither."""
     kernel = (1 - 1 / memory) ** np.arange(min(int(FORGOTTEN * memory), len(values)))
     first = max(int(origins[0]) - len(kernel), 0)
     sold, open_for = (
@@ -40,23 +37,8 @@ def _smoothed(values: Array, exposure: Array, origins: Positions, memory: float)
     return np.asarray(sold / np.maximum(open_for, 1e-300))
 
 
-def count_quantiles(rate: Array, dispersion: Array | float, chances: Array) -> Array:
-    """Of negative binomials with this mean, and this variance over mean. One array a chance."""
-    from scipy import special
-
-    size = np.maximum(rate, 1e-9) / (dispersion - 1)
-    chances = chances.reshape(-1, *[1] * rate.ndim)
-    spread = np.sqrt(rate * dispersion / (1 - chances))  # Cantelli's bound on the answer
-    low, high = np.full(spread.shape, -1.0), np.ceil(rate + spread)
-    while (high - low > 1).any():
-        middle = np.maximum(np.floor((low + high) / 2), 0)
-        enough = special.betainc(size, middle + 1, 1 / dispersion) >= chances
-        low, high = np.where(enough, low, middle), np.where(enough, middle, high)
-    return np.asarray(high)
-
-
 @dataclass(frozen=True)
-class _FittedRate(OnePassFitted):
+class FittedRate(Fitted):
     season: Array  # factors, from the first value on
     memories: list[float]
     dispersion: float
@@ -73,23 +55,15 @@ class _FittedRate(OnePassFitted):
         level = np.mean([_smoothed(sold, exposure, origins, m) for m in self.memories], axis=0)
         return np.asarray(level[:, None] * season[origins[:, None] + np.arange(horizon)])
 
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Levels
-    ) -> Forecast:
-        return self.around(self.rates(np.maximum(series.values, 0), origins, horizon), levels)
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
+        return Forecast.of(self.around(self.rates(np.maximum(series.values, 0), origins, horizon)))
 
-    def around(self, rate: Array, levels: Levels) -> Forecast:
-        if not levels:
-            return Forecast(rate)
-        distinct, places = np.unique(rate / self.unit, return_inverse=True)
-        counts = count_quantiles(distinct, self.dispersion, probabilities(levels))
-        return Forecast.from_quantiles(
-            rate, self.unit * counts[:, places.reshape(rate.shape)], levels
-        )
+    def around(self, rate: Array) -> Counts:
+        return Counts(rate, self.dispersion, self.unit)
 
 
 def _season(values: Array, period: int, dispersion: float) -> Array:
-    """Each slot's share of sales, shrunk towards an even one by how much chance could explain."""
+    """Return each slot's share of sales, shrunk to an even one as far as chance explains it."""
     seen = ~np.isnan(values)
     slots = np.flatnonzero(seen) % period
     sold, expected = np.bincount(slots, values[seen], period), np.bincount(slots, minlength=period)
@@ -101,26 +75,38 @@ def _season(values: Array, period: int, dispersion: float) -> Array:
     return np.asarray(1 + trust * (sold / expected - 1))
 
 
-class Intermittent(Model):
+def fit_rate(history: Series) -> FittedRate:
+    """Estimate the season and the dispersion of a series of counts."""
+    seen = observed(history.values)
+    if seen.min() < 0:
+        raise SkipTask("intermittent needs values of 0 or more, and the series has others")
+    sales = seen[seen > 0]
+    unit = 1.0 if (sales == np.rint(sales)).all() else float(sales.mean()) / 4
+    counts = seen[int((seen > 0).argmax()) :] / unit
+    # From changes, so that a drifting rate does not count as noise.
+    own = np.mean(np.diff(counts) ** 2) / (2 * counts.mean()) if len(sales) > 1 else counts.max()
+    weight = len(sales) / (len(sales) + PRIOR_SALES)
+    dispersion = max(float(weight * own + (1 - weight) * PRIOR_DISPERSION), 1.05)
+    period = history.period
+    memories = [
+        memory * (1 if period in (1, 2, 4, 12) else min(period / 2, 24)) for memory in MEMORIES
+    ]
+    season = _season(history.values / unit, period, dispersion)
+    name = f"negative binomial, variance {dispersion:.2g} times the mean"
+    return FittedRate(season, memories, dispersion, unit, FitSummary(name, warm_up=1))
+
+
+class _SmoothedRate(Forecaster):
+    @property
+    def description(self) -> str:
+        return "a negative binomial around a smoothed rate"
+
+    def fit(self, history: Series, context: FitContext) -> Fitted:
+        return fit_rate(history)
+
+
+class Intermittent(Composite):
     """Sparse counts. The forecast is the expected count, and the intervals' ends are counts."""
 
-    def fit(self, history: Series, context: FitContext) -> _FittedRate:
-        seen = observed(history.values)
-        if seen.min() < 0:
-            raise SkipTask("intermittent needs values of 0 or more, and the series has others")
-        sales = seen[seen > 0]
-        unit = 1.0 if (sales == np.rint(sales)).all() else float(sales.mean()) / 4
-        counts = seen[int((seen > 0).argmax()) :] / unit
-        # From changes, so that a drifting rate does not count as noise.
-        own = (
-            np.mean(np.diff(counts) ** 2) / (2 * counts.mean()) if len(sales) > 1 else counts.max()
-        )
-        weight = len(sales) / (len(sales) + PRIOR_SALES)
-        dispersion = max(float(weight * own + (1 - weight) * PRIOR_DISPERSION), 1.05)
-        period = history.period
-        memories = [
-            memory * (1 if period in (1, 2, 4, 12) else min(period / 2, 24)) for memory in MEMORIES
-        ]
-        season = _season(history.values / unit, period, dispersion)
-        name = f"negative binomial, variance {dispersion:.2g} times the mean"
-        return _FittedRate(season, memories, dispersion, unit, FitSummary(name, warm_up=1))
+    def build(self) -> Forecaster:
+        return JoinedSteps(_SmoothedRate())

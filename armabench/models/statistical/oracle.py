@@ -7,6 +7,7 @@ from pydantic import Field
 from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import SkipTask
 from armabench.core.series import Series
+from armabench.core.tree import Forecaster
 from armabench.models.base import Model, Role
 
 
@@ -17,11 +18,11 @@ class Oracle(Model):
     tune: None = Field(default=None, description="the optimum needs none")
     calibrate: Literal[False] = Field(default=False, description="the optimum needs none")
 
-    _optimum: Fitted | None = None
+    _optimum: Forecaster | None = None
 
     role = Role.ORACLE
 
-    def knowing(self, optimum: Fitted) -> Self:
+    def knowing(self, optimum: Forecaster) -> Self:
         """Return the oracle of one replicate."""
         oracle = self.model_copy()
         oracle._optimum = optimum
@@ -30,4 +31,4 @@ class Oracle(Model):
     def fit(self, history: Series, context: FitContext) -> Fitted:
         if self._optimum is None:
             raise SkipTask("the oracle needs simulated data")
-        return self._optimum
+        return self._optimum.fit(history, context)

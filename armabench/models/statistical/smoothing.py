@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from armabench import kernels
-from armabench.core.contract import FitSummary, Forecast, Levels, OnePassFitted, Row
+from armabench.core.contract import FitSummary, Fitted, Row
+from armabench.core.dependence import shared_draw
+from armabench.core.distributions import Distribution, Scaled
+from armabench.core.forecast import Forecast
 from armabench.core.gaps import across_gaps, interpolated, observed
 from armabench.core.series import Array, Positions, Series
 from armabench.core.tree import Traits
@@ -31,18 +34,26 @@ class Smoothing(Model):
 
 
 @dataclass(frozen=True)
-class FittedSmoother(OnePassFitted):
+class FittedSmoother(Fitted):
+    """Normal at each step, with the dependence between steps that a smoother's recursion gives."""
+
     moments: Moments  # means and variances, given values that end in an observed one
+    smoother: "Smoother"
     summary: FitSummary
+    slope_error: float = 0.0  # the standard error of a slope that `moments` adds to the smoother's
 
-    def forecast_many(
-        self, series: Series, origins: Positions, horizon: int, levels: Levels
-    ) -> Forecast:
-        def forecast(starts: Positions, steps: int) -> Forecast:
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
+        def from_values(starts: Positions, steps: int) -> Distribution:
             mean, variance = self.moments(series.values, starts, steps)
-            return Forecast.gaussian(mean, np.sqrt(variance), levels)
 
-        return across_gaps(forecast, series.values, origins, horizon)
+            def errors(n: int, rng: np.random.Generator) -> Array:
+                shocks = rng.standard_normal((n, *mean.shape))
+                of_slope = self.slope_error * np.arange(steps) * shared_draw(shocks, rng)
+                return self.smoother.errors(series.values, starts, shocks) + of_slope
+
+            return Scaled(mean, np.sqrt(variance), joined_by=errors)
+
+        return across_gaps(from_values, series.values, origins, horizon)
 
 
 def training_values(history: Series) -> Array:
@@ -56,7 +67,7 @@ def sample_of(values: Array) -> "Sample":
 
 
 def trend_slope(values: Array) -> float:
-    """The slope of the least-squares line through the values that were observed."""
+    """Return the slope of the least-squares line through the values that were observed."""
     time = np.flatnonzero(~np.isnan(values))
     centred = time - time.mean()
     return float(centred @ (values[time] - values[time[0]]) / (centred @ centred))

@@ -6,7 +6,8 @@ import numpy as np
 from pydantic import Field
 
 from armabench import kernels
-from armabench.core.contract import FitContext, FitSummary, normal_score
+from armabench.core.contract import FitContext, FitSummary
+from armabench.core.distributions import normal_score
 from armabench.core.errors import SkipTask
 from armabench.core.gaps import interpolated, observed
 from armabench.core.options import Probability, Size
@@ -98,4 +99,4 @@ class SubsetAr(Model):
             arma_terms=len(lags),
             tables=lambda: {"coefficients": coefficient_rows(terms, sigma)},
         )
-        return FrozenArima(Sarima(phi, none, none, none, mean=mean, sigma=sigma).forecast, summary)
+        return FrozenArima(Sarima(phi, none, none, none, mean=mean, sigma=sigma), summary)

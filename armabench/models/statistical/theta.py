@@ -3,7 +3,8 @@
 import numpy as np
 from pydantic import Field
 
-from armabench.core.contract import FitContext, FitSummary, normal_score
+from armabench.core.contract import FitContext, FitSummary
+from armabench.core.distributions import normal_score
 from armabench.core.gaps import interpolated
 from armabench.core.series import Array, Positions, Series
 from armabench.evaluation.frozen_arima import coefficient_rows
@@ -22,7 +23,7 @@ SMALLEST_FIGURE = 0.01
 
 
 def is_seasonal(y: Array, period: int) -> bool:
-    """The 90% test of the autocorrelation at the period, as R's `thetaf` has it."""
+    """Test the autocorrelation at the period at 90%, as R's `thetaf` does."""
     centred = y - y.mean()
     if period == 1 or len(y) <= 2 * period or not centred.any():
         return False
@@ -78,4 +79,4 @@ class Theta(Smoothing):
             warm_up=2,
             tables=lambda: {"coefficients": coefficient_rows({"alpha": alpha} | terms, sigma)},
         )
-        return FittedSmoother(moments, summary)
+        return FittedSmoother(moments, smoother, summary, 0.0 if self.optimised else slope / 2)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from armabench.core.contract import Forecast
+from armabench.core.forecast import Forecast
 from armabench.core.series import Array, Positions
 from armabench.data.calendars.calendar import to_times
 from armabench.data.real.observed import Observed
@@ -56,7 +56,7 @@ def _paths(run: StoredForecast, most: int, *, bands: bool) -> tuple[Positions, F
         return np.ravel(picked)
 
     forecast = run.forecast if bands else Forecast(run.forecast.mean)
-    return (origins[rows, None] + np.minimum(steps, horizon - 1)).ravel(), forecast.map(joined)
+    return (origins[rows, None] + np.minimum(steps, horizon - 1)).ravel(), forecast.pick(joined)
 
 
 def _history(series: Observed, start: int, stop: int, most: int, label: str) -> Mark:
