@@ -1,9 +1,11 @@
 """What a fit is given, and what it returns. docs/plugins.md has the same for users' classes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
+
+import numpy as np
 
 from armabench.core.forecast import USUAL_LEVELS, Forecast, Levels
 from armabench.core.series import Positions, Series
@@ -85,6 +87,34 @@ class Fitted(ABC):
 
         The series starts where the fitted one did, and ends at the last origin. Origins increase.
         """
+
+    @property
+    def batch_key(self) -> Hashable:
+        """Fits with equal keys can be passed to one call of `forecast_batch`."""
+        return type(self)
+
+    @classmethod
+    def forecast_batch(
+        cls, fits: Sequence[Self], histories: Sequence[Series], horizon: int
+    ) -> list[Forecast]:
+        """Forecast from each history's end. A model that is slow to start does so in one call."""
+        pairs = zip(fits, histories, strict=True)
+        return [fit.forecast(series, np.array([len(series)]), horizon) for fit, series in pairs]
+
+
+def forecast_together(
+    fits: Sequence[Fitted], histories: Sequence[Series], horizon: int
+) -> list[Forecast]:
+    """Forecast from each history's end with its own fit, in as few batches as those allow."""
+    groups: dict[Hashable, list[int]] = {}
+    for place, fit in enumerate(fits):
+        groups.setdefault(fit.batch_key, []).append(place)
+    found: dict[int, Forecast] = {}
+    for places in groups.values():
+        alike = [fits[place] for place in places]
+        forecasts = alike[0].forecast_batch(alike, [histories[place] for place in places], horizon)
+        found.update(zip(places, forecasts, strict=True))
+    return [found[place] for place in range(len(fits))]
 
 
 def validation_size(training_size: int) -> int:

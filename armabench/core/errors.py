@@ -3,8 +3,11 @@
 import difflib
 import sysconfig
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
+
+Result = TypeVar("Result")
 
 
 class ArmabenchError(Exception):
@@ -73,3 +76,11 @@ def listing(items: Iterable[object], most: int = 8) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 or noun.endswith('series') else 's'}"
+
+
+def attempt(function: Callable[..., Result], *arguments: object) -> Result | Exception:
+    """Return a call's result or its error, for a caller that reports each case's own."""
+    try:
+        return function(*arguments)
+    except Exception as error:
+        return error

@@ -25,6 +25,11 @@ class Traits:
     users_model: bool = False  # a plug-in meets the series, and might remember them
     revisions: Mapping[str, int] = field(default_factory=dict)  # by kind; `survey` fills it in
 
+    @property
+    def forecasts_in_batches(self) -> bool:
+        """Whether to fit many series first. That would hide a plug-in's leak from the audit."""
+        return self.gains_from_batches and not self.users_model
+
 
 class Forecaster(ABC):
     """A way to forecast, before it has met any data. A composite lists its `children`."""

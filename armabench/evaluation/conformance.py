@@ -57,9 +57,9 @@ def check_model(
         first.forecast, backtest(shared, series, origins(series), scheme, 0).forecast
     ):
         raise LookAheadError(OTHERS_FUTURES)
-    fitted = fresh().fit(first.first_history, scheme.context(0, rolling=False))
-    seen = series.between(first.first_start, int(origins(series)[-1]))
-    _check_frozen(fitted, seen, len(first.first_history), scheme)
+    fitted = fresh().fit(first.first.history, scheme.context(0, rolling=False))
+    seen = series.between(first.first.start, int(origins(series)[-1]))
+    _check_frozen(fitted, seen, len(first.first.history), scheme)
 
 
 OTHERS_FUTURES = (

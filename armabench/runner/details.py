@@ -18,7 +18,7 @@ MOST_EFFECTS, MOST_ORIGINS = 12, 60
 
 def fit_details(run: Backtest, window: int | None, test_errors: Array | None) -> Details:
     """`window` keeps the oracle to the other models' validation points."""
-    summary, history = run.summary, run.first_history
+    summary, history = run.summary, run.first.history
     details: Details = dict(summary.tables())  # type: ignore[assignment]
     if (residuals := run.residuals()) is not None:
         tail = residuals[-max(validation_size(min(len(history), window or len(history))), 1) :]
@@ -37,16 +37,16 @@ def regressor_effects(
     run: Backtest, series: Series, origins: Positions, horizon: int
 ) -> list[Settings]:
     """How the first fit's forecasts and errors change with each regressor held at its median."""
-    series = series.between(run.first_start, len(series))
-    origins = origins[:: -(-len(origins) // MOST_ORIGINS)] - run.first_start
-    actual, trained = actuals(series.values, origins, horizon), len(run.first_history)
+    series = series.between(run.first.start, len(series))
+    origins = origins[:: -(-len(origins) // MOST_ORIGINS)] - run.first.start
+    actual, trained = actuals(series.values, origins, horizon), len(run.first.history)
     groups: dict[tuple[str, str], list[str]] = {}  # a category's labels go together
     for role in ("known", "past"):
         for name in getattr(series, role):
             groups.setdefault((role, name.partition("=")[0]), []).append(name)
     if not groups:
         return []
-    whole, rows = ask(run.first_fit, series, origins, horizon).mean, []
+    whole, rows = ask(run.first.fitted, series, origins, horizon).mean, []
     for (role, title), names in list(groups.items())[:MOST_EFFECTS]:
         columns = dict(getattr(series, role))
         for name in names:
@@ -54,7 +54,7 @@ def regressor_effects(
             columns[name] = np.full(len(columns[name]), np.median(seen) if len(seen) else np.nan)
         held = dataclasses.replace(series, **{role: columns})  # type: ignore[arg-type]
         held = dataclasses.replace(held, holidays={}) if title == HOLIDAYS else held
-        without = ask(run.first_fit, held, origins, horizon).mean
+        without = ask(run.first.fitted, held, origins, horizon).mean
         moved = np.abs(without - whole)
         errors = {
             key: np.nanmean(np.abs(actual - mean))

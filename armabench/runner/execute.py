@@ -208,7 +208,7 @@ class _BatchRun:
         outcome = Outcome(
             task.id,
             OK,
-            "; ".join([*summary.notes, *(novelties(run.first_history) if ahead else ())]),
+            "; ".join([*summary.notes, *(novelties(run.first.history) if ahead else ())]),
             summary.name,
             forecast=pack_forecast(forecast, scheme.levels),
         )

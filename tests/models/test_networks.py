@@ -110,7 +110,7 @@ def test_a_trend_far_from_zero_is_differenced_and_beats_naive():
 
 def test_a_forecast_sees_chunk_size_points_and_no_more():
     y = arma(500, [0.5])[0]
-    fitted = run_model({"type": "lstm", "chunk_size": 6}, y, period=4).first_fit
+    fitted = run_model({"type": "lstm", "chunk_size": 6}, y, period=4).first.fitted
 
     def after_changing(position):
         changed = y.copy()
@@ -123,7 +123,7 @@ def test_a_forecast_sees_chunk_size_points_and_no_more():
 def test_changing_the_test_part_changes_no_weight():
     y = arma(500, [0.5])[0]
     runs = [run_model({"type": "lstm"}, v) for v in (y, np.append(y[:400], -9 * y[400:]))]
-    first, second = (run.first_fit.paths.network.state_dict() for run in runs)
+    first, second = (run.first.fitted.paths.network.state_dict() for run in runs)
     assert first
     assert all(torch.equal(first[name], second[name]) for name in first)
 
@@ -219,7 +219,7 @@ def test_only_training_itself_can_say_converged():
 def test_the_start_can_be_torchs_own():
     y, first = arma(300, [0.5])[0], {"type": "gru", "max_steps": 1, "learning_rate": 1e-9}
     networks = [
-        run_model(first | {"start": s}, y).first_fit.paths.network
+        run_model(first | {"start": s}, y).first.fitted.paths.network
         for s in (None, "delay_line", "torch")
     ]
     torch.manual_seed(0)

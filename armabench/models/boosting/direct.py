@@ -2,9 +2,9 @@
 
 import inspect
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -140,6 +140,23 @@ class _Learnt(Fitted):
             rows = self._rows(series, some, horizon)
             parts.append(self._as_forecast(rows, self._predict(rows.table), horizon))
         return Forecast.of(Stacked.of(parts))
+
+    @property
+    def batch_key(self) -> Hashable:
+        return id(self)
+
+    @classmethod
+    def forecast_batch(
+        cls, fits: Sequence[Self], histories: Sequence[Series], horizon: int
+    ) -> list[Forecast]:
+        """Predict all rows in one call, since trees take milliseconds to start."""
+        model = fits[0]
+        rows = [model._rows(series, np.array([len(series)]), horizon) for series in histories]
+        found = np.split(model._predict(np.vstack([own.table for own in rows])), len(rows))
+        return [
+            Forecast.of(model._as_forecast(*pair, horizon))
+            for pair in zip(rows, found, strict=True)
+        ]
 
 
 def _predict(estimator: Estimator | None, table: Array, unit: float) -> Array:

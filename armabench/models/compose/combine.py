@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from armabench.core.contract import FitContext, FitSummary, Fitted, Row
+from armabench.core.contract import FitContext, FitSummary, Fitted, Row, forecast_together
 from armabench.core.derived import Blend, Stacked
 from armabench.core.errors import ArmabenchError, LookAheadError, SkipTask, describe
 from armabench.core.forecast import Forecast
@@ -128,8 +128,22 @@ class Combination(Fitted):
                     return Forecast.of(Stacked.of([half.distribution for half in halves]))
         if not parts:
             raise SkipTask("; ".join([*self.notes, *self.failures.values()]))
+        return self._blend(parts)
+
+    def _blend(self, parts: dict[int, Forecast]) -> Forecast:
         weights = np.array([self.members[place].weight for place in parts])
         return blend(list(parts.values()), weights, self.rule.combine)
+
+    @classmethod
+    def forecast_batch(
+        cls, fits: Sequence[Self], histories: Sequence[Series], horizon: int
+    ) -> list[Forecast]:
+        members = [member for fit in fits for member in fit.children]
+        seen = [series for fit, series in zip(fits, histories, strict=True) for _ in fit.members]
+        found = map(require_finite, forecast_together(members, seen, horizon))
+        return [
+            fit._blend({place: next(found) for place in range(len(fit.members))}) for fit in fits
+        ]
 
     def rows(self) -> list[Row]:
         """List the members that were used, each with its own members if it has any."""

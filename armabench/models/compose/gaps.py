@@ -62,6 +62,21 @@ class _Bridged(Adjusted):
         rows = np.argsort(np.argsort(gaps == 0, kind="stable"))
         return Forecast.of(Selected.of(Stacked.of(parts), rows, np.arange(horizon)))
 
+    @classmethod
+    def forecast_batch(
+        cls, fits: Sequence[Self], histories: Sequence[Series], horizon: int
+    ) -> list[Forecast]:
+        """Batch the histories that end in a value. The others must cross their gaps first."""
+        ready = [i for i, series in enumerate(histories) if not np.isnan(series.values[-1])]
+        batch = super().forecast_batch(
+            [fits[i] for i in ready], [histories[i] for i in ready], horizon
+        )
+        found = dict(zip(ready, batch, strict=True))
+        return [
+            found.get(i) or ask(fits[i], series, len(series), horizon)
+            for i, series in enumerate(histories)
+        ]
+
 
 @dataclass(frozen=True)
 class GapsBridged(Wrapper):

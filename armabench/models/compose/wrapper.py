@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from armabench.core.contract import FitContext, FitSummary, Fitted
+import numpy as np
+
+from armabench.core.contract import FitContext, FitSummary, Fitted, forecast_together
 from armabench.core.distributions import Distribution
 from armabench.core.forecast import Forecast
 from armabench.core.series import Positions, Series
@@ -63,3 +65,15 @@ class Adjusted(Fitted):
         seen, restore = self.adjust(series, origins, horizon)
         found = self.inner.forecast(seen, origins - (len(series) - len(seen)), horizon)
         return Forecast.of(restore(found.distribution))
+
+    @classmethod
+    def forecast_batch(
+        cls, fits: Sequence[Self], histories: Sequence[Series], horizon: int
+    ) -> list[Forecast]:
+        steps = [
+            fit.adjust(series, np.array([len(series)]), horizon)
+            for fit, series in zip(fits, histories, strict=True)
+        ]
+        found = forecast_together([fit.inner for fit in fits], [seen for seen, _ in steps], horizon)
+        pairs = zip(steps, found, strict=True)
+        return [Forecast.of(restore(forecast.distribution)) for (_, restore), forecast in pairs]

@@ -4,7 +4,7 @@ import functools
 import importlib.util
 import inspect
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
@@ -116,6 +116,18 @@ class _Pretrained(Fitted):
             requests = [self._request(series, o, horizon) for o in origins[first : first + size]]
             grids += self.quantiles(requests, horizon)
         return self._as_forecast(grids)
+
+    @property
+    def batch_key(self) -> Hashable:
+        return id(self.options), *self.columns
+
+    @classmethod
+    def forecast_batch(
+        cls, fits: Sequence[Self], histories: Sequence[Series], horizon: int
+    ) -> list[Forecast]:
+        model = fits[0]
+        requests = [model._request(series, len(series), horizon) for series in histories]
+        return [model._as_forecast([grid]) for grid in model.quantiles(requests, horizon)]
 
     def _as_forecast(self, grids: Sequence[Array]) -> Forecast:
         chances, grid = list(self.options.pipeline().quantiles), np.stack(grids, axis=1)
