@@ -58,6 +58,12 @@ def learnt(spec, panel, horizon):
     return tree.fit_panel(panel, FitContext(0, horizon)) if traits_of(model).learns_across else tree
 
 
+def replicate(process, seed):
+    """A simulated series and its oracle."""
+    draw = process.replicate(seed)
+    return draw.values, draw.optimum.fitted
+
+
 def ahead(fitted, series, horizon):
     """A fitted model's forecast from a series' end, with 80% and 95% intervals."""
     return Forecast.of(ask(fitted, series, len(series), horizon).distribution, flat=True)

@@ -15,6 +15,7 @@ from armabench.evaluation.metrics import metric_table
 from armabench.evaluation.scoring import ORACLE_Z
 from armabench.models import MODELS, ORACLE
 from armabench.models.base import Role
+from armabench.store.conventions import EARLIER_ESTIMATOR
 from armabench.store.rows import FAILED, OK, SKIPPED
 
 MOST_CAUSES = 20
@@ -105,12 +106,8 @@ def _caveats(tables: Tables) -> list[str]:
             "One replicate is one draw of the data and the seed, so it has no interval. Set "
             "replicates to speak of the process."
         )
-    if reader.earlier_estimators and any(cell.simulated for cell in reader.cells):
-        caveats.append(
-            "This run's excess figures came from the earlier estimator, of version 0.2.0 and "
-            "before. It overstates them where a replicate has few independent errors, and the "
-            "excess CRPS on counts. Run resolved.yaml again for unbiased figures."
-        )
+    if reader.conventions.realised_divisor and any(cell.simulated for cell in reader.cells):
+        caveats.append(EARLIER_ESTIMATOR)
     if left_out := scored["score"].isna().groupby(scored["series_id"]).all().sum():
         caveats.append(
             f"The ranking leaves out {count(left_out, 'series')} on which its metric is undefined."

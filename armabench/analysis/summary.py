@@ -37,7 +37,7 @@ def pools_squares(reader: Reader, cell: StoredCell) -> bool:
 
     The mean of their roots would fall short: from one error each, it is the MAE.
     """
-    return cell.simulated and not reader.earlier_estimators
+    return cell.simulated and reader.conventions.pools_squares
 
 
 def _squared(frame: pd.DataFrame, reader: Reader) -> np.ndarray:
@@ -51,16 +51,6 @@ def _raised(frame: pd.DataFrame, names: list[str], power: float, reader: Reader)
     return frame.assign(**{name: frame[name] ** powers for name in names if name in frame})
 
 
-def _shared_cases(ok: pd.DataFrame) -> pd.DataFrame:
-    """Those that all of a cell's models finished, less the rarest models while there are none."""
-    parts = [ok[:0]]
-    for _, rest in ok.groupby("cell"):
-        while not (shared := rest.groupby(UNIT).transform("size") == rest["model"].nunique()).any():
-            rest = rest[rest["model"] != rest["model"].value_counts().idxmin()]
-        parts.append(rest[shared])
-    return pd.concat(parts).sort_index()
-
-
 def scored_entries(reader: Reader) -> pd.DataFrame:
     """The tasks that succeeded, each with its `score` by its cell's metric.
 
@@ -69,9 +59,7 @@ def scored_entries(reader: Reader) -> pd.DataFrame:
     is a square where `pools_squares`.
     """
     sums, metrics = reader.entries[reader.entries["status"] == OK], _metrics(reader)
-    if reader.first_format == 1 and len(sums) < len(reader.entries):  # as it was published
-        sums = _shared_cases(sums)
-    sums = with_pooled_excess(sums, metrics, ["cell"])
+    sums = with_pooled_excess(reader.conventions.counted(sums), metrics, ["cell"])
     ok = as_shares(sums, metrics, sums.groupby(GROUP)[ACTUAL_TOTAL].transform("mean"))
     names = np.array([cell.metric.name for cell in reader.cells])[ok["cell"].to_numpy()]
     score = np.full(len(ok), np.nan)
@@ -115,7 +103,7 @@ def _interval(frame: pd.DataFrame, keys: list[str], metric: Metric, reader: Read
     skewed = ~signed & (
         _squared(mean.to_frame(), reader)
         if metric.root
-        else metric.simulated and reader.first_format > 1
+        else metric.simulated and reader.conventions.skewed_intervals
     )
     low, high = mean_interval(
         n.to_numpy(), mean.to_numpy(), samples.sem().to_numpy(), skewed=skewed

@@ -26,7 +26,6 @@ from armabench.runner.future import Forecasts, Request, forecast_future
 from armabench.runner.plan import model_seed, unused_regressors
 from armabench.runner.pools import open_pool
 from armabench.store.folder import LATEST, RECORD, find_run
-from armabench.store.rows import OK
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,14 +67,13 @@ def _is_run(source: Given) -> bool:
 
 
 def _tell(found: Forecasts, observer: Observer) -> None:
-    done = [outcome for outcome in found.outcomes if outcome.status == OK]
-    if len(found.outcomes) == 1 and done[0].fitted:
-        observer.note(f"Fitted {done[0].fitted}.")
+    if len(found.outcomes) == 1 and found.made[0].fitted:
+        observer.note(f"Fitted {found.made[0].fitted}.")
     # Notes that differ only in their figures are told once, by their first series.
     alike: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for series, outcome in zip(found.loaded.series, found.outcomes, strict=True):
-        for note in filter(None, outcome.message.split("; ")) if outcome.status == OK else ():
-            alike[re.sub(r"\d[\d.,]*", "0", note)].setdefault(series.name, note)
+    for one in found.made:
+        for note in one.notes:
+            alike[re.sub(r"\d[\d.,]*", "0", note)].setdefault(one.series.name, note)
     for notes in sorted(alike.values(), key=len, reverse=True)[:MOST_LINES]:
         name, message = next(iter(notes.items()))
         if len(notes) > 1 and len(set(notes.values())) == 1:

@@ -1,6 +1,5 @@
 """The commands that take a data file directly."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -29,14 +28,8 @@ def _write_forecasts(
         from armabench.report import forecast_files
 
         fans = [
-            forecast_files.Fan(
-                one.series,
-                one.times,
-                one.forecast,
-                list(filter(None, found.outcomes[one.place].message.split("; "))),
-                json.loads(found.outcomes[one.place].details)["point"],
-            )
-            for one in found.made
+            forecast_files.Fan(m.series, m.times, m.forecast, m.notes, m.checked, m.point)
+            for m in found.made
         ]
     with output_file(output) as file:
         if suffix == ".xlsx":
@@ -49,7 +42,7 @@ def _write_forecasts(
             title, data = f"Forecast of {found.loaded.source}", found.loaded.description()
             file.write(
                 forecast_files.forecast_page(
-                    title, fans, found.label, data, found.problems(), calibrated=found.calibrated
+                    title, fans, found.label, data, found.problems()
                 ).encode()
             )
         else:

@@ -183,7 +183,7 @@ class _CellChecker:
         if simulated:
             scheme, length = evaluation.options, data.options.T
             try:
-                scheme.count_origins(scheme.test_start(length), length)
+                scheme.origin_range(scheme.test_start(length), length)
             except (InputError, SkipTask) as error:
                 self._complain(("evaluation", "test"), f": {error}.")
         return Cell(settings, top.seed, top.replicates, data, models, evaluation)

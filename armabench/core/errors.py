@@ -84,3 +84,5 @@ def attempt(function: Callable[..., Result], *arguments: object) -> Result | Exc
         return function(*arguments)
     except Exception as error:
         return error
+    except SystemExit as stop:  # a plug-in's, which must not end the others' work
+        return ArmabenchError(describe(stop))

@@ -133,8 +133,8 @@ class Scheme(Options):
             f"and needs at least {MIN_TRAINING} there to train on; shorten the test part"
         )
 
-    def count_origins(self, test_start: int, length: int) -> int:
-        """Raises SkipTask if the series is too short for this scheme."""
+    def origin_range(self, test_start: int, length: int) -> range:
+        """Return a series' origins. Raise SkipTask if it is too short for this scheme."""
         test = length - test_start
         if test_start < MIN_TRAINING:
             raise SkipTask(self._too_little_training(test_start, length))
@@ -145,16 +145,20 @@ class Scheme(Options):
                 f"the test part has {test} of the {length} points, and a horizon of "
                 f"{self.horizon} needs at least {self.horizon}; raise test or lower horizon"
             )
-        origins = (test - self.horizon) // self.step + 1
-        self.require_storable(origins * self.horizon, "raise step or lower test")
+        origins = range(test_start, length - self.horizon + 1, self.step)
+        self.require_storable(len(origins) * self.horizon, "raise step or lower test")
         return origins
 
     def origins(self, test_start: int, length: int) -> Positions:
-        return test_start + self.step * np.arange(self.count_origins(test_start, length))
+        origins = self.origin_range(test_start, length)
+        return np.arange(origins.start, origins.stop, origins.step)
+
+    def fit_origins(self, origins: range) -> range:
+        """Return those origins before which the model is fitted anew."""
+        return origins[:1] if self.refit == "never" else origins[:: self.refit]
 
     def count_fits(self, test_start: int, length: int) -> int:
-        origins = self.count_origins(test_start, length)
-        return 1 if self.refit == "never" else -(-origins // self.refit)
+        return len(self.fit_origins(self.origin_range(test_start, length)))
 
     def blocks(self, origins: Positions) -> list[Positions]:
         """The origins that each fit serves."""

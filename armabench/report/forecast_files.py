@@ -35,6 +35,7 @@ class Fan(NamedTuple):
     times: "np.ndarray | pd.DatetimeIndex"
     forecast: Forecast
     notes: Sequence[str]
+    checked: bool  # whether its intervals were set from errors on held-out data
     point: str  # as `FitSummary.point`
 
     def panel(self, most: int = 2000) -> Panel:
@@ -102,12 +103,9 @@ def _sentence(note: str) -> str:
     return f"Note: {note}."
 
 
-def _caveats(one: Fan, usual_point: str, *, calibrated: bool) -> list[str]:
-    checked = any("on the end of the training part" in note for note in one.notes) or (
-        calibrated and not any(note.startswith("not calibrated") for note in one.notes)
-    )
+def _caveats(one: Fan, usual_point: str) -> list[str]:
     other_point = [f"the forecast is {POINTS[one.point]}"] * (one.point != usual_point)
-    return [*one.notes, *other_point, *([] if checked else [UNCHECKED])]
+    return [*one.notes, *other_point, *([] if one.checked else [UNCHECKED])]
 
 
 def forecast_page(
@@ -116,13 +114,11 @@ def forecast_page(
     model: str,
     data: str,
     problems: Sequence[str],
-    *,
-    calibrated: bool,
 ) -> str:
     """A caveat that holds for every series is given once; any other, with each of its series."""
     points = max(min(200_000 // len(fans), 2000), 60)
     point = statistics.mode(one.point for one in fans)
-    caveats = [_caveats(one, point, calibrated=calibrated) for one in fans]
+    caveats = [_caveats(one, point) for one in fans]
     whose = defaultdict(list)
     for one, own in zip(fans, caveats, strict=True):
         for caveat in dict.fromkeys(own):

@@ -20,12 +20,12 @@ from armabench.models import MODELS
 from armabench.models.base import Model
 from armabench.models.compose.assembly import traits_of
 from armabench.runner.dispatch import dispatch
-from armabench.runner.jobs import Batch, Learnt, Staged, Task
-from armabench.runner.panels import panel_jobs
+from armabench.runner.jobs import JobSpec, Task
 from armabench.runner.pools import Pool
 from armabench.runner.preparing import batch_size, compile_kernels, job_spec
+from armabench.runner.scheduling import Panel, schedule
 from armabench.store.record import Progress
-from armabench.store.rows import OK, SKIPPED, Outcome, unpack_forecast
+from armabench.store.rows import OK, Outcome, unpack_forecast
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,8 +33,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Request:
+    """Which model is to forecast which data."""
+
     loaded: Loaded
-    data: str  # specs
+    data: str  # this block and the model's are JSON text
     label: str
     model: str
     seed: int
@@ -45,12 +47,28 @@ class Request:
     def options(self) -> Model:
         return MODELS.build(json.loads(self.model))
 
+    @property
+    def holidays(self) -> Holidays | None:
+        data = json.loads(self.data)
+        return Holidays(data["holidays"], data.get("dated_by")) if data.get("holidays") else None
+
+
+class Future(NamedTuple):
+    """The steps to come of one series."""
+
+    steps: Positions  # how many positions ahead each lies; a clock change can skip or repeat one
+    times: "np.ndarray | pd.DatetimeIndex"
+
 
 class SeriesForecast(NamedTuple):
     place: int  # among the series that were read
     series: Observed
     times: "np.ndarray | pd.DatetimeIndex"
     forecast: Forecast
+    fitted: str
+    notes: list[str]
+    checked: bool  # as in `FitSummary`
+    point: str
 
 
 @dataclass(frozen=True)
@@ -61,106 +79,93 @@ class Forecasts:
     made: list[SeriesForecast]
     outcomes: list[Outcome]  # for every series
     discontinued: int  # how many of the problems are only series that had ended
-    calibrated: bool  # whether the model set its intervals from errors inside the training part
 
     def problems(self) -> list[str]:
         pairs = zip(self.loaded.series, self.outcomes, strict=True)
         return [f"{series.name} {o.status}: {o.message}" for series, o in pairs if o.status != OK]
 
 
-def _missing_known(
-    series: Observed, steps: Positions, times: "np.ndarray | pd.DatetimeIndex", several: bool
-) -> str | None:
+def _missing_known(series: Observed, future: Future, *, several: bool) -> str:
+    """Say which known column has no value at some step to come, if any has none."""
     for name, column in series.known.items():
-        ahead = np.append(column[len(series.values) :], np.nan).take(steps, mode="clip")
+        ahead = np.append(column[len(series.values) :], np.nan).take(future.steps, mode="clip")
         if np.isnan(ahead).any():
-            when = str(times[int(np.isnan(ahead).argmax())]).replace("T", " ")
+            when = str(future.times[int(np.isnan(ahead).argmax())]).replace("T", " ")
             whose = f" for {series.name}" if several else ""
             return f"{name.partition('=')[0]} is known ahead, and has no value{whose} on {when}"
-    return None
+    return ""
+
+
+def tasks_ahead(
+    request: Request, horizon: int, *, needs_known: bool
+) -> Iterator[tuple[Task, Future]]:
+    """Yield a task for each series, with one origin at its end.
+
+    With `needs_known`, raise InputError unless the known columns reach over the horizon.
+    """
+    every, holidays = request.loaded.series, request.holidays
+    futures: dict[tuple[int, int], Future] = {}  # a panel's series share their timelines
+    for index, series in enumerate(every):
+        if not (end := len(series.values)):
+            none = Future(np.arange(0), np.arange(0))
+            yield Task(index, series, range(0), horizon, "there are no values to fit on"), none
+            continue
+        if (key := (id(series.timeline), end)) not in futures:
+            futures[key] = Future(*series.timeline.ahead(end, horizon))
+        reach = max(int(futures[key].steps.max()) + 1, horizon)
+        series = series.with_holidays(holidays, reach)
+        missing = (
+            _missing_known(series, futures[key], several=len(every) > 1) if needs_known else ""
+        )
+        # One that ended before the others was discontinued, and must not hold them up.
+        if missing and not (len(every) > 1 and np.isnan(series.values[-1])):
+            raise InputError(
+                f"{missing}. Add rows with blank values after the last date, or give them with "
+                "--future FILE; or lower the horizon, or move the column to past"
+            )
+        skipped = missing and f"it ended earlier; {missing}"
+        yield Task(index, series, range(end, end + 1), reach, skipped), futures[key]
+
+
+def spec_ahead(request: Request, scheme: Scheme) -> JobSpec:
+    scheme = scheme.model_copy(update={"window": request.window, "metric": request.metric})
+    metric = scheme.ranking(simulated=False, several=len(request.loaded.series) > 1)
+    evaluation = canonical(scheme.model_dump())
+    spec = job_spec(request.label, request.model, evaluation, request.data, request.seed, metric)
+    return spec._replace(is_scored=False)
+
+
+def _warn_of_holidays(request: Request, horizon: int, observer: Observer) -> None:
+    if holidays := request.holidays:
+        ends = {(s.timeline, len(s.values)) for s in request.loaded.series if len(s.values)}
+        spans = (timeline.raw(end + np.array([0, horizon - 1])) for timeline, end in ends)
+        for warning in holidays.coverage_warning(spans):
+            request.loaded.account.warnings.append(warning)
+            observer.note(f"WARNING: {warning}.")
 
 
 def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Observer) -> Forecasts:
-    loaded, data, model = request.loaded, json.loads(request.data), request.options
-    scheme = scheme.model_copy(update={"window": request.window, "metric": request.metric})
-    traits = traits_of(model)
-    several, tasks, futures = len(loaded.series) > 1, [], {}
-    outcomes: dict[int, Outcome] = {}
-    holidays = Holidays(data["holidays"], data.get("dated_by")) if data.get("holidays") else None
-    for index, series in enumerate(loaded.series):
-        key, horizon = (id(series.timeline), len(series.values)), None
-        if key[1]:
-            if key not in futures:
-                futures[key] = series.timeline.ahead(key[1], scheme.horizon)
-            steps, times = futures[key]
-            horizon = int(steps.max()) + 1 if steps.max() >= scheme.horizon else None
-            series = series.with_holidays(holidays, horizon or scheme.horizon)
-            if traits.uses_regressors and (
-                missing := _missing_known(series, steps, times, several)
-            ):
-                # One that ended before the others was discontinued, and must not hold them up.
-                if not (several and np.isnan(series.values[-1])):
-                    raise InputError(
-                        f"{missing}. Add rows with blank values after the last date, or give them "
-                        "with --future FILE; or lower the horizon, or move the column to past"
-                    )
-                outcomes[index] = Outcome(index, SKIPPED, f"it ended earlier; {missing}")
-        tasks.append(Task(index, series, None, horizon))
-    if holidays:
-        ahead = {(s.timeline, len(s.values)) for s in loaded.series if len(s.values)}
-        for warning in holidays.coverage_warning(
-            t.raw(n + np.array([0, scheme.horizon - 1])) for t, n in ahead
-        ):
-            loaded.account.warnings.append(warning)
-            observer.note(f"WARNING: {warning}.")
+    loaded, model = request.loaded, request.options
+    needs_known = traits_of(model).uses_regressors
+    tasks, futures = zip(
+        *tasks_ahead(request, scheme.horizon, needs_known=needs_known), strict=True
+    )
+    _warn_of_holidays(request, scheme.horizon, observer)
     compile_kernels([json.loads(request.model)], [], observer)
-    spec = job_spec(
-        request.label,
-        request.model,
-        canonical(scheme.model_dump()),
-        request.data,
-        request.seed,
-        several=several,
-    )
     size = batch_size(model, len(tasks), sum(len(task.series.values) for task in tasks))
-
-    discontinued = len(outcomes)
-    wanted = [task for task in tasks if task.id not in outcomes]
-
-    def batches(learnt: list[Learnt]) -> Iterator[Batch]:
-        return (Batch(spec, wanted[i : i + size], learnt) for i in range(0, len(wanted), size))
-
-    work: Iterator[Batch | Staged] = batches([])
-    if several and traits.learns_across:
-        longest = scheme.model_copy(
-            update={"horizon": max(t.horizon or scheme.horizon for t in tasks)}
-        )
-        first = panel_jobs(
-            spec._replace(evaluation=canonical(longest.model_dump())), longest,
-            lambda index: tasks[index].series, [None] * len(tasks), shared_cut=loaded.shared_cut,
-        )  # fmt: skip
-        work = iter([Staged(first, batches)])
-    dispatch(
-        work,
-        pool,
-        lambda done: outcomes.update((o.task, o) for o in done),
-        observer,
-        Progress(len(wanted), 0, 0),
-    )
+    batches = (tasks[first : first + size] for first in range(0, len(tasks), size))
+    panel = Panel(len(tasks), tasks.__getitem__, loaded.shared_cut)
+    outcomes: list[Outcome] = []
+    jobs = schedule(spec_ahead(request, scheme), batches, panel)
+    dispatch(jobs, pool, outcomes.extend, observer, Progress(len(tasks), 0, 0))
+    outcomes.sort(key=lambda outcome: outcome.task)
     made = []
-    for task, series in zip(tasks, loaded.series, strict=True):
-        if content := outcomes[task.id].forecast:
-            steps, times = futures[id(series.timeline), len(series.values)]
-            forecast = unpack_forecast(content, task.horizon or scheme.horizon, scheme.levels)
+    for task, (steps, times), outcome in zip(tasks, futures, outcomes, strict=True):
+        if outcome.status == OK:
+            whole = unpack_forecast(outcome.forecast, task.horizon, scheme.levels)
+            forecast, details = whole.pick(itemgetter((0, steps))), json.loads(outcome.details)
             made.append(
-                SeriesForecast(task.id, series, times, forecast.pick(itemgetter((0, steps))))
+                SeriesForecast(task.id, task.series, times, forecast, outcome.fitted, **details)
             )
-    return Forecasts(
-        loaded,
-        request.label,
-        scheme.levels,
-        made,
-        [outcomes[t.id] for t in tasks],
-        discontinued,
-        model.calibrate,
-    )
+    discontinued = sum(bool(task.skipped and task.origins) for task in tasks)
+    return Forecasts(loaded, request.label, scheme.levels, made, outcomes, discontinued)

@@ -3,32 +3,38 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from armabench.core.contract import FitContext
 from armabench.core.series import Series
 from armabench.data.real.observed import Observed
 from armabench.store.rows import OK, Outcome
 
 
 class JobSpec(NamedTuple):
-    """What all tasks of one model on one data block share. Specs are JSON text."""
+    """What all tasks of one model on one data block share. The three blocks are JSON text."""
 
     label: str
     model: str
     evaluation: str
     data: str
     seed: int
+    metric: str  # what ranks, and so what tuning minimises
     timeout: float | None = None
-    several: bool = False  # whether the data has several real series
     non_negative: bool | None = False
+    learns_across: bool = False
     on_gpu: bool = False
     classes: bytes | None = None  # those given from Python
-    earlier_estimators: bool = False  # a resumed run is scored as it began
+    is_scored: bool = True  # else the forecasts reach past the data, and are only handed back
+    realised_divisor: bool = False  # a resumed run is scored as it began
 
 
 class Task(NamedTuple):
+    """One series, to be forecast from some origins."""
+
     id: int
     series: Observed
-    test_start: int | None  # None to forecast past the series' end
-    horizon: int | None = None  # where a clock change makes it differ from the scheme's
+    origins: range
+    horizon: int  # a clock change can make it longer than the scheme's
+    skipped: str = ""  # why it cannot be done, if planning has found that out
     data_seed: int | None = None  # of a simulated series, which the worker makes
     process: bytes | None = None  # a plug-in's instance for that seed
     detailed: bool = True  # whether to keep coefficients, traces and residual checks
@@ -47,7 +53,7 @@ class Learnt(NamedTuple):
 class PanelJob(NamedTuple):
     spec: JobSpec
     panel: Sequence[Series]
-    step: int  # between the origins that it will serve; 0 if there is one
+    context: FitContext
 
 
 class Batch(NamedTuple):

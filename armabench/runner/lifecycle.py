@@ -107,7 +107,7 @@ def _finish(writer: Writer, pool: Pool, observer: Observer) -> None:
         specs, models = writer.specs(), set(writer.model_specs())
         data = (spec for id_, spec in specs.items() if id_ not in models and "type" in spec)
         compile_kernels((specs[id_] for id_ in models), data, observer)
-        dispatch(Queue(writer), pool, writer.add, observer, progress)
+        dispatch(Queue(writer).jobs(writer.pending()), pool, writer.add, observer, progress)
 
 
 def start_run(
@@ -118,7 +118,7 @@ def start_run(
     observer: Observer,
     meanwhile: Callable[[], None],
 ) -> None:
-    """`meanwhile` is called once the workers are about to start."""
+    """Write a planned run's record, and fill it. `meanwhile` is called as the workers start."""
     pool.warm_up()
     meta = _meta(experiment, planner)
     for number, (token, frame) in enumerate(experiment.frames.items()):
@@ -140,7 +140,7 @@ def start_run(
 
 
 def _repeat_changed_models(writer: Writer, observer: Observer) -> None:
-    """One label never stands for two methods."""
+    """Forget the outcomes of models that have changed, so that no label stands for two methods."""
     specs, before = writer.specs(), writer.meta()["methods"]
     now = {id_: _methods([specs[id_]]) for id_ in writer.model_specs()}
     changed = [

@@ -20,7 +20,7 @@ MOST_IN_BATCH, POINTS_IN_BATCH, FEWEST_BATCHES = 64, 100_000, 16
 def compile_kernels(
     models: Iterable[Settings], data: Iterable[Settings], observer: Observer
 ) -> None:
-    """Here, before any worker starts, so that it happens once and the user is told."""
+    """Compile here, before any worker needs to, so that it happens once and the user is told."""
     modules = {name for spec in models for name in traits_of(MODELS.build(spec)).libraries}
     for kind in map(DATA.load, {spec["type"] for spec in data}):
         modules |= set(kind.needs) if issubclass(kind, Simulated) else set()
@@ -29,7 +29,7 @@ def compile_kernels(
 
 
 def batch_size(model: Model, series: int, points: int) -> int:
-    """How many real series of a model go to a worker at once. It never depends on the workers."""
+    """Return how many real series go to a worker at once. That never depends on the workers."""
     traits = traits_of(model)
     if model.timeout or (
         model.cost > 1 and not traits.learns_across and not traits.gains_from_batches
@@ -42,16 +42,24 @@ def batch_size(model: Model, series: int, points: int) -> int:
     return max(min(by_count, MOST_IN_BATCH, POINTS_IN_BATCH * series // max(points, 1)), 1)
 
 
-def job_spec(
-    label: str, model: str, evaluation: str, data: str, seed: int, *, several: bool
-) -> JobSpec:
-    model_spec, data_spec = json.loads(model), json.loads(data)
-    options = MODELS.build(model_spec)
-    given = [
-        p.reference for spec in (model_spec, data_spec) for p in plugins_in(spec) if p.is_given
-    ]
+def job_spec(label: str, model: str, evaluation: str, data: str, seed: int, metric: str) -> JobSpec:
+    """Gather what the jobs of one model on one data block share."""
+    blocks = json.loads(model), json.loads(data)
+    options = MODELS.build(blocks[0])
+    traits, given = (
+        traits_of(options),
+        [p.reference for b in blocks for p in plugins_in(b) if p.is_given],
+    )
     return JobSpec(
-        label, model, evaluation, data, seed, options.timeout, several,
-        data_spec.get("non_negative", False) if "plugin" not in data_spec else False,
-        traits_of(options).on_gpu, pack_given(given) if given else None,
-    )  # fmt: skip
+        label,
+        model,
+        evaluation,
+        data,
+        seed,
+        metric,
+        timeout=options.timeout,
+        non_negative=False if "plugin" in blocks[1] else blocks[1].get("non_negative", False),
+        learns_across=traits.learns_across,
+        on_gpu=traits.on_gpu,
+        classes=pack_given(given) if given else None,
+    )

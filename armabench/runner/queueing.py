@@ -2,82 +2,84 @@
 
 import functools
 import itertools
-import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from armabench.data import DATA
-from armabench.data.processes.base import Simulated
-from armabench.evaluation.scheme import Scheme
-from armabench.models import MODELS
-from armabench.models.compose.assembly import traits_of
-from armabench.runner.jobs import Batch, JobSpec, Learnt, Staged, Task
-from armabench.runner.panels import panel_jobs
+import numpy as np
+
+from armabench.core.errors import SkipTask
+from armabench.runner.blocks import parsed_process, parsed_scheme
+from armabench.runner.jobs import Batch, JobSpec, Staged, Task
 from armabench.runner.preparing import job_spec
+from armabench.runner.scheduling import Panel, schedule
 from armabench.store.rows import TaskRow, observed_of
-from armabench.store.writer import Writer
+from armabench.store.tasks import StoredTasks
 
 DETAILED_SERIES = 20  # the first of a panel, whose fits the report can show
 
 
 class Queue:
-    def __init__(self, writer: Writer) -> None:
-        self._writer, self._specs, self._real = writer, writer.spec_texts(), writer.real_series()
-        self._sources = writer.meta()["sources"]
-        self._data_of = {index: data for data, ids in self._real.items() for index in ids}
+    """Turns the rows of a record into tasks, and has those scheduled."""
+
+    def __init__(self, record: StoredTasks) -> None:
+        self._record, self._texts, self._real = record, record.spec_texts(), record.real_series()
+        self._sources = record.meta()["sources"]
         self._series = functools.lru_cache(maxsize=128)(self._read_series)
         self._spec = functools.lru_cache(maxsize=256)(self._make_spec)
-        self._process = functools.lru_cache(maxsize=8)(
-            lambda data: DATA.build(json.loads(self._specs[data]))
-        )
-        self._needs_panel = functools.cache(
-            lambda model: traits_of(MODELS.build(json.loads(self._specs[model]))).learns_across
-        )
+        self._data_of = {index: data for data, ids in self._real.items() for index in ids}
         self._prepared: dict[int, bytes | None] = {}
 
-    def _read_series(self, series_id: int) -> tuple[int, Task]:
-        """Its data block, and what every task on it shares."""
-        row = self._writer.series(series_id)
-        task = Task(0, observed_of(row), 0, data_seed=row.seed)
+    def _read_series(self, series_id: int) -> tuple[int, int, Task]:
+        """Return a series' data block, its length, and what every task on it shares."""
+        row = self._record.series_row(series_id)
+        task = Task(0, observed_of(row), range(0), 0, data_seed=row.seed)
         if row.seed is None:
             place = series_id - self._real[row.data][0]
-            return row.data, task._replace(detailed=place < DETAILED_SERIES, first=place == 0)
+            task = task._replace(detailed=place < DETAILED_SERIES, first=place == 0)
+            return row.data, len(task.series.values), task
+        process = parsed_process(self._texts[row.data])
         if series_id not in self._prepared:
-            process = self._process(row.data)
-            assert isinstance(process, Simulated)
             self._prepared[series_id] = process.prepared(row.seed)
-        return row.data, task._replace(process=self._prepared.get(series_id))
+        return row.data, process.T, task._replace(process=self._prepared[series_id])
 
     def _make_spec(self, label: str, model: int, evaluation: int, data: int) -> JobSpec:
-        specs, several = self._specs, len(self._real.get(data, ())) > 1
-        spec = job_spec(label, specs[model], specs[evaluation], specs[data], 0, several=several)
-        return spec._replace(earlier_estimators=self._writer.earlier_estimators)
+        texts, real = self._texts, len(self._real.get(data, ()))
+        metric = parsed_scheme(texts[evaluation]).ranking(simulated=not real, several=real > 1)
+        spec = job_spec(label, texts[model], texts[evaluation], texts[data], 0, metric)
+        return spec._replace(realised_divisor=self._record.conventions.realised_divisor)
 
-    def _batch(self, rows: list[TaskRow], learnt: list[Learnt]) -> Batch:
-        first, data = rows[0], self._series(rows[0].series)[0]
-        spec = self._spec(first.label, first.model, first.evaluation, data)
-        tasks = [self._series(r.series)[1]._replace(id=r.id, test_start=r.test_start) for r in rows]
-        return Batch(spec._replace(seed=first.seed), tasks, learnt, len(self._real.get(data, [0])))
+    def _task(self, row: TaskRow) -> Task:
+        _, length, task = self._series(row.series)
+        scheme = parsed_scheme(self._texts[row.evaluation])
+        try:
+            origins, skipped = scheme.origin_range(row.test_start, length), ""
+        except SkipTask as reason:
+            origins, skipped = range(0), str(reason)
+        if origins and task.data_seed is None and np.isnan(task.series.values[origins[0]]):
+            scored = task.series.values[np.add.outer(origins, range(scheme.horizon))]
+            skipped = "the test part holds no values to score" if np.isnan(scored).all() else ""
+        return task._replace(id=row.id, origins=origins, horizon=scheme.horizon, skipped=skipped)
 
-    def _panel_of(self, rows: list[TaskRow]) -> tuple[int, ...] | None:
-        first, data = rows[0], self._data_of.get(rows[0].series)
-        if data is None or len(self._real[data]) == 1 or not self._needs_panel(first.model):
-            return None
-        return data, first.model, first.evaluation, first.seed
-
-    def _staged(self, data: int, batches: list[list[TaskRow]]) -> Staged:
-        first, ids = batches[0][0], self._real[data]
-        jobs = panel_jobs(
-            self._batch([first], []).spec,
-            Scheme.model_validate(json.loads(self._specs[first.evaluation])),
-            lambda index: self._series(ids[index])[1].series,
-            self._writer.test_starts(first, ids),
-            shared_cut=self._sources[str(data)]["shared_cut"],
+    def _kind(self, batch: list[TaskRow]) -> tuple[int, ...]:
+        """Return what the batches of one model on one data block have in common."""
+        first = batch[0]
+        data = self._data_of.get(first.series)
+        return (
+            self._series(first.series)[0] if data is None else data,
+            first.model,
+            first.evaluation,
+            first.seed,
         )
-        return Staged(jobs, lambda learnt: (self._batch(rows, learnt) for rows in batches))
 
-    def __iter__(self) -> Iterator[Batch | Staged]:
-        for panel, batches in itertools.groupby(self._writer.pending(), self._panel_of):
-            if panel:
-                yield self._staged(panel[0], list(batches))
-            else:
-                yield from (self._batch(rows, []) for rows in batches)
+    def jobs(self, batches: Iterable[list[TaskRow]]) -> Iterator[Batch | Staged]:
+        for (data, *_), group in itertools.groupby(batches, self._kind):
+            yield from self._jobs_on(data, list(group))
+
+    def _jobs_on(self, data: int, batches: list[list[TaskRow]]) -> Iterator[Batch | Staged]:
+        first, ids = batches[0][0], self._real.get(data, range(1))
+        spec = self._spec(first.label, first.model, first.evaluation, data)._replace(
+            seed=first.seed
+        )
+        rows = self._record.tasks_like(first, ids) if spec.learns_across and ids[1:] else [first]
+        shared_cut = data in self._real and self._sources[str(data)]["shared_cut"]
+        panel = Panel(len(ids), lambda index: self._task(rows[index]), shared_cut)
+        return schedule(spec, (list(map(self._task, batch)) for batch in batches), panel)

@@ -5,14 +5,14 @@ import sqlite3
 
 import numpy as np
 
-from armabench.core.forecast import Forecast
 from armabench.core.seeds import canonical
-from armabench.core.series import Array, Series
+from armabench.core.series import Series
 from armabench.core.settings import Settings
 from armabench.evaluation.backtest import actuals
-from armabench.evaluation.metrics import ExpectedLosses, Optimum, Trial, pinball
+from armabench.evaluation.metrics import Trial
 from armabench.evaluation.scheme import Scheme
 from armabench.evaluation.scoring import score
+from armabench.store.conventions import with_realised_divisor
 from armabench.store.record import Source
 from armabench.store.rows import pack, to_json, unpack, unpack_forecast
 
@@ -25,12 +25,6 @@ _GROUPS = """
     SELECT json_group_array(task) FROM outcomes JOIN tasks ON tasks.id = task
     WHERE status = 'ok' GROUP BY series, evaluation
 """
-
-
-def as_before_format_3(optimal: Forecast, actual: Array) -> Optimum:
-    """Such runs take the optimum's realised losses as expected, and any process as continuous."""
-    realised = ExpectedLosses((actual - optimal.mean) ** 2, pinball(optimal, actual))
-    return Optimum(optimal, realised, continuous=True)
 
 
 def _specs_of_1(database: sqlite3.Connection) -> tuple[dict[int, Settings], dict[str, Source]]:
@@ -96,7 +90,7 @@ def _rescore(database: sqlite3.Connection, specs: dict[int, Settings]) -> None:
                     run,
                     actual,
                     Series(values[:start], period),
-                    as_before_format_3(optimal, actual) if optimal else None,
+                    with_realised_divisor(optimal, actual) if optimal else None,
                 ),
                 scheme.levels,
                 ranking,

@@ -20,7 +20,7 @@ from armabench.evaluation.metrics import Metric, metric_table
 from armabench.evaluation.scheme import Scheme
 from armabench.evaluation.scoring import stored_names
 from armabench.store.migrations import migrate
-from armabench.store.record import FORMAT_VERSION, Record, Source, damaged, read_record
+from armabench.store.record import FORMAT_VERSION, Source, damaged, read_record
 from armabench.store.rows import (
     DRAWN,
     DamagedRow,
@@ -31,6 +31,7 @@ from armabench.store.rows import (
     unpack,
     unpack_forecast,
 )
+from armabench.store.tasks import StoredTasks
 
 _ENTRIES = """
     SELECT cell, series.id, series.name, replicate, entries.label, entries.task, test_start,
@@ -71,7 +72,7 @@ class StoredForecast:
         return self.origins[:, None] + np.arange(self.forecast.mean.shape[1])
 
 
-class Reader(Record):
+class Reader(StoredTasks):
     """Valid while its record is open."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:

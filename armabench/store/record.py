@@ -6,7 +6,6 @@ import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, NotRequired, TypedDict
 from urllib.parse import quote
@@ -69,16 +68,6 @@ class Record:
     @property
     def version(self) -> int:
         return int(self._value("PRAGMA user_version"))
-
-    @cached_property
-    def first_format(self) -> int:
-        """The format that the run began in. Only a migrated record can tell."""
-        return int(self._value("SELECT value FROM meta WHERE key = 'first_format'"))
-
-    @property
-    def earlier_estimators(self) -> bool:
-        """Whether the run keeps the biased means over replicates of formats 1 and 2."""
-        return self.first_format < 3
 
     def meta(self) -> Meta:
         return {key: json.loads(value) for key, value in self._rows("SELECT key, value FROM meta")}  # type: ignore[return-value]

@@ -1,7 +1,6 @@
 """Writing a run's record. One process at a time, in whole transactions."""
 
 import contextlib
-import itertools
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,19 +12,16 @@ from filelock import FileLock, Timeout
 
 from armabench.core.errors import InputError, StorageError
 from armabench.core.files import is_read_only
-from armabench.store.record import APPLICATION_ID, FORMAT_VERSION, Meta, Record, connect
-from armabench.store.rows import FAILED, Outcome, Plan, SeriesRow, TaskRow, unpack
+from armabench.store.record import APPLICATION_ID, FORMAT_VERSION, Meta, connect
+from armabench.store.rows import FAILED, Outcome, Plan, unpack
+from armabench.store.tasks import StoredTasks
 
-PAGE = 1024
 ANOTHER_SERIES = "simulate gave another series for the same seed; draw all randomness from rng"
-_PENDING = (
-    "SELECT * FROM tasks WHERE id > ? AND id NOT IN (SELECT task FROM outcomes) ORDER BY id LIMIT ?"
-)
 _SERIES_OF_TASK = "(SELECT series FROM tasks WHERE id = ?)"
 _REVISE = "UPDATE meta SET value = value + 1 WHERE key = 'revision'"
 
 
-class Writer(Record):
+class Writer(StoredTasks):
     def create(self, plan: Plan, meta: Meta) -> None:
         database = self.connection
         schema = resources.files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
@@ -43,35 +39,6 @@ class Writer(Record):
             for name, rows in tables.items():
                 marks = ", ".join("?" * len(self._rows(f"PRAGMA table_info({name})")))
                 database.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)
-
-    def pending(self) -> Iterator[list[TaskRow]]:
-        """The unfinished tasks, batch by batch."""
-
-        def tasks() -> Iterator[TaskRow]:
-            last = -1
-            while page := self._rows(_PENDING, last, PAGE):
-                yield from itertools.starmap(TaskRow, page)
-                last = page[-1][0]
-
-        return (list(batch) for _, batch in itertools.groupby(tasks(), lambda task: task.batch))
-
-    def series(self, series_id: int) -> SeriesRow:
-        """Without a simulated series' values, which its worker makes again."""
-        query = """SELECT id, data, name, seed, period, calendar, times,
-            CASE WHEN seed IS NULL THEN points END, about, regressors FROM series WHERE id = ?"""
-        return SeriesRow(*self._rows(query, series_id)[0])
-
-    def real_series(self) -> dict[int, range]:
-        """The ids of each real data block's series."""
-        query = "SELECT data, min(id), max(id) FROM series WHERE seed IS NULL GROUP BY data"
-        return {data: range(first, last + 1) for data, first, last in self._rows(query)}
-
-    def test_starts(self, like: TaskRow, series: range) -> list[int]:
-        """Of that model and scheme on each of these series, finished or not."""
-        query = """SELECT test_start FROM tasks WHERE model = ? AND evaluation = ? AND seed = ?
-            AND series BETWEEN ? AND ? ORDER BY series"""
-        found = self._rows(query, like.model, like.evaluation, like.seed, series[0], series[-1])
-        return [start for (start,) in found]
 
     def _with_series_kept(self, outcome: Outcome) -> Outcome:
         """All models must have met one and the same simulated series."""

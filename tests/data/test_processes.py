@@ -10,7 +10,7 @@ from armabench.core.series import Series
 from armabench.data import DATA
 from armabench.evaluation.asking import ask
 from armabench.evaluation.backtest import actuals
-from tests.helpers import ahead
+from tests.helpers import ahead, replicate
 
 
 def optimal_errors(spec, horizon, length=60_000, step=1):
@@ -105,11 +105,11 @@ def test_arfima_autocovariances_are_the_integral_of_its_spectrum():
 
 def test_the_arfima_optimum_is_the_gaussian_conditional_distribution():
     process = DATA.build({"type": "arfima", "d": 0.4, "phi": 0.3, "T": 60, "mu": 2, "sigma": 3})
-    y, oracle, *_ = process.replicate(0)
+    y, oracle = replicate(process, 0)
     covariance = 9 * linalg.toeplitz(process.autocovariances(54))
     gain = covariance[50:, :50] @ np.linalg.inv(covariance[:50, :50])
     variance = np.diag(covariance[50:, 50:] - gain @ covariance[:50, 50:])
-    found = ahead(oracle.fitted, Series(y[:50]), 4)
+    found = ahead(oracle, Series(y[:50]), 4)
     np.testing.assert_allclose(found.mean, 2 + gain @ (y[:50] - 2))
     np.testing.assert_allclose(found.upper[95] - found.mean, 1.959964 * variance**0.5, rtol=1e-6)
 
@@ -117,7 +117,7 @@ def test_the_arfima_optimum_is_the_gaussian_conditional_distribution():
 def test_the_switching_optimum_is_the_mean_over_every_path_of_regimes():
     intercepts, phi, scales, stay = [1.0, -2.0], [0.6, -0.3], [0.7, 1.5], [0.9, 0.7]
     spec = {"intercepts": intercepts, "phi": phi, "scales": scales, "stay": stay}
-    y, oracle, *_ = DATA.build({"type": "markov_switching", "T": 100} | spec).replicate(1)
+    y, oracle = replicate(DATA.build({"type": "markov_switching", "T": 100} | spec), 1)
     seen, total, means = 7, 0, np.zeros(3)
     for path in itertools.product([0, 1], repeat=seen + 2):  # from the second value on
         chance = [0.75, 0.25][path[0]]
@@ -131,15 +131,15 @@ def test_the_switching_optimum_is_the_mean_over_every_path_of_regimes():
             else:
                 values.append(centre)
         total, means = total + chance, means + chance * np.array(values[seen:])
-    np.testing.assert_allclose(ahead(oracle.fitted, Series(y[:seen]), 3).mean, means / total)
+    np.testing.assert_allclose(ahead(oracle, Series(y[:seen]), 3).mean, means / total)
 
 
 def test_random_coefficients_differ_by_replicate_and_each_has_its_own_optimum():
     process, drawn = DATA.build({"type": "ar", "phi": {"random": 3}, "T": 500}), set()
     for seed in range(20):
-        y, oracle, coefficients, *_ = process.replicate(seed)
+        (y, oracle), coefficients = replicate(process, seed), process.replicate(seed).coefficients
         phi = np.array(list(coefficients.values()))
         assert np.abs(np.roots([1, *-phi])).max() < 1
-        assert ahead(oracle.fitted, Series(y), 1).mean[0] == pytest.approx(phi @ y[:-4:-1])
+        assert ahead(oracle, Series(y), 1).mean[0] == pytest.approx(phi @ y[:-4:-1])
         drawn.add(tuple(phi))
     assert len(drawn) == 20

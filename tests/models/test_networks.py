@@ -15,7 +15,7 @@ from armabench.evaluation.backtest import actuals
 from armabench.models import MODELS
 from armabench.models.neural.convergence import CONVERGED, IMPROVING, OVERFIT, UNTESTED
 from armabench.models.neural.pooled import _split
-from tests.helpers import AR8, ahead, arma, dataset, run_model
+from tests.helpers import AR8, ahead, arma, dataset, replicate, run_model
 
 
 def excess(forecast, optimal):
@@ -58,8 +58,8 @@ def test_intervals_cover_at_steps_one_and_twelve(kind):
 
 @pytest.mark.parametrize("kind", ["setar", "nonlinear_ar"])
 def test_later_steps_estimate_the_conditional_mean(kind):
-    y, oracle, *_ = DATA.build({"type": kind, "T": 5000}).replicate(3)
-    optimal = ask(oracle.fitted, Series(y), np.arange(4000, 4991), 10).mean
+    y, oracle = replicate(DATA.build({"type": kind, "T": 5000}), 3)
+    optimal = ask(oracle, Series(y), np.arange(4000, 4991), 10).mean
     found = run_model({"type": "lstm"}, y, horizon=10).forecast.mean
     assert np.mean((found - optimal)[:, 5:] ** 2) < 0.03 * y.var()
 

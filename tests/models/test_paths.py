@@ -12,7 +12,7 @@ from armabench.evaluation.asking import ask
 from armabench.evaluation.backtest import actuals
 from armabench.models.compose.assembly import assemble
 from tests.fixtures.running import plugin
-from tests.helpers import ahead, arma, forecast_of, seasonal
+from tests.helpers import ahead, arma, forecast_of, replicate, seasonal
 
 STEPS = np.arange(12)
 
@@ -87,11 +87,11 @@ PROCESSES = [
 @pytest.mark.parametrize("process", PROCESSES, ids=lambda process: process["type"])
 def test_each_oracle_foresees_the_spread_of_its_own_errors(process):
     """Over 4,000 sums that do not overlap, the realised spread is known to about 1.3%."""
-    y, oracle, *_ = DATA.build(process | {"T": 48_500}).replicate(1)
+    y, oracle = replicate(DATA.build(process | {"T": 48_500}), 1)
     origins = np.arange(500, 48_500, 12)
-    found = ask(oracle.fitted, Series(y), origins, 12)
+    found = ask(oracle, Series(y), origins, 12)
     errors = (actuals(y, origins, 12) - found.mean).sum(axis=1)
-    paths = ask(oracle.fitted, Series(y), origins[::40], 12).sample(4000, 0)
+    paths = ask(oracle, Series(y), origins[::40], 12).sample(4000, 0)
     foreseen = np.sqrt(paths.sum(axis=2).var(axis=0).mean())
     assert foreseen == pytest.approx(errors.std(), rel=0.05)
     np.testing.assert_allclose(

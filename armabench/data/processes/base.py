@@ -3,7 +3,8 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Annotated, ClassVar, Literal, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -23,8 +24,9 @@ from armabench.kernels.cache import load_library
 Coefficients = Annotated[OneOrMore[float], Field(max_length=500)]
 
 
-class Draw(NamedTuple):
-    """One replicate."""
+@dataclass(frozen=True, eq=False)
+class Draw:
+    """One replicate of a process."""
 
     values: Array
     optimum: Forecaster  # which has nothing to fit
