@@ -4,6 +4,7 @@ import re
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from armabench.api.inputs import (
     Data,
     Given,
     ModelChoice,
+    chances_of,
     model_block,
     path_or_frame,
     read_data,
@@ -91,6 +93,7 @@ def forecast_source(
     *,
     model: ModelChoice | None = None,
     levels: object = None,
+    quantiles: object = (),
     jobs: int | None = None,
     future: "Given | None" = None,
     data: "Given | None" = None,
@@ -99,7 +102,7 @@ def forecast_source(
     observer: Observer,
 ) -> Forecasts:
     """Raises InputError if no series could be forecast, or an output would replace an input."""
-    scheme = scheme_for(horizon, levels)
+    scheme, chances = scheme_for(horizon, levels), chances_of(quantiles)
     with open_pool(jobs, None) as pool:
         pool.warm_up()
         if _is_run(source):
@@ -123,7 +126,7 @@ def forecast_source(
         scheme.require_storable(
             horizon * len(request.loaded.series), "lower the horizon, or split the file"
         )
-        found = forecast_future(request, scheme, pool, observer)
+        found = forecast_future(replace(request, quantiles=chances), scheme, pool, observer)
     if not found.made:
         raise InputError(
             "\n".join(
@@ -154,9 +157,13 @@ def forecast_frame(found: Forecasts) -> "pd.DataFrame":
         else loaded.id_table.iloc[[one.place for one in made]]
     )
     keys = id_columns(pd.Series([one.series.name for one in made]), ids)
-    frame = long_frame(
-        keys, [{"time": one.times} | forecast_columns(one.forecast, found.levels) for one in made]
-    )
+    parts = [
+        {"time": one.times}
+        | forecast_columns(one.forecast, found.levels)
+        | {f"q_{chance:g}": values for chance, values in one.quantiles.items()}
+        for one in made
+    ]
+    frame = long_frame(keys, parts)
     frame["time"] = as_given(frame["time"], loaded.time_type)
     return frame
 
@@ -175,6 +182,7 @@ def forecast(
     *,
     model: ModelChoice | None = None,
     levels: float | Sequence[float] = (80, 95),
+    quantiles: float | Sequence[float] = (),
     jobs: int | None = None,
     future: "Data | None" = None,
     data: "Data | None" = None,
@@ -189,8 +197,8 @@ def forecast(
     notes = _Notes()
     later, other = (None if given is None else path_or_frame(given) for given in (future, data))
     found = forecast_source(
-        path_or_frame(source), horizon, model=model, levels=levels, jobs=jobs, future=later,
-        data=other, options=data_keys, observer=notes,
+        path_or_frame(source), horizon, model=model, levels=levels, quantiles=quantiles, jobs=jobs,
+        future=later, data=other, options=data_keys, observer=notes,
     )  # fmt: skip
     for problem in [*found.loaded.account.warnings, *found.problems()[:MOST_LINES]]:
         warnings.warn(problem, stacklevel=2)

@@ -3,13 +3,16 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Annotated, TypeAlias
+
+from pydantic import Field
 
 from armabench.config.blocks import Block, ModelBlock, check_block, require_options
 from armabench.config.cells import anchor
 from armabench.config.document import Document
 from armabench.config.python_objects import Plain, is_frame
 from armabench.core.errors import InputError
+from armabench.core.options import OneOrMore, Options, Probability
 from armabench.core.settings import Settings
 from armabench.data.real.observed import Loaded
 from armabench.data.real.sources import FRAME, DataFile
@@ -70,6 +73,16 @@ def scheme_for(horizon: int, levels: object) -> Scheme:
         {} if levels is None else {"levels": Plain().of(levels)}
     )
     return require_options(Scheme, values, "forecast")
+
+
+class _Quantiles(Options):
+    quantiles: Annotated[OneOrMore[Probability], Field(max_length=99)]
+
+
+def chances_of(quantiles: object) -> tuple[float, ...]:
+    """Check the probabilities of the quantiles that were asked for, and drop any repeats."""
+    given = require_options(_Quantiles, {"quantiles": Plain().of(quantiles)}, "forecast").quantiles
+    return tuple({f"{chance:g}": chance for chance in given}.values())
 
 
 def model_block(model: ModelChoice) -> ModelBlock:

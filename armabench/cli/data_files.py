@@ -28,7 +28,7 @@ def _write_forecasts(
         from armabench.report import forecast_files
 
         fans = [
-            forecast_files.Fan(m.series, m.times, m.forecast, m.notes, m.checked, m.point)
+            forecast_files.Fan(m.series, m.times, m.forecast, m.notes, m.checked)
             for m in found.made
         ]
     with output_file(output) as file:
@@ -72,6 +72,10 @@ def forecast(
         list[float] | None,
         Option(help="An interval, in percent. Repeatable.", show_default="80, 95"),
     ] = None,
+    quantile: Annotated[
+        list[float] | None,
+        Option(metavar="P", help="Add a column with this quantile, such as 0.5. Repeatable."),
+    ] = None,
     output: Annotated[
         Path | None,
         Option(
@@ -105,8 +109,8 @@ def forecast(
         )
     with Progress(quiet=quiet) as progress:
         found = forecast_source(
-            source, horizon, model=model, levels=level or None, jobs=jobs, future=future, data=data,
-            options=data_keys, outputs=[output, plot], observer=progress,
+            source, horizon, model=model, levels=level or None, quantiles=quantile or (), jobs=jobs,
+            future=future, data=data, options=data_keys, outputs=[output, plot], observer=progress,
         )  # fmt: skip
     _write_forecasts(found, output, plot, progress)
     problems = found.problems()

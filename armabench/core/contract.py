@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Self
 
 import numpy as np
 
@@ -52,8 +52,6 @@ class FitSummary:
     tables: Callable[[], Mapping[str, Sequence[Row]]] = dict
     # A row for each check during training: `step`, `train` and, if there is one, `validation`.
     loss: Sequence[Row] = ()
-    # What the point forecast is of its distribution. A blend mixes means and medians.
-    point: Literal["mean", "median", "blend"] = "mean"
     checked: bool = False  # whether its intervals were set from errors on held-out data
 
 

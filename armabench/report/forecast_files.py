@@ -2,7 +2,6 @@
 
 import math
 import re
-import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -19,11 +18,10 @@ from armabench.report.charts.forecasts import fan
 from armabench.report.page import MOST_ROWS, Chooser, Part, Section, render
 
 MOST_FANS, MOST_WARNINGS = 6, 3
-POINTS = {
-    "mean": "the expected value",
-    "median": "the median, which is as likely to be exceeded as not",
-    "blend": "a blend of expected values and medians",
-}
+MEDIAN = (
+    "The median is as likely to be exceeded as not. It is given where it differs from the "
+    "forecast, as when large outcomes pull the expected value up."
+)
 UNCHECKED = (
     "the ranges are the model's own, and have not been checked against held-out data. They are "
     "often too narrow"
@@ -36,7 +34,6 @@ class Fan(NamedTuple):
     forecast: Forecast
     notes: Sequence[str]
     checked: bool  # whether its intervals were set from errors on held-out data
-    point: str  # as `FitSummary.point`
 
     def panel(self, most: int = 2000) -> Panel:
         local = (
@@ -53,11 +50,16 @@ def fan_chart(fans: Sequence[Fan]) -> Chart:
 
 
 def _rounder(forecast: Forecast) -> tuple[int, float]:
-    """Decimals, and the widest level. Digits far finer than the interval are false precision."""
+    """Return the decimals to show and the widest level. Finer digits would be false precision."""
     level = max(forecast.lower, default=0.0)
     width = np.fmin.reduce(forecast.upper[level] - forecast.lower[level]) if level else math.nan
     size = width / 10 if width > 0 else np.abs(forecast.mean).max() / 1000
     return -math.floor(math.log10(size)) if size > 0 else 0, level
+
+
+def _is_skewed(forecast: Forecast) -> bool:
+    """Tell whether the median differs from the mean in the digits that are shown."""
+    return bool((np.abs(forecast.mean - forecast.median) >= 10.0 ** -_rounder(forecast)[0]).any())
 
 
 def _view(
@@ -77,20 +79,20 @@ def _view(
         re.sub(r"(:\d\d):00", r"\1", str(time).replace("T", " "), count=1)
         for time in one.times[:MOST_ROWS]
     ]
+    centres = {"forecast": forecast.mean} | (
+        {"median": forecast.median} if _is_skewed(forecast) else {}
+    )
     rows = [
-        [time, shown(forecast.mean[i]), *(span(x, i) for x in forecast.lower)]
+        [
+            time,
+            *(shown(values[i]) for values in centres.values()),
+            *(span(x, i) for x in forecast.lower),
+        ]
         for i, time in enumerate(times)
     ]
-    headers = ["when", "forecast", *(f"{x:g}% likely within" for x in forecast.lower)]
+    headers = ["when", *centres, *(f"{x:g}% likely within" for x in forecast.lower)]
     range_ = f", and {level:g}% likely within {span(level, 0)}" if level and span(level, 0) else ""
-    verb = (
-        "is expected"
-        if one.point == "mean"
-        else f"is the {one.point} forecast"
-        if one.point == "median"
-        else "is forecast"
-    )
-    sentence = f"{one.series.name}: {shown(forecast.mean[0])} {verb} for {times[0]}{range_}."
+    sentence = f"{one.series.name}: {shown(forecast.mean[0])} is expected for {times[0]}{range_}."
     sentence += (
         f" For {times[-1]}, it is {shown(forecast.mean[len(times) - 1])}." if len(times) > 1 else ""
     )
@@ -103,11 +105,6 @@ def _sentence(note: str) -> str:
     return f"Note: {note}."
 
 
-def _caveats(one: Fan, usual_point: str) -> list[str]:
-    other_point = [f"the forecast is {POINTS[one.point]}"] * (one.point != usual_point)
-    return [*one.notes, *other_point, *([] if one.checked else [UNCHECKED])]
-
-
 def forecast_page(
     title: str,
     fans: Sequence[Fan],
@@ -115,10 +112,9 @@ def forecast_page(
     data: str,
     problems: Sequence[str],
 ) -> str:
-    """A caveat that holds for every series is given once; any other, with each of its series."""
+    """Write the page. A caveat on every series is given once, and any other with its own."""
     points = max(min(200_000 // len(fans), 2000), 60)
-    point = statistics.mode(one.point for one in fans)
-    caveats = [_caveats(one, point) for one in fans]
+    caveats = [[*one.notes, *([] if one.checked else [UNCHECKED])] for one in fans]
     whose = defaultdict(list)
     for one, own in zip(fans, caveats, strict=True):
         for caveat in dict.fromkeys(own):
@@ -137,9 +133,10 @@ def forecast_page(
             Section("Find a series", [Chooser("series", [one.series.name for one in fans], views)])
         ]
     trust: list[Part] = [
-        f"The forecast, by {model}, is {POINTS[point]}. About 1 outcome in 5 should fall outside "
-        "an 80% range, and 1 in 20 outside a 95% one. Ranges assume that the future behaves like "
-        "the past: they allow for no event that the data has never shown.",
+        f"The forecast, by {model}, is the expected value. About 1 outcome in 5 should fall "
+        "outside an 80% range, and 1 in 20 outside a 95% one. Ranges assume that the future "
+        "behaves like the past: they allow for no event that the data has never shown.",
+        *([MEDIAN] if any(_is_skewed(one.forecast) for one in fans) else []),
         *map(_sentence, shared),
     ]
     rarest_first = sorted(whose.keys() - set(shared), key=lambda c: (len(whose[c]), c))

@@ -7,7 +7,10 @@ import time
 import warnings
 from collections.abc import Callable
 
+import numpy as np
+
 from armabench.core.errors import LookAheadError, SkipTask, attempt, describe
+from armabench.core.forecast import probabilities
 from armabench.core.plugins import receive_given
 from armabench.evaluation.audit import differ, numbers_of
 from armabench.evaluation.conformance import OTHERS_FUTURES
@@ -16,7 +19,7 @@ from armabench.runner.blocks import draw_of, loaded_model
 from armabench.runner.forecasting import Forecasted, forecast_tasks, learn_across
 from armabench.runner.jobs import Batch, Job, Learnt, PanelJob, Result, Task, failure
 from armabench.runner.scoring import optimal_forecast, scored_outcome
-from armabench.store.rows import FAILED, OK, SKIPPED, Outcome, pack, pack_forecast, to_json
+from armabench.store.rows import FAILED, OK, SKIPPED, Outcome, pack, to_json
 
 
 @functools.lru_cache(maxsize=1)  # a cluster's worker outlives a run, and a name may be reused
@@ -42,8 +45,9 @@ def _unscored_outcome(batch: Batch, task: Task, made: Forecasted) -> Outcome:
     summary, levels = made.run.summary, made.case.scheme.levels
     uses_regressors = loaded_model(batch.spec.model)[1].uses_regressors
     notes = [*summary.notes, *(novelties(made.run.first.history) if uses_regressors else ())]
-    details = to_json({"notes": notes, "checked": summary.checked, "point": summary.point})
-    forecast = pack_forecast(made.forecast.with_levels(levels), levels)
+    details = to_json({"notes": notes, "checked": summary.checked})
+    chances = np.append(probabilities(levels), batch.spec.quantiles)
+    forecast = pack([made.forecast.mean, *made.forecast.quantile(chances)])
     return Outcome(task.id, OK, fitted=summary.name, details=details, forecast=forecast)
 
 

@@ -1,18 +1,17 @@
 """Forecasting past the end of the data, as jobs on the same pools as any backtest."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from operator import itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from armabench.core.errors import InputError
-from armabench.core.forecast import Forecast
+from armabench.core.forecast import Forecast, Levels
 from armabench.core.observer import Observer
 from armabench.core.seeds import canonical
-from armabench.core.series import Positions
+from armabench.core.series import Array, Positions
 from armabench.data.calendars.holidays import Holidays
 from armabench.data.real.observed import Loaded, Observed
 from armabench.evaluation.scheme import Scheme
@@ -25,7 +24,7 @@ from armabench.runner.pools import Pool
 from armabench.runner.preparing import batch_size, compile_kernels, job_spec
 from armabench.runner.scheduling import Panel, schedule
 from armabench.store.record import Progress
-from armabench.store.rows import OK, Outcome, unpack_forecast
+from armabench.store.rows import OK, Outcome, unpack
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,6 +41,7 @@ class Request:
     seed: int
     window: int | None = None
     metric: str | None = None
+    quantiles: tuple[float, ...] = ()
 
     @property
     def options(self) -> Model:
@@ -65,10 +65,10 @@ class SeriesForecast(NamedTuple):
     series: Observed
     times: "np.ndarray | pd.DatetimeIndex"
     forecast: Forecast
+    quantiles: dict[float, Array]
     fitted: str
     notes: list[str]
     checked: bool  # as in `FitSummary`
-    point: str
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def spec_ahead(request: Request, scheme: Scheme) -> JobSpec:
     metric = scheme.ranking(simulated=False, several=len(request.loaded.series) > 1)
     evaluation = canonical(scheme.model_dump())
     spec = job_spec(request.label, request.model, evaluation, request.data, request.seed, metric)
-    return spec._replace(is_scored=False)
+    return spec._replace(is_scored=False, quantiles=request.quantiles)
 
 
 def _warn_of_holidays(request: Request, horizon: int, observer: Observer) -> None:
@@ -142,6 +142,23 @@ def _warn_of_holidays(request: Request, horizon: int, observer: Observer) -> Non
         for warning in holidays.coverage_warning(spans):
             request.loaded.account.warnings.append(warning)
             observer.note(f"WARNING: {warning}.")
+
+
+def _unpacked(
+    task: Task, future: Future, outcome: Outcome, levels: Levels, chances: Sequence[float]
+) -> SeriesForecast:
+    mean, median, *rest = unpack(outcome.forecast).reshape(-1, task.horizon)[:, future.steps]
+    ends, quantiles = rest[: 2 * len(levels)], rest[2 * len(levels) :]
+    lower, upper = (dict(zip(levels, ends[side::2], strict=True)) for side in (0, 1))
+    return SeriesForecast(
+        task.id,
+        task.series,
+        future.times,
+        Forecast(mean, lower, upper, median),
+        dict(zip(chances, quantiles, strict=True)),
+        outcome.fitted,
+        **json.loads(outcome.details),
+    )
 
 
 def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Observer) -> Forecasts:
@@ -159,13 +176,10 @@ def forecast_future(request: Request, scheme: Scheme, pool: Pool, observer: Obse
     jobs = schedule(spec_ahead(request, scheme), batches, panel)
     dispatch(jobs, pool, outcomes.extend, observer, Progress(len(tasks), 0, 0))
     outcomes.sort(key=lambda outcome: outcome.task)
-    made = []
-    for task, (steps, times), outcome in zip(tasks, futures, outcomes, strict=True):
-        if outcome.status == OK:
-            whole = unpack_forecast(outcome.forecast, task.horizon, scheme.levels)
-            forecast, details = whole.pick(itemgetter((0, steps))), json.loads(outcome.details)
-            made.append(
-                SeriesForecast(task.id, task.series, times, forecast, outcome.fitted, **details)
-            )
+    made = [
+        _unpacked(task, future, outcome, scheme.levels, request.quantiles)
+        for task, future, outcome in zip(tasks, futures, outcomes, strict=True)
+        if outcome.status == OK
+    ]
     discontinued = sum(bool(task.skipped and task.origins) for task in tasks)
     return Forecasts(loaded, request.label, scheme.levels, made, outcomes, discontinued)

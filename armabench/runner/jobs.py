@@ -24,6 +24,7 @@ class JobSpec(NamedTuple):
     on_gpu: bool = False
     classes: bytes | None = None  # those given from Python
     is_scored: bool = True  # else the forecasts reach past the data, and are only handed back
+    quantiles: tuple[float, ...] = ()  # which such forecasts give, beside their intervals
     realised_divisor: bool = False  # a resumed run is scored as it began
 
 

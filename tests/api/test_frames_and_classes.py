@@ -214,3 +214,13 @@ def test_a_late_series_is_told_what_it_really_needs(tmp_path, test, reason):
     config = {"data": {"frame": frame, **KEYS}, "models": ["naive"], "evaluation": {"test": test}}
     messages = run(config, tmp_path).scores.query("store == 'B'")["message"]
     assert messages.str.contains(reason).tolist() == [True] * 4
+
+
+def test_quantiles_are_columns_of_their_own():
+    series, model = pd.Series(seasonal(), MONTHS), {"type": "drift", "transform": "log"}
+    found = armabench.forecast(series, 3, model=model, quantiles=[0.5, 0.9, 0.5])
+    assert list(found)[-3:] == ["upper_95", "q_0.5", "q_0.9"]
+    np.testing.assert_allclose(found["q_0.9"], found["upper_80"])
+    np.testing.assert_allclose(found["q_0.5"], np.sqrt(found["lower_80"] * found["upper_80"]))
+    with pytest.raises(armabench.InputError, match=r"quantiles.* less than 1"):
+        armabench.forecast(series, 3, quantiles=95)

@@ -5,8 +5,9 @@ from pydantic import ValidationError
 from statsmodels.tsa.ar_model import AutoReg
 
 from armabench import SkipTask
+from armabench.core.series import Series
 from armabench.models import MODELS
-from tests.helpers import arma, dataset, run_model, seasonal
+from tests.helpers import arma, dataset, forecast_of, run_model, seasonal
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -92,3 +93,19 @@ def test_tuning_picks_the_lowest_trial_and_repeats_with_its_seed():
     assert "max_lag=6" in first.summary.name
     assert first.summary.tables()["trials"] == again.summary.tables()["trials"]
     assert first.summary.tables()["trials"] != other.summary.tables()["trials"]
+
+
+@pytest.mark.parametrize("transform", ["log", "boxcox"])
+def test_after_a_transform_the_mean_is_the_mean_and_the_median_the_median(transform):
+    y = np.exp(3 + 0.8 * arma(4000)[0])
+    found, _ = forecast_of({"type": "mean", "transform": transform}, Series(y), 1)
+    assert (found.mean[0], found.median[0]) == pytest.approx((y.mean(), np.median(y)), rel=0.04)
+    assert found.sample(100_000, 0).mean() == pytest.approx(found.mean[0], rel=0.01)
+
+
+def test_the_mean_after_a_log_is_the_lognormals():
+    y = dataset("lynx")
+    logs, _ = forecast_of({"type": "naive"}, Series(np.log(y)), 4)
+    found, _ = forecast_of({"type": "naive", "transform": "log"}, Series(y), 4)
+    variance = ((logs.upper[95] - logs.mean) / 1.959964) ** 2
+    np.testing.assert_allclose(found.mean, np.exp(logs.mean + variance / 2), rtol=1e-4)

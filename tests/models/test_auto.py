@@ -7,7 +7,6 @@ from armabench.api.inputs import model_block
 from armabench.core.errors import ArmabenchError
 from armabench.evaluation.backtest import actuals
 from armabench.evaluation.frozen_arima import FrozenArima
-from armabench.models import MODELS
 from armabench.models.compose.assembly import assemble
 from armabench.models.statistical.ces import Ces
 from armabench.models.statistical.smoothing import FittedSmoother
@@ -147,15 +146,14 @@ def test_calibration_mends_intervals_that_do_not_hold():
 
 
 def test_an_ensembles_member_tunes_by_the_runs_metric():
-    """On skewed noise the log's median has the lower MAE, and the plain mean the lower MSE."""
-    member = {"type": "mean", "tune": {"trials": 6, "space": {"transform": [None, "log"]}}}
-    model = MODELS.build(
+    """On skewed noise the median has the lower MAE, and the mean the lower MSE."""
+    member = plugin("Centre", tune={"trials": 6, "space": {"of": ["mean", "median"]}})
+    model = model_block(
         {"type": "ensemble", "members": [{"type": "ensemble", "members": [member]}]}
     )
-    series = Series(np.exp(arma(2000)[0]))
+    series, tree = Series(np.exp(arma(2000)[0])), assemble(model.options)
     found = {
-        m: ahead(assemble(model).fit(series, FitContext(metric=m)), series, 1).mean[0]
-        for m in ("mse", "mae")
+        m: ahead(tree.fit(series, FitContext(metric=m)), series, 1).mean[0] for m in ("mse", "mae")
     }
     assert found == pytest.approx({"mse": np.exp(0.5), "mae": 1}, rel=0.1)
 

@@ -17,7 +17,7 @@ from armabench.analysis.ranking import pivot_table
 from armabench.api.report import report_run
 from armabench.cli.main import app
 from tests.fixtures.running import resume, run, without_workers
-from tests.helpers import dataset, seasonal
+from tests.helpers import arma, dataset, seasonal
 from tests.store.test_format import execute
 
 AIRLINE = {"type": "dataset", "name": "airpassengers"}
@@ -125,19 +125,14 @@ def monthly(values, start="2015-01-01", **columns):
     )
 
 
-@pytest.mark.parametrize(
-    ("model", "words"),
-    [
-        ("theta", "is the expected value"),
-        ("{type: theta, transform: log}", "is the median"),
-        ("{type: chronos, model: amazon/chronos-bolt-tiny}", "is the median"),
-        ("{type: ensemble, members: [theta, {type: ets, transform: log}]}", "is a blend"),
-    ],
-)
-def test_a_median_is_called_a_median(tmp_path, model, words):
-    page = text_of(forecast_to(tmp_path / "x.html", monthly(seasonal(48)), "--model", model))
-    assert words in page
-    assert ("is expected" in page) == (model == "theta")
+@pytest.mark.parametrize("transform", ["null", "log"])
+def test_a_page_gives_the_mean_as_expected_and_a_median_that_differs_by_its_name(
+    tmp_path, transform
+):
+    y, model = 100 * np.exp(arma(400)[0]), f"{{type: mean, transform: {transform}}}"
+    page = text_of(forecast_to(tmp_path / "x.html", monthly(y), "--model", model))
+    assert float(re.search(r"(\d+) is expected", page)[1]) == pytest.approx(y.mean(), rel=0.1)
+    assert ("The median is" in page) == (transform == "log")
 
 
 def test_each_caveat_stands_on_the_series_that_it_is_true_of(tmp_path):

@@ -160,13 +160,12 @@ class Combination(Fitted):
         speaking = combinations_in(self) if self.rule.forgiving else [self]
         notes = [note for node in speaking for note in (*node.notes, *node.failures.values())]
         notes += [] if self.rule.forgiving else [note for s in summaries for note in s.notes]
-        warm_ups, points = [s.warm_up for s in summaries], {s.point for s in summaries}
+        warm_ups = [summary.warm_up for summary in summaries]
         return FitSummary(
             f"{self.rule.combine} of {', '.join(member.name for member in self.used)}",
             notes=list(dict.fromkeys(notes)),
             warm_up=None if None in warm_ups else max(filter(None, warm_ups), default=0),
             tables=lambda: {"members": self.rows()},
-            point=points.pop() if len(points) == 1 else "blend",
             checked=all(summary.checked for summary in summaries),
         )
 

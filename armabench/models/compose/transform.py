@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -18,6 +19,13 @@ from armabench.core.tree import Traits
 from armabench.models.compose.wrapper import Adjusted, Restore, Wrapper
 
 LARGEST_LOG = 300.0
+
+
+@functools.cache
+def _quadrature() -> tuple[Array, Array]:
+    """Return the Gauss-Hermite points and weights for a mean over the standard normal."""
+    scores, weights = np.polynomial.hermite_e.hermegauss(9)
+    return scores, weights / weights.sum()
 
 
 @dataclass(frozen=True)
@@ -57,22 +65,25 @@ class _OnScale(Adjusted):
     def summarise(self) -> FitSummary:
         inner, scale = super().summarise(), self.scale.name
         loss = [{"scale": scale, **row} for row in inner.loss]
-        return dataclasses.replace(
-            inner, name=f"{inner.name} on {scale} scale".strip(), loss=loss, point="median"
-        )
+        return dataclasses.replace(inner, name=f"{inner.name} on {scale} scale".strip(), loss=loss)
 
     def adjust(self, series: Series, origins: Positions, horizon: int) -> tuple[Series, Restore]:
         return self.scale.into(series), self._restore
 
     def _restore(self, found: Distribution) -> Distribution:
-        return Mapped(self.scale.back(found.mean), found, self.scale.back)
+        """Average the outcomes in the data's units, as if they were normal on our scale."""
+        scores, weights = _quadrature()
+        outcomes = found.mean[..., None] + np.nan_to_num(found.deviation())[..., None] * scores
+        return Mapped(self.scale.back(outcomes) @ weights, found, self.scale.back)
 
 
 @dataclass(frozen=True)
 class Transformed(Wrapper):
-    """Forecasts return to the data's units as medians, without a bias correction."""
+    """Fits on the log or Box-Cox scale, and returns the distribution to the data's units."""
 
     transform: str
+
+    revision = 2
 
     @property
     def description(self) -> str:

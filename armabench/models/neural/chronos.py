@@ -130,8 +130,8 @@ class _Pretrained(Fitted):
         return [model._as_forecast([grid]) for grid in model.quantiles(requests, horizon)]
 
     def _as_forecast(self, grids: Sequence[Array]) -> Forecast:
-        chances, grid = list(self.options.pipeline().quantiles), np.stack(grids, axis=1)
-        return Forecast.of(Quantiles(grid[chances.index(0.5)], np.array(chances), grid, False))
+        chances, grid = np.array(self.options.pipeline().quantiles), np.stack(grids, axis=1)
+        return Forecast.of(Quantiles.of(chances, grid, extrapolates=False))
 
 
 @dataclass(frozen=True)
@@ -149,7 +149,7 @@ class _ZeroShot(Forecaster):
         notes = ["it reads no regressors"] if expected and not reads else []
         columns = [name for name in given if reads and varies(given[name][: len(history)])]
         name = f"{Path(options.model).name} at {(options.weights or 'main')[:12]}"
-        return _Pretrained(options, columns, FitSummary(name, notes=notes, point="median"))
+        return _Pretrained(options, columns, FitSummary(name, notes=notes))
 
 
 class Chronos(Composite):
@@ -165,7 +165,7 @@ class Chronos(Composite):
 
     role = Role.PRETRAINED
     cost = 1
-    revision = 2
+    revision = 3
 
     def traits(self) -> Traits:
         # Only a loaded model can tell, and `check` loads none. A fit says so if this was wrong.
