@@ -1,4 +1,4 @@
-"""Forecasting experiments: `run`, `load`, `forecast`, `diagnose`, `score`, `FastArima`."""
+"""Forecasting experiments: `run`, `load`, `forecast`, `fit`, `diagnose`, `score`, `FastArima`."""
 
 import importlib
 from typing import TYPE_CHECKING
@@ -8,6 +8,7 @@ from armabench.core.version import __version__ as __version__
 if TYPE_CHECKING:
     from armabench.api.diagnose import diagnose
     from armabench.api.estimator import FastArima
+    from armabench.api.fit import fit
     from armabench.api.forecast import forecast
     from armabench.api.load import load
     from armabench.api.run import resume, run
@@ -26,6 +27,7 @@ _HOMES = {
     "Series": "core.series",
     "SkipTask": "core.errors",
     "diagnose": "api.diagnose",
+    "fit": "api.fit",
     "forecast": "api.forecast",
     "load": "api.load",
     "resume": "api.run",
@@ -34,7 +36,7 @@ _HOMES = {
 }
 __all__ = [
     "FastArima", "FitContext", "FitSummary", "Forecast", "InputError", "Series", "SkipTask",
-    "diagnose", "forecast", "load", "resume", "run", "score",
+    "diagnose", "fit", "forecast", "load", "resume", "run", "score",
 ]  # fmt: skip
 
 

@@ -35,19 +35,21 @@ if TYPE_CHECKING:
 DEFAULT_MODEL, MOST_LINES = "auto", 10
 
 
-def _from_data(
+def request_from_data(
+    command: str,
     source: Given,
     model: ModelChoice | None,
     future: "Given | None",
     options: Mapping[str, object],
     observer: Observer,
 ) -> tuple[Request, list[Path]]:
+    """Read the data and check the model. Return that with the files that the model names."""
     if isinstance(source, Path) and source.suffix.lower() in (".yaml", ".yml"):
         raise InputError(
             f"{source} is a config; give a data file, or run it and give its run folder"
         )
     block = model_block(model or DEFAULT_MODEL)
-    data, loaded = read_data("forecast", source, options, future)
+    data, loaded = read_data(command, source, options, future)
     observer.note(loaded.description())
     request = Request(
         loaded,
@@ -116,7 +118,9 @@ def forecast_source(
                 "data: this names another file for a run, and the source is no run; leave it out"
             )
         else:
-            request, inputs = _from_data(source, model, future, options, observer)
+            request, inputs = request_from_data(
+                "forecast", source, model, future, options, observer
+            )
         named = [
             path for path in (source, future, data) if isinstance(path, Path) and not _is_run(path)
         ]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeAlias
 
+import numpy as np
 from pydantic import Field
 
 from armabench.config.blocks import Block, ModelBlock, check_block, require_options
@@ -33,13 +34,22 @@ def as_list(texts: Iterable[str]) -> list[str]:
 
 
 def path_or_frame(source: object) -> Given:
+    """Take a path as it is, and any table or array of values as pandas holds it."""
     if is_frame(source):
         return source
-    if not isinstance(source, str | os.PathLike):
-        kind = type(source)
-        name = f"{kind.__module__.partition('.')[0]}.{kind.__name__}".removeprefix("builtins.")
-        raise InputError(f"give a file's path, or a pandas DataFrame or Series, not a {name}")
-    return Path(source)
+    if isinstance(source, str | os.PathLike):
+        return Path(source)
+    if isinstance(source, list | tuple) or hasattr(source, "__array__"):
+        import pandas as pd
+
+        if (
+            values := np.asarray(source, dtype=object if isinstance(source, list | tuple) else None)
+        ).ndim != 1:
+            raise InputError(f"an array must be one series, and this has the shape {values.shape}")
+        return pd.Series(values).infer_objects()
+    kind = type(source)
+    name = f"{kind.__module__.partition('.')[0]}.{kind.__name__}".removeprefix("builtins.")
+    raise InputError(f"give a file's path, a DataFrame, a Series or an array, not a {name}")
 
 
 def source_name(source: Given) -> str:

@@ -7,12 +7,12 @@ from armabench.store.folder import find_run
 from armabench.store.record import read_record
 
 if TYPE_CHECKING:
-    from armabench.analysis.results import Results
+    from armabench.api.results import Results
 
 
 def load(folder: str | os.PathLike[str]) -> "Results":
     """Open a run folder. Nothing in it is executed or changed."""
-    from armabench.analysis.results import Results
+    from armabench.api.results import Results
 
     with read_record(found := find_run(folder)):  # refuses a damaged or newer record now
         return Results(found)

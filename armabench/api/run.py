@@ -15,7 +15,7 @@ from armabench.store.folder import find_run, new_folder
 from armabench.store.record import read_record
 
 if TYPE_CHECKING:
-    from armabench.analysis.results import Results
+    from armabench.api.results import Results
     from armabench.config.experiment import ConfigSource
 
 

@@ -69,6 +69,10 @@ class Fitted(ABC):
         """Whether a forecast is made beside data from after its origin, and so must be audited."""
         return any(child.in_one_pass for child in self.children) or not self.children
 
+    def parts(self) -> Mapping[str, object]:
+        """Return, as "module" or "estimator", what this node holds for a user to look into."""
+        return {}
+
     def summarise(self) -> FitSummary:
         """Describe the fit, with the notes of everything that it is made of."""
         return self.summary

@@ -1,9 +1,11 @@
 """Fingerprints and seeds, derived from what a thing is and never from when it runs."""
 
+import contextlib
 import hashlib
 import json
 import random
 import sys
+from collections.abc import Iterator
 
 
 def canonical(value: object) -> str:
@@ -15,15 +17,32 @@ def fingerprint(content: bytes) -> str:
 
 
 def derive_seed(*parts: object) -> int:
-    """A 32-bit seed, the widest that every library here accepts."""
+    """Return a 32-bit seed, the widest that every library here accepts."""
     return int(fingerprint(repr(parts).encode())[:8], 16)
 
 
 def seed_global_generators(seed: int) -> None:
-    """For plug-ins that draw from these, in place of the seed or generator that they are given."""
+    """Seed Python, NumPy and torch, for plug-ins that ignore the seed that they are given."""
     import numpy as np
 
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002
     if torch := sys.modules.get("torch"):
         torch.manual_seed(seed)
+
+
+@contextlib.contextmanager
+def keeping_global_generators() -> Iterator[None]:
+    """Put the global generators back afterwards, where they are the caller's and not a worker's."""
+    import numpy as np
+
+    torch = sys.modules.get("torch")
+    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    state = torch and torch.get_rng_state()
+    try:
+        yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)  # noqa: NPY002
+        if torch:
+            torch.set_rng_state(state)

@@ -1,6 +1,7 @@
 """A user's fitted model or process, behind the contract that built-in ones keep."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import Any, cast
 
 import numpy as np
@@ -60,6 +61,9 @@ class PluginFit(Fitted):
     @property
     def in_one_pass(self) -> bool:
         return hasattr(self.instance, "forecast_many")
+
+    def parts(self) -> Mapping[str, object]:
+        return {"estimator": self.instance}
 
     def _answer(
         self, method: Any, shape: tuple[int, ...], *arguments: object

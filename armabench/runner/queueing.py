@@ -47,7 +47,7 @@ class Queue:
         spec = job_spec(label, texts[model], texts[evaluation], texts[data], 0, metric)
         return spec._replace(realised_divisor=self._record.conventions.realised_divisor)
 
-    def _task(self, row: TaskRow) -> Task:
+    def task(self, row: TaskRow) -> Task:
         _, length, task = self._series(row.series)
         scheme = parsed_scheme(self._texts[row.evaluation])
         try:
@@ -70,16 +70,17 @@ class Queue:
             first.seed,
         )
 
-    def jobs(self, batches: Iterable[list[TaskRow]]) -> Iterator[Batch | Staged]:
-        for (data, *_), group in itertools.groupby(batches, self._kind):
-            yield from self._jobs_on(data, list(group))
-
-    def _jobs_on(self, data: int, batches: list[list[TaskRow]]) -> Iterator[Batch | Staged]:
-        first, ids = batches[0][0], self._real.get(data, range(1))
-        spec = self._spec(first.label, first.model, first.evaluation, data)._replace(
-            seed=first.seed
-        )
-        rows = self._record.tasks_like(first, ids) if spec.learns_across and ids[1:] else [first]
+    def shared_by(self, row: TaskRow) -> tuple[JobSpec, Panel]:
+        """Return what a task shares with the others of its model on its data block."""
+        data = self._kind([row])[0]
+        spec = self._spec(row.label, row.model, row.evaluation, data)._replace(seed=row.seed)
+        ids = self._real.get(data, range(1))
+        rows = self._record.tasks_like(row, ids) if spec.learns_across and ids[1:] else [row]
         shared_cut = data in self._real and self._sources[str(data)]["shared_cut"]
-        panel = Panel(len(ids), lambda index: self._task(rows[index]), shared_cut)
-        return schedule(spec, (list(map(self._task, batch)) for batch in batches), panel)
+        return spec, Panel(len(ids), lambda index: self.task(rows[index]), shared_cut)
+
+    def jobs(self, batches: Iterable[list[TaskRow]]) -> Iterator[Batch | Staged]:
+        for _, group in itertools.groupby(batches, self._kind):
+            alike = list(group)
+            spec, panel = self.shared_by(alike[0][0])
+            yield from schedule(spec, (list(map(self.task, rows)) for rows in alike), panel)

@@ -176,7 +176,7 @@ def test_a_scripts_class_reaches_the_workers_without_a_main_guard(write, tmp_pat
 @pytest.mark.parametrize(
     ("attempt", "message"),
     [
-        (lambda: armabench.forecast([1, 2, 3], 1), "not a list"),
+        (lambda: armabench.forecast({1, 2, 3}, 1), "not a set"),
         (lambda: armabench.forecast(shop(), 0, **KEYS), "horizon must be at least 1"),
         (lambda: armabench.forecast(shop(), 1, valeu="units"), "Did you mean value"),
         (lambda: armabench.forecast(shop(), 1, levels=[95, 95.0000001]), "must differ"),

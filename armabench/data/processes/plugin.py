@@ -1,7 +1,6 @@
 """The user's own process."""
 
 import pickle
-import random
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,7 +10,7 @@ from pydantic import ConfigDict
 from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import ContractError
 from armabench.core.plugins import Plugin
-from armabench.core.seeds import seed_global_generators
+from armabench.core.seeds import keeping_global_generators, seed_global_generators
 from armabench.core.series import Series
 from armabench.core.tree import Forecaster
 from armabench.data.processes.base import Draw, Simulated
@@ -47,17 +46,12 @@ class PluginProcess(Simulated):
         return bool(getattr(self.instance(), "integrated", False))
 
     def prepared(self, seed: int) -> bytes | None:
-        """One instance for all of a replicate's tasks, since a constructor may draw parameters."""
+        """Make one instance for all of a replicate's tasks: a constructor may draw parameters."""
         import cloudpickle
 
-        python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
-        try:
-            random.seed(seed)
-            np.random.seed(seed)  # noqa: NPY002
+        with keeping_global_generators():
+            seed_global_generators(seed)
             instance = self.instance()
-        finally:  # these are the caller's own generators
-            random.setstate(python)
-            np.random.set_state(numpy)  # noqa: NPY002
         try:
             return bytes(cloudpickle.dumps(instance))
         except (TypeError, pickle.PicklingError):

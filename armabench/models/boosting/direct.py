@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -119,6 +119,9 @@ class _Learnt(Fitted):
     reach: tuple[float, float]  # the lowest and highest target
     errors: _Errors
     summary: FitSummary
+
+    def parts(self) -> Mapping[str, object]:
+        return {"estimator": self.estimator}
 
     def _rows(self, series: Series, origins: Positions, horizon: int) -> Rows:
         steps = np.tile(np.arange(horizon), len(origins))

@@ -82,13 +82,13 @@ class FromRidge:
     """Trees are poor at sums of smooth effects, so they start from a ridge's forecast."""
 
     def __init__(self, ridge: StepRidge, trees: Estimator) -> None:
-        self._ridge, self._trees = ridge, trees
+        self.ridge, self.trees = ridge, trees
 
     def fit(self, table: Array, targets: Array) -> Self:
-        linear = self._ridge.fit(table, targets).predict(table)
-        self._trees.fit(np.column_stack([table, linear]), targets - RIDGE_SHARE * linear)
+        linear = self.ridge.fit(table, targets).predict(table)
+        self.trees.fit(np.column_stack([table, linear]), targets - RIDGE_SHARE * linear)
         return self
 
     def predict(self, table: Array) -> Array:
-        linear = self._ridge.predict(table)
-        return RIDGE_SHARE * linear + self._trees.predict(np.column_stack([table, linear]))
+        linear = self.ridge.predict(table)
+        return RIDGE_SHARE * linear + self.trees.predict(np.column_stack([table, linear]))

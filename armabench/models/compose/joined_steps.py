@@ -6,6 +6,7 @@ backtest. That backtest is run only once somebody asks for paths.
 
 import dataclasses
 import math
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from armabench.core.contract import FitContext, Fitted
 from armabench.core.dependence import implied_by_widths, like_past_errors
 from armabench.core.distributions import Distribution, Marginals
 from armabench.core.errors import SkipTask
+from armabench.core.seeds import keeping_global_generators
 from armabench.core.series import Array, Positions, Series
 from armabench.core.tree import Forecaster
 from armabench.models.compose.inner_backtest import inner_backtest
@@ -35,7 +37,8 @@ class _Joined(Adjusted):
         step = max(math.ceil(held_out / MOST_ORIGINS), 1)
         context = dataclasses.replace(self.context, horizon=horizon, step=1)
         try:
-            trial = inner_backtest(self.forecaster, self.history, held_out, context, step)
+            with keeping_global_generators(), warnings.catch_warnings(action="ignore"):
+                trial = inner_backtest(self.forecaster, self.history, held_out, context, step)
         except SkipTask:  # too short, so the forecast's widths are all that there is to go by
             return np.zeros((0, horizon)), 1.0
         return trial.error, max(horizon / step, 1.0)

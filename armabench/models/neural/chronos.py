@@ -4,7 +4,7 @@ import functools
 import importlib.util
 import inspect
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Self
@@ -71,6 +71,9 @@ class _Pretrained(Fitted):
     options: "Chronos"
     columns: list[str]
     summary: FitSummary
+
+    def parts(self) -> Mapping[str, object]:
+        return {"module": self.options.pipeline().inner_model}
 
     def _request(self, series: Series, origin: int, horizon: int) -> _Request:
         last = int(np.flatnonzero(~np.isnan(series.values[:origin]))[-1])

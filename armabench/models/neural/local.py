@@ -1,6 +1,7 @@
 """A network for one series: fitting it, and forecasting along sampled paths."""
 
 import functools
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,7 +21,13 @@ from armabench.models.compose.gaps import up_to_last_value
 from armabench.models.neural.bodies import name_of
 from armabench.models.neural.devices import device_of
 from armabench.models.neural.differencing import Differencing
-from armabench.models.neural.one_step import PREDICTION_CELLS, OneStep, next_values, one_step
+from armabench.models.neural.one_step import (
+    PREDICTION_CELLS,
+    OneStep,
+    Windowed,
+    next_values,
+    one_step,
+)
 from armabench.models.neural.options import BuiltIn, Neural
 from armabench.models.neural.training import train
 
@@ -67,6 +74,10 @@ class FittedNetwork(Fitted):
         self.paths, self.differencing, self._history = paths, differencing, history
         self._errors = functools.cache(self._sampled_errors)
         self._count = self._paths_needed(horizon)
+
+    def parts(self) -> Mapping[str, object]:
+        network = self.paths.network
+        return {"module": network.body if isinstance(network, Windowed) else network}
 
     def _inputs(self, series: Series, ahead: int) -> Tensor:
         table = self.differencing.inputs(series, ahead)[0]

@@ -1,7 +1,7 @@
 """One network across all series, which gives every step and quantile at once."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -144,6 +144,9 @@ class _Pooled(Fitted):
     network: _Network
     windows: Windows
     summary: FitSummary
+
+    def parts(self) -> Mapping[str, object]:
+        return {"module": self.network}
 
     @torch.no_grad()
     def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:

@@ -1,10 +1,10 @@
 """A run, as Python users hold it."""
 
 import html
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import pandas as pd
 
@@ -16,6 +16,9 @@ from armabench.analysis.tables import Tables
 from armabench.core.formats import html_table, plain
 from armabench.store.reader import open_reader
 from armabench.store.record import read_record
+
+if TYPE_CHECKING:
+    from armabench.api.fitted import FittedModel
 
 Found = TypeVar("Found")
 MOST_ROWS = 60
@@ -62,6 +65,32 @@ class Results:
         return self._read(
             lambda tables: pd.concat(forecast_frames(tables.reader), ignore_index=True)
         )
+
+    def fitted(
+        self,
+        model: str,
+        replicate: int = 0,
+        *,
+        series: object = None,
+        cell: Mapping[str, object] | None = None,
+    ) -> "FittedModel":
+        """Fit one of the run's models again, as its first fit was. This runs a plug-in's code.
+
+        Args:
+            model: its label.
+            replicate: counted from 0.
+            series: a series' name, if the run has several.
+            cell: in a sweep, as many of the swept keys and their values as tell one cell.
+
+        Example:
+            >>> config = {"data": {"type": "ar", "phi": 0.6, "T": 5000}, "models": ["fast_arima"]}
+            >>> fitted = armabench.run(config).fitted("fast_arima")
+            >>> round(float(fitted.coefficients["ar1"]), 1)
+            0.6
+        """
+        from armabench.api.refit import fitted_from_run
+
+        return fitted_from_run(self.folder, model, replicate, series, cell or {})
 
     @cached_property
     def _digest(self) -> Digest:

@@ -1,0 +1,133 @@
+"""A fitted model in the user's hands: to look into, and to forecast with."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from armabench.api.inputs import scheme_for
+from armabench.core.contract import FitSummary, Fitted
+from armabench.core.derived import Selected
+from armabench.core.errors import InputError, SkipTask
+from armabench.core.forecast import USUAL_LEVELS, Forecast
+from armabench.evaluation.backtest import Fit
+from armabench.models.compose.combine import combinations_in
+from armabench.runner.blocks import loaded_model
+from armabench.runner.future import Future
+from armabench.runner.in_process import forecast_here
+from armabench.runner.jobs import JobSpec, Task
+
+
+class FitView:
+    """What a fitted model, or one member of it, has learnt."""
+
+    def __init__(self, fitted: Fitted) -> None:
+        self._fitted = fitted
+
+    @property
+    def summary(self) -> FitSummary:
+        """Its `name`, `notes`, `loglik` and `aicc`, and a network's `loss` curve."""
+        return self._fitted.summarise()
+
+    def _column(self, name: str) -> pd.Series:
+        rows = self.summary.tables().get("coefficients", [])
+        return pd.Series({row["term"]: row[name] for row in rows}, dtype=float)
+
+    @property
+    def coefficients(self) -> pd.Series:
+        """The estimates by term, with the noise's `sigma`. Empty for a model that has none."""
+        return self._column("value")
+
+    @property
+    def standard_errors(self) -> pd.Series:
+        """Those of `coefficients`; NaN where the model gives none."""
+        return self._column("error")
+
+    @property
+    def members(self) -> dict[str, "FitView"]:
+        """The models that `auto` or an ensemble combines, by name, at any depth."""
+        found: dict[str, FitView] = {}
+        for combination in combinations_in(self._fitted):
+            for member in combination.used:
+                if not combinations_in(member.fitted):
+                    taken = member.name in found
+                    found[f"{member.name} {len(found) + 1}" if taken else member.name] = FitView(
+                        member.fitted
+                    )
+        return found
+
+    def _part(self, name: str) -> Any:
+        held = [node.parts()[name] for node in self._fitted.walk() if name in node.parts()]
+        if len(held) != 1:
+            cure = "; choose among its members" if held else ""
+            raise AttributeError(f"{self!r} has {len(held) or 'no'} {name}s{cure}")
+        return held[0]
+
+    @property
+    def module(self) -> Any:
+        """A network's torch module, with the weights that forecast."""
+        return self._part("module")
+
+    @property
+    def estimator(self) -> Any:
+        """The regressor of `boosting`, or the object that a plug-in's `fit` returned."""
+        return self._part("estimator")
+
+    def __repr__(self) -> str:
+        return f"<fitted {self.summary.name or 'model'}>"
+
+
+class FittedModel(FitView):
+    """A model fitted to one series, as `armabench.fit` and `Results.fitted` return it."""
+
+    def __init__(
+        self,
+        spec: JobSpec,
+        horizon: int,
+        fit_for: Callable[[int], Fit],
+        task_for: Callable[[int], tuple[Task, Future]],
+    ) -> None:
+        self._spec, self._fit_for, self._task_for = spec, fit_for, task_for
+        self._refit(horizon)
+
+    def _refit(self, horizon: int) -> None:
+        try:
+            self._fit, self._horizon = self._fit_for(horizon), horizon
+        except SkipTask as reason:
+            raise InputError(f"{self._spec.label} cannot be fitted: {reason}") from None
+        super().__init__(self._fit.fitted)
+
+    def forecast(self, horizon: int, levels: float | Sequence[float] = USUAL_LEVELS) -> Forecast:
+        """Forecast past the end of the values that the model was fitted on.
+
+        Args:
+            horizon: how many steps. A model that is trained for a set horizon, as `auto` and
+                `boosting` are, is first fitted again if this is a longer one.
+            levels: the intervals that the result's `lower` and `upper` hold, in percent.
+
+        Example:
+            >>> ahead = armabench.fit([3, 5, 7, 9, 11], model="drift").forecast(2)
+            >>> ahead.mean.tolist(), ahead.sample(100, rng=0).shape
+            ([13.0, 15.0], (100, 2))
+        """
+        scheme = scheme_for(horizon, levels)
+        task, future = self._task_for(scheme.horizon)
+        if task.horizon > self._horizon and loaded_model(self._spec.model)[1].fits_horizon:
+            self._refit(task.horizon)
+        found = forecast_here(self._spec, task, self._fit).distribution
+        return Forecast.of(
+            Selected.of(found, np.array([0]), future.steps), scheme.levels, flat=True
+        )
+
+    def times(self, horizon: int) -> pd.Index:
+        """Return the dates of the steps that `forecast` gives, or their positions without dates.
+
+        Args:
+            horizon: how many steps.
+
+        Example:
+            >>> armabench.fit([3, 5, 7, 9, 11], model="naive").times(2).tolist()
+            [5, 6]
+        """
+        return pd.Index(self._task_for(scheme_for(horizon, None).horizon)[1].times)
