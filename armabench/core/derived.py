@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -13,10 +13,25 @@ from armabench.core.series import Array, Positions
 
 
 @dataclass(frozen=True, eq=False)
-class Mapped(Distribution):
+class _OfOne(Distribution):
+    inner: Distribution
+
+    def completed(self) -> Self:
+        return replace(self, inner=self.inner.completed())
+
+
+@dataclass(frozen=True, eq=False)
+class _OfSeveral(Distribution):
+    parts: Sequence[Distribution]
+
+    def completed(self) -> Self:
+        return replace(self, parts=[part.completed() for part in self.parts])
+
+
+@dataclass(frozen=True, eq=False)
+class Mapped(_OfOne):
     """Another distribution, passed through an increasing function."""
 
-    inner: Distribution
     function: Callable[[Array], Array]
 
     @classmethod
@@ -35,10 +50,9 @@ class Mapped(Distribution):
 
 
 @dataclass(frozen=True, eq=False)
-class Widened(Distribution):
+class Widened(_OfOne):
     """Another distribution, with an independent normal error that all steps of a path share."""
 
-    inner: Distribution
     doubt: Array  # that error's standard deviation
 
     def quantile(self, p: Array) -> Array:
@@ -52,16 +66,11 @@ class Widened(Distribution):
             return own
         return np.asarray(own * deviation / own.std(axis=0) + self.doubt * shared_draw(own, rng))
 
-    def sample(self, n: int, rng: np.random.Generator) -> Array:
-        paths = self.inner.sample(n, rng)
-        return paths + self.doubt * shared_draw(paths, rng)
-
 
 @dataclass(frozen=True, eq=False)
-class Blend(Distribution):
+class Blend(_OfSeveral):
     """Quantiles that lie as far from the mean as those of several parts do on average."""
 
-    parts: Sequence[Distribution]
     weights: Array
 
     def quantile(self, p: Array) -> Array:
@@ -79,10 +88,8 @@ class Blend(Distribution):
 
 
 @dataclass(frozen=True, eq=False)
-class Stacked(Distribution):
+class Stacked(_OfSeveral):
     """The origins of several distributions, one after another."""
-
-    parts: Sequence[Distribution]
 
     @classmethod
     def of(cls, parts: Sequence[Distribution]) -> Distribution:
@@ -99,10 +106,9 @@ class Stacked(Distribution):
 
 
 @dataclass(frozen=True, eq=False)
-class Selected(Distribution):
+class Selected(_OfOne):
     """Some origins and steps of another distribution."""
 
-    inner: Distribution
     rows: Positions  # these two broadcast to (origins, horizon)
     steps: Positions
 

@@ -43,6 +43,10 @@ class Distribution(ABC):
     def dependence(self, n: int, rng: np.random.Generator) -> Array:
         """Draw n paths whose ranks at each step go together as the outcomes' do."""
 
+    def completed(self) -> "Distribution":
+        """Guess what is withheld from the rest, since a path needs every quantile."""
+        return self
+
     def sample(self, n: int, rng: np.random.Generator) -> Array:
         """Draw n whole paths, as (n, origins, horizon).
 
@@ -50,12 +54,12 @@ class Distribution(ABC):
         (Schefzik, Thorarinsdottir and Gneiting 2013).
         """
         size = max(n, FEWEST_RANKED)
-        table = self.quantile((np.arange(size) + rng.random(size)) / size)
+        table = self.completed().quantile((np.arange(size) + rng.random(size)) / size)
         return np.take_along_axis(table, ranks(self.dependence(size, rng))[:n], axis=0)
 
     def deviation(self) -> Array:
         """Return the standard deviation of a normal distribution with the same 80% interval."""
-        low, high = self.quantile(np.array([0.1, 0.9]))
+        low, high = self.completed().quantile(np.array([0.1, 0.9]))
         return np.asarray((high - low) / (2 * normal_score(80)))
 
 
@@ -180,17 +184,10 @@ class Quantiles(Marginals):
         low, high = self.grid[above - 1], self.grid[above]
         return np.asarray(low + share[:, None, None] * (high - low))
 
-    def _completed(self) -> Self:
-        """Guess what is withheld from the rest, since a path needs every quantile."""
+    def completed(self) -> Self:
         given = ~np.isnan(self.grid).any(axis=(1, 2)) | (self.chances == 0.5)
         grid = np.sort(self.grid[given], axis=0)
         return replace(self, chances=self.chances[given], grid=grid, extrapolates=True)
-
-    def sample(self, n: int, rng: np.random.Generator) -> Array:
-        return Distribution.sample(self._completed(), n, rng)
-
-    def deviation(self) -> Array:
-        return Distribution.deviation(self._completed())
 
 
 @dataclass(frozen=True, eq=False)
