@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from armabench import kernels
 from armabench.config.blocks import require_options
+from armabench.config.python_objects import is_frame
 from armabench.core import limits
 from armabench.core.contract import Fitted
 from armabench.core.errors import InputError, listing
@@ -67,6 +68,9 @@ def _regressors(X: Table | None, rows: int, names: Sequence[str] | None = None) 
                 f"the model has regressors, so give X with {listing(names)} for these steps"
             )
         return {}
+    from armabench.data.tables.frames import as_pandas
+
+    X = as_pandas(X) if is_frame(X) else X
     frame = pd.DataFrame(X)
     is_named = isinstance(X, pd.DataFrame) or getattr(X, "name", None) is not None
     titles = (

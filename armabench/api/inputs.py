@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Protocol, TypeAlias
 
 import numpy as np
 from pydantic import Field
@@ -23,8 +23,15 @@ from armabench.models import MODELS, ORACLE
 if TYPE_CHECKING:
     import pandas as pd
 
+
+class ArrowStream(Protocol):
+    """A table or column of polars, Arrow or the like."""
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+
 PathLike = str | os.PathLike[str]
-Data: TypeAlias = "PathLike | pd.DataFrame | pd.Series"
+Data: TypeAlias = "PathLike | pd.DataFrame | pd.Series | ArrowStream"
 Given: TypeAlias = "Path | pd.DataFrame | pd.Series"
 ModelChoice = str | type | Mapping[str, object]
 
@@ -36,7 +43,9 @@ def as_list(texts: Iterable[str]) -> list[str]:
 def path_or_frame(source: object) -> Given:
     """Take a path as it is, and any table or array of values as pandas holds it."""
     if is_frame(source):
-        return source
+        from armabench.data.tables.frames import as_pandas
+
+        return as_pandas(source)
     if isinstance(source, str | os.PathLike):
         return Path(source)
     if isinstance(source, list | tuple) or hasattr(source, "__array__"):
@@ -47,9 +56,9 @@ def path_or_frame(source: object) -> Given:
         ).ndim != 1:
             raise InputError(f"an array must be one series, and this has the shape {values.shape}")
         return pd.Series(values).infer_objects()
-    kind = type(source)
+    kind, cure = type(source), "; call its collect() first" if hasattr(source, "collect") else ""
     name = f"{kind.__module__.partition('.')[0]}.{kind.__name__}".removeprefix("builtins.")
-    raise InputError(f"give a file's path, a DataFrame, a Series or an array, not a {name}")
+    raise InputError(f"give a file's path, a DataFrame, a Series or an array, not a {name}{cure}")
 
 
 def source_name(source: Given) -> str:

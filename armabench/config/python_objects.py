@@ -4,7 +4,7 @@ import dataclasses
 import inspect
 import sys
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING
 
 from armabench.core import limits
 from armabench.core.errors import InputError
@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def is_frame(value: object) -> "TypeGuard[pd.DataFrame | pd.Series]":
-    pandas = sys.modules.get("pandas")  # whoever has a frame has imported it
-    return pandas is not None and isinstance(value, pandas.DataFrame | pandas.Series)
+def is_frame(value: object) -> bool:
+    """Tell whether it is a table or a column: of pandas, polars, or any that speaks Arrow."""
+    pandas = sys.modules.get("pandas")  # whoever has such a frame has imported it
+    is_pandas = pandas is not None and isinstance(value, pandas.DataFrame | pandas.Series)
+    return is_pandas or (hasattr(value, "__arrow_c_stream__") and not inspect.isclass(value))
 
 
 @dataclasses.dataclass
@@ -26,14 +28,15 @@ class Plain:
 
     frames: "dict[str, pd.DataFrame | pd.Series]" = dataclasses.field(default_factory=dict)
     classes: dict[str, type] = dataclasses.field(default_factory=dict)
+    _tokens: dict[int, str] = dataclasses.field(default_factory=dict)  # by a frame's identity
 
-    def _token(self, frame: "pd.DataFrame | pd.Series") -> str:
-        token = next(
-            (t for t, known in self.frames.items() if known is frame),
-            f"{FRAME}{len(self.frames) + 1}>",
-        )
-        self.frames[token] = frame
-        return token
+    def _token(self, frame: object) -> str:
+        from armabench.data.tables.frames import as_pandas
+
+        if id(frame) not in self._tokens:
+            token = self._tokens[id(frame)] = f"{FRAME}{len(self.frames) + 1}>"
+            self.frames[token] = as_pandas(frame)
+        return self._tokens[id(frame)]
 
     def _labelled(self, models: Sequence[object]) -> dict[str, object]:
         labelled = {

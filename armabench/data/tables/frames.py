@@ -1,6 +1,7 @@
 """A DataFrame or Series as a table. Its numbers and dates stay what they are."""
 
 import datetime
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,23 @@ from armabench.data.tables.kinds import (
 )
 from armabench.data.tables.table import SAMPLE_ROWS, Table
 from armabench.data.tables.wide import times_across
+
+
+def as_pandas(table: Any) -> pd.DataFrame | pd.Series:
+    """Return a table or column as pandas holds it. Others come through Arrow's stream interface."""
+    if isinstance(table, pd.DataFrame | pd.Series):
+        return table
+    import pyarrow as pa
+
+    def kept(kind: pa.DataType) -> pd.ArrowDtype | None:
+        """Keep days as days, so that a forecast's come back as days too."""
+        return pd.ArrowDtype(kind) if pa.types.is_date(kind) else None
+
+    rows = pa.chunked_array(table)
+    if pa.types.is_struct(rows.type):
+        whole = table if isinstance(table, pa.Table) else pa.Table.from_struct_array(rows)
+        return whole.to_pandas(types_mapper=kept)
+    return rows.to_pandas(types_mapper=kept).rename(getattr(table, "name", None) or None)
 
 
 def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
