@@ -41,7 +41,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
-    """Imports wait until a name is used, so that `armabench --help` loads no numerical library."""
+    """Import a public name at its first use, so that `--help` loads no numerical library."""
     if name not in _HOMES:
         raise AttributeError(f"module 'armabench' has no attribute {name!r}")
     globals()[name] = getattr(importlib.import_module(f"armabench.{_HOMES[name]}"), name)
@@ -49,5 +49,5 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
-    """So that a notebook can complete names that are not imported yet."""
+    """List the names that are not imported yet as well, so that a notebook can complete them."""
     return sorted({*globals(), *__all__})

@@ -30,7 +30,7 @@ class Change(NamedTuple):
         return f"{self.path[-1]} {' to '.join(self.values)}"
 
     def affects(self, model: str) -> bool:
-        """Whether it can move this model's score in a cell that the runs share."""
+        """Tell whether it can move this model's score in a cell that the runs share."""
         if self.path[0] == "models":
             return self.path[1] == model
         return self.path[0] not in ("sweep", "expect")
@@ -61,7 +61,10 @@ def _settings(reader: Reader) -> dict[Key, str]:
 
 
 def changes_between(readers: Sequence[Reader]) -> list[Change]:
-    """A model that some run lacks differs by its type alone."""
+    """List the settings in which the runs differ.
+
+    A model that some run lacks differs by its type alone.
+    """
     runs, changes = list(map(_settings, readers)), []
     # Another release has other options, and one that is unset says no more than its absence.
     unset = {ABSENT, "none", "false"} if len({run[VERSION] for run in runs}) > 1 else {ABSENT}

@@ -36,7 +36,10 @@ class _Own(NamedTuple):
 
 
 def overlap_of(cell: StoredCell, origins: int) -> int:
-    """A distance from the optimum moves with the series, so it is correlated even at one step."""
+    """Return how many origins' losses are correlated.
+
+    A distance from the optimum moves with the series, so it is correlated even at one step.
+    """
     return max(cell.scheme.overlap, min(origins // 40, 50) if cell.metric.simulated else 1)
 
 
@@ -110,7 +113,10 @@ def _rows(reader: Reader, index: int, models: dict[str, _Own]) -> Iterator[tuple
 
 
 def compare(reader: Reader, scored: pd.DataFrame, summary: pd.DataFrame) -> pd.DataFrame:
-    """`model_a` is the better of each pair, and a difference is a's loss minus b's."""
+    """Test each pair of models.
+
+    `model_a` is the better of each pair, and a difference is a's loss minus b's.
+    """
     finished = summary.loc[summary["n"] > 0, ["cell", "model", "mean_rank"]].reset_index(drop=True)
     places = scored[["cell", "model"]].merge(finished.reset_index(), how="left")["index"].to_numpy()
     order = np.lexsort((scored["series_id"].to_numpy(), places))

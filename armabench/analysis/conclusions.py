@@ -23,7 +23,7 @@ FALSE_ALARM = 1e-5  # the chance, in a whole run, of calling a true oracle beate
 
 
 def _by_cause(tables: Tables, statuses: tuple[str, ...]) -> list[Cause]:
-    """The commonest messages. Notes that differ only in their numbers have one cause."""
+    """Return the commonest messages. Notes that differ only in their numbers have one cause."""
     entries = tables.reader.entries.drop_duplicates(["task", "model"])
     entries = entries[entries["status"].isin(statuses) & (entries["message"] != "")]
     wording = entries["message"].astype("str")
@@ -74,7 +74,10 @@ def _broken_rules(tables: Tables) -> list[str]:
 
 
 def _beaten_oracles(tables: Tables) -> list[str]:
-    """No model's errors can be smaller than the optimum's, but by luck."""
+    """Name the models that beat the oracle.
+
+    No model's errors can be smaller than the optimum's, but by luck.
+    """
     scored = tables.scored
     floors = scored.loc[scored["model"] == ORACLE, ["cell", "series_id", "mse"]]
     rivals = scored.loc[scored["model"] != ORACLE, ["cell", "series_id", "model", "mse", ORACLE_Z]]
@@ -142,7 +145,7 @@ def _caveats(tables: Tables) -> list[str]:
 
 
 def _failed_models(ranked: pd.DataFrame) -> str:
-    """A verdict on the others would mislead without this."""
+    """Name the models that failed, since a verdict on the others alone would mislead."""
     tasks = ranked.groupby("model", sort=False)[["n", "failed", "skipped"]].sum()
     parts = [
         f"{model} failed"

@@ -94,7 +94,7 @@ class Diagnosis:
         return [table for table in tables if table.rows]
 
     def tables(self, lags: int = 12) -> list[TextTable]:
-        """The tests, and the first lags of each correlogram, starred where significant."""
+        """Return the tests, and the first lags of each correlogram, starred where significant."""
         columns = {
             f"{name}, {stage.name}": [
                 f"{v:.3f}{'*' if out else ' '}"
@@ -157,7 +157,7 @@ def _decompositions(y: Array, period: int, kind: str, notes: list[str]) -> list[
 
 
 def _cut_off(significant: Mask) -> int | None:
-    """The last significant lag before three quiet ones. None if the lags only fade."""
+    """Return the last significant lag before three quiet ones. None if the lags only fade."""
     for lag in range(min(len(significant) - 2, 6)):
         if not significant[lag : lag + 3].any():
             return lag
@@ -165,7 +165,7 @@ def _cut_off(significant: Mask) -> int | None:
 
 
 def _orders(found: Correlogram) -> tuple[list[int], int | None, list[str]]:
-    """The significant AR lags, the MA cut-off, and both in words."""
+    """Return the significant AR lags, the MA cut-off, and both in words."""
     partial = np.abs(found.pacf) > found.pacf_band
     lags, p = (np.flatnonzero(partial) + 1).tolist(), _cut_off(partial)
     q = _cut_off(np.abs(found.acf) > found.acf_band)
@@ -182,7 +182,10 @@ def _orders(found: Correlogram) -> tuple[list[int], int | None, list[str]]:
 
 
 def _seasonal_orders(y: Array, period: int) -> tuple[int, int] | None:
-    """P and Q, from the first two seasonal lags. Whichever function stops sooner names the term."""
+    """Return the seasonal P and Q, from the first two seasonal lags.
+
+    Whichever function stops sooner names the term.
+    """
     # A short autoregression is taken out first, as its slow decay would hide those lags.
     windows = np.lib.stride_tricks.sliding_window_view(y - y.mean(), min(period, 4))
     past, now = windows[:, :-1], windows[:, -1]
@@ -202,7 +205,7 @@ def _seasonal_orders(y: Array, period: int) -> tuple[int, int] | None:
 
 
 def _season_grows(y: Array, period: int) -> bool:
-    """Whether each cycle's spread clearly rises with its level, nearer in proportion than not."""
+    """Tell whether a cycle's spread clearly rises with its level, and about in proportion."""
     cycles = y[len(y) % period :].reshape(-1, period)
     if y.min() <= 0 or len(cycles) < 4:
         return False
@@ -217,7 +220,10 @@ def _season_grows(y: Array, period: int) -> bool:
 def diagnose_series(
     series: Series, decomposition: str = "auto", *, transformed: bool = False
 ) -> Diagnosis:
-    """Unless the series was `transformed`, a season that grows gets the orders of its logs."""
+    """Test a series and suggest orders for it.
+
+    Unless the series was `transformed`, a season that grows gets the orders of its logs.
+    """
     values, period = series.values, series.period
     gaps = int(np.isnan(values).sum())
     if len(values) - gaps < MIN_LENGTH:

@@ -46,7 +46,10 @@ class _Move(NamedTuple):
 
 
 def _cases(reader: Reader) -> pd.DataFrame:
-    """Every finished task. A cell is known by its settings, in whichever order they were swept."""
+    """Return every finished task.
+
+    A cell is known by its settings, in whichever order they were swept.
+    """
     where = np.array([canonical(cell.settings) for cell in reader.cells])
     return reader.entries.assign(where=where[reader.entries["cell"]])
 
@@ -68,7 +71,10 @@ class _Scores(NamedTuple):
 
 
 def _scores(shared: pd.DataFrame, side: str, metric: Metric, unit: str, power: int) -> _Scores:
-    """A pooled divisor is taken over the shared cases alone, or equal forecasts could differ."""
+    """Return one side's scores on the cases that two runs share.
+
+    A pooled divisor is taken over the shared cases alone, or equal forecasts could differ.
+    """
     divisor = ACTUAL_TOTAL if metric.of_total else metric.base_name
     values = (shared[metric.name + side] ** power).groupby(shared[unit]).mean().to_numpy()
     if divisor + side not in shared or shared[divisor + side].isna().all():
@@ -88,7 +94,7 @@ class _Scale(NamedTuple):
     relative: bool
 
     def terms(self, before: _Scores, after: _Scores, power: int) -> Array:
-        """Values whose mean is the move, and whose spread is its noise."""
+        """Return values whose mean is the move, and whose spread is its noise."""
         if self.relative:
             noise = after.deviations / after.mean - before.deviations / before.mean
             return np.asarray(math.log(after.mean / before.mean) + noise) / power
@@ -148,7 +154,7 @@ class _Pair:
         return diebold_mariano(terms, max(overlap_of(cell, len(terms)) for cell in (first, other)))
 
     def _move(self, model: str, cases: pd.DataFrame) -> _Move | None:
-        """`cases` are one model's in one cell."""
+        """Measure how far a model's score moved between two runs, from its `cases` in one cell."""
         if (known := cases["cell_x"].dropna()).empty:
             return None
         cell = self._readers[0].cells[int(known.iloc[0])]

@@ -62,7 +62,7 @@ def _stamp(folder: Path, revision: int, files: list[str]) -> Settings:
 
 
 def dump_digest(folder: Path, digest: Digest, revision: int, files: list[str]) -> Iterator[bytes]:
-    """A row at a time, as a large sweep's rows would double its memory as one string."""
+    """Yield the digest's JSON a row at a time, as one string would double a sweep's memory."""
     rest = {key: value for key, value in digest.items() if key != "summary"}
     yield json.dumps(rest | {"built": _stamp(folder, revision, files)})[:-1].encode()
     yield b', "summary": ['
@@ -72,7 +72,10 @@ def dump_digest(folder: Path, digest: Digest, revision: int, files: list[str]) -
 
 
 def fresh_digest(folder: Path, revision: int) -> Digest | None:
-    """None if the record has moved on, or any file built from it is gone or was edited."""
+    """Read the saved digest.
+
+    Return None if the record has moved on, or any file built from it is gone or was edited.
+    """
     try:
         digest = json.loads((folder / DIGEST).read_bytes())
         built = digest.pop("built")
@@ -82,7 +85,7 @@ def fresh_digest(folder: Path, revision: int) -> Digest | None:
 
 
 def files_built(folder: Path) -> list[str]:
-    """The files that the last report wrote, as far as its stamp can be read."""
+    """Return the files that the last report wrote, as far as its stamp can be read."""
     try:
         return list(map(str, json.loads((folder / DIGEST).read_bytes())["built"]["files"]))
     except (OSError, ValueError, KeyError, TypeError):
@@ -100,7 +103,7 @@ def cause_line(cause: Cause) -> str:
 
 
 def mismatches(digests: list[Digest]) -> list[str]:
-    """Why the numbers of these runs may not be set against each other."""
+    """List the reasons why the numbers of these runs may not be set against each other."""
     found = []
     if len({digest["data_fingerprint"] for digest in digests}) > 1:
         found.append(

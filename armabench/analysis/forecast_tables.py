@@ -40,7 +40,7 @@ def forecast_columns(forecast: Forecast, levels: Levels) -> dict[str, np.ndarray
 
 
 def long_frame(keys: pd.DataFrame, parts: Sequence[Columns]) -> pd.DataFrame:
-    """Each row of `keys` repeated beside its part's arrays."""
+    """Return each row of `keys` repeated beside its part's arrays."""
     rows = np.repeat(np.arange(len(parts)), [len(part["forecast"]) for part in parts])
     columns = {name: keys[name].array.take(rows) for name in keys}
     for name in parts[0]:
@@ -56,7 +56,7 @@ def long_frame(keys: pd.DataFrame, parts: Sequence[Columns]) -> pd.DataFrame:
 
 
 def as_given(times: pd.Series, time_type: str | None) -> pd.Series:
-    """With the type of the DataFrame column that they were read from."""
+    """Give times the type of the DataFrame column that they were read from."""
     if time_type is None or times.dtype.kind != "M":
         return times
     if time_type == "date":
@@ -71,7 +71,7 @@ def as_given(times: pd.Series, time_type: str | None) -> pd.Series:
 
 
 def id_columns(names: pd.Series, ids: pd.DataFrame) -> pd.DataFrame:
-    """`series`, which is the id itself where it is the only one; else beside each id column."""
+    """Return the `series` column, and beside it each id column where there are several."""
     if ids.shape[1] == 1 and (ids.iloc[:, 0].astype(str).to_numpy() == names.to_numpy()).all():
         return pd.DataFrame({"series": ids.iloc[:, 0].array})
     titles = {name: f"{name}_id" if name in OWN_NAMES else name for name in ids}
@@ -80,7 +80,7 @@ def id_columns(names: pd.Series, ids: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_ids(reader: Reader, frame: pd.DataFrame) -> pd.DataFrame:
-    """The frame with its id columns in place of `series_id`."""
+    """Return the frame with its id columns in place of `series_id`."""
     titles = {tuple(source["ids"]) for source in reader.about["sources"].values()}
     if (
         len(titles) != 1
@@ -100,7 +100,7 @@ def with_ids(reader: Reader, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def forecast_frames(reader: Reader) -> Iterator[pd.DataFrame]:
-    """In pieces, since a sweep's forecasts need not fit in memory."""
+    """Yield the stored forecasts in pieces, since a sweep's need not fit in memory."""
     ok = reader.entries[reader.entries["status"] == OK]
     keys = with_ids(
         reader, reader.with_settings(ok[["cell", "series", "series_id", "replicate", "model"]])

@@ -58,7 +58,7 @@ class Score:
 
 
 def _positions(series: Observed, times: pd.Series) -> np.ndarray:
-    """Where each forecast's time lies in the series; -1 if it is not there yet."""
+    """Return where each forecast's time lies in the series; -1 if it is not there yet."""
     own, zone = series.timeline.times, series.timeline.calendar.zone
     if own is None or (times.dtype.kind == "M") != series.timeline.calendar.dated:
         raise InputError("one file has dates and the other steps; give the data that was forecast")
@@ -81,7 +81,7 @@ def _table(rows: list[dict[str, object]], metrics: list[Metric]) -> pd.DataFrame
 
 
 def score_saved(saved: pd.DataFrame, actuals: Loaded) -> Score:
-    """`saved` has the columns that `forecast` writes."""
+    """Score saved forecasts, in the columns that `forecast` writes, against the actuals."""
     levels = [
         float(name[6:])
         for name in saved

@@ -9,7 +9,7 @@ COLUMNS = ["step", "train_loss", "validation_loss", "oracle_loss", "scale"]
 
 
 def loss_frame(reader: Reader) -> pd.DataFrame:
-    """Mean squared one-step errors, beside the oracle's on the same points.
+    """Return mean squared one-step errors, beside the oracle's on the same points.
 
     They are in the data's units unless `scale` names others, which the oracle does not share.
     """

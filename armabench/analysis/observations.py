@@ -25,7 +25,7 @@ def _spans(steps: list[int]) -> str:
 
 
 def _missed(coverage: Array, trials: Array, nominal: float) -> dict[str, Array]:
-    """Where a binomial test, at 5% over all the steps, finds too few hits or too many."""
+    """Return where a binomial test, at 5% over all the steps, finds too few hits or too many."""
     hits, misses, alpha = coverage * trials, (1 - coverage) * trials, 0.025 / len(coverage)
     far = np.abs(coverage - nominal) > TOLERATED
     return {
@@ -35,7 +35,10 @@ def _missed(coverage: Array, trials: Array, nominal: float) -> dict[str, Array]:
 
 
 def intervals_held(steps: pd.DataFrame, level: float, series: int, origins: int, gap: int) -> str:
-    """`steps` are one model's rows, and `gap` is the distance between origins."""
+    """Say whether one model's intervals held their level.
+
+    `steps` are one model's rows, and `gap` is the distance between origins.
+    """
     coverage, at = steps[f"coverage_{level:g}"].to_numpy(float), steps["step"].to_numpy()
     if np.isnan(coverage).all():
         return "none given"
@@ -60,7 +63,10 @@ def intervals_held(steps: pd.DataFrame, level: float, series: int, origins: int,
 
 
 def training_went(model: str, details: Details) -> str:
-    """A curve alone cannot show convergence, so only training itself can give that verdict."""
+    """Say how a network's training went.
+
+    A curve alone cannot show convergence, so only training itself can give that verdict.
+    """
     curve = details["loss"]
     last = int(curve[-1]["step"])
     if verdict := curve[-1].get("verdict"):

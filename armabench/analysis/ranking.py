@@ -18,7 +18,7 @@ _BESIDE = {
 
 
 def short_keys(keys: list[str]) -> list[str]:
-    """Each swept key by its last name, unless two would then look alike."""
+    """Return each swept key by its last name, unless two would then look alike."""
     names = [key.rpartition(".")[2] for key in keys]
     return [
         name if names.count(name) == 1 and name not in _OWN_TITLES else key
@@ -31,7 +31,9 @@ def _text(value: object) -> str:
 
 
 def ranked_table(digests: list[Digest], most: int | None = None) -> TextTable:
-    """The columns that matter for these runs; summary.csv has them all. `most` rows of each."""
+    """Return the `most` best rows of each run, in the columns that matter; summary.csv has them
+    all.
+    """
     rows, winners = list[Settings](), set[int]()
     for digest in digests:
         own = digest["summary"][:most]
@@ -80,7 +82,7 @@ def ranked_table(digests: list[Digest], most: int | None = None) -> TextTable:
 
 
 def pivot_table(digests: list[Digest]) -> TextTable:
-    """A row a cell and a column a model, with each cell's winner marked."""
+    """Return a row a cell and a column a model, with each cell's winner marked."""
     swept = list({key: None for digest in digests for key in digest["swept"]})
     models = list(
         {

@@ -59,7 +59,7 @@ def _around_trend(y: Array, width: int) -> Array:
 
 
 def _slots(n: int, period: float) -> Positions:
-    """Each point's place in its season. A year of hours goes by the day."""
+    """Return each point's place in its season. A year of hours goes by the day."""
     return (np.arange(n) % period / max(period / 366, 1)).astype(np.int64)
 
 
@@ -85,7 +85,7 @@ def find_seasons(series: Series) -> list[Season]:
 
 
 def _rest(values: Array, seasons: list[Season]) -> Array:
-    """Less the trend, and the seasons that were confirmed."""
+    """Return the values less their trend and the seasons that were confirmed."""
     for season in seasons:
         if season.confirmed:
             around = _around_trend(values, round(season.period))
@@ -94,8 +94,11 @@ def _rest(values: Array, seasons: list[Season]) -> Array:
 
 
 def _relation(name: str, lag: int, x: Array, y: Array, seasons: list[Season]) -> Relation | None:
-    """A broken line through x. Its pieces lose their trend and seasons as y does, or a
-    regressor that has some of its own would seem to explain nothing."""
+    """Fit y as a broken line through x.
+
+    Its pieces lose their trend and seasons as y does, or a regressor that has some of its own
+    would seem to explain nothing.
+    """
     seen = ~np.isnan(x + y)
     if not (varies(x[seen]) and varies(y[seen])):
         return None

@@ -33,7 +33,7 @@ def _rankings(reader: Reader) -> list[str]:
 
 
 def pools_squares(reader: Reader, cell: StoredCell) -> bool:
-    """Whether a root metric is the root of its replicates' mean square.
+    """Tell whether a root metric is the root of its replicates' mean square.
 
     The mean of their roots would fall short: from one error each, it is the MAE.
     """
@@ -52,7 +52,7 @@ def _raised(frame: pd.DataFrame, names: list[str], power: float, reader: Reader)
 
 
 def scored_entries(reader: Reader) -> pd.DataFrame:
-    """The tasks that succeeded, each with its `score` by its cell's metric.
+    """Return the tasks that succeeded, each with its `score` by its cell's metric.
 
     A share of the actuals' total is over the mean series' total, so that its mean is the whole's.
     Scores are set against each other, so theirs is one total for all of a cell's models. A score
@@ -77,7 +77,9 @@ def scored_entries(reader: Reader) -> pd.DataFrame:
 
 
 def _means(frame: pd.DataFrame, keys: list[str], metrics: Sequence[Metric]) -> pd.DataFrame:
-    """Empty where any case is undefined, since a mean of the rest could not be compared.
+    """Average each metric by group.
+
+    A mean is empty where any case is undefined, since a mean of the rest could not be compared.
 
     A scaled error is undefined for all models alike, on a constant series, and is needed to rank.
     """
@@ -90,7 +92,8 @@ def _means(frame: pd.DataFrame, keys: list[str], metrics: Sequence[Metric]) -> p
 
 
 def _interval(frame: pd.DataFrame, keys: list[str], metric: Metric, reader: Reader) -> pd.DataFrame:
-    """Across series where there are several; else the one series' own, if it has any.
+    """Return a metric's 95% interval: across series where there are several, else the one series'
+    own.
 
     Each simulated replicate is a series. Replicates of a real one differ by a seed alone, so
     they are averaged first.
@@ -120,7 +123,7 @@ def _interval(frame: pd.DataFrame, keys: list[str], metric: Metric, reader: Read
 
 
 def _averaged(frame: pd.DataFrame, keys: list[str], reader: Reader) -> pd.DataFrame:
-    """The mean of each metric in each group, with the intervals of those that get one."""
+    """Return the mean of each metric in each group, with the intervals of those that get one."""
     metrics = metric_table(reader.levels)
     roots = [m.name + end for m in metrics.values() if m.root for end in ("", "_low", "_high")]
     frame = _raised(frame, roots, 2, reader)
@@ -136,7 +139,10 @@ def _averaged(frame: pd.DataFrame, keys: list[str], reader: Reader) -> pd.DataFr
 
 
 def _places(table: pd.DataFrame, scored: pd.DataFrame) -> pd.Series:
-    """What orders the models. One that missed some cases is set against another on its own."""
+    """Return the key that orders the models.
+
+    One that missed some cases is set against another on its own cases.
+    """
     place, most = table["score"].copy(), table["n"].groupby("cell").transform("max")
     uneven = table.index[(table["n"] < most) & (table["n"] > 0)]
     cells = scored[scored["cell"].isin(uneven.get_level_values("cell"))].groupby("cell")
@@ -159,7 +165,7 @@ def _places(table: pd.DataFrame, scored: pd.DataFrame) -> pd.Series:
 
 
 def summarise(reader: Reader, scored: pd.DataFrame, oracle: str) -> pd.DataFrame:
-    """A row per cell and model, best first, with `cell`, `score` and `eligible` still in it."""
+    """Return a row per cell and model, best first, still with `cell`, `score` and `eligible`."""
     entries, groups = reader.entries, scored.groupby(GROUP)
     table = entries[GROUP].assign(
         failed=entries["status"] == FAILED, skipped=entries["status"] == SKIPPED
@@ -191,7 +197,7 @@ def summarise(reader: Reader, scored: pd.DataFrame, oracle: str) -> pd.DataFrame
 
 
 def by_step(reader: Reader, scored: pd.DataFrame) -> pd.DataFrame:
-    """A row per cell, model and step, by the summary's rules."""
+    """Return a row per cell, model and step, by the summary's rules."""
     metrics, keys = _metrics(reader), [*GROUP, "step"]
     names = [metric.name for metric in metrics] + [m.base_name for m in metrics if m.simulated]
     several = np.array([cell.scheme.horizon > 1 for cell in reader.cells])[scored["cell"]]

@@ -62,7 +62,7 @@ def _claim(cell: StoredCell, best: str, second: str, test: PairTest) -> str:
 
 
 def _test_size(horizon: int, step: int) -> int:
-    """The fewest test points whose origins allow a test."""
+    """Return the fewest test points whose origins allow a test."""
     return (max(MIN_ORIGINS, MIN_SPANS * math.ceil(horizon / step)) - 1) * step + horizon
 
 

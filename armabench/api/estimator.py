@@ -61,7 +61,7 @@ def _numbers(y: Values, name: str = "the series") -> Array:
 
 
 def _regressors(X: Table | None, rows: int, names: Sequence[str] | None = None) -> dict[str, Array]:
-    """By position. With `names`, the columns must be those that were fitted."""
+    """Read regressors by position. With `names`, the columns must be those that were fitted."""
     if X is None:
         if names:
             raise InputError(
@@ -91,7 +91,7 @@ def _regressors(X: Table | None, rows: int, names: Sequence[str] | None = None) 
 def _on_calendar(
     y: pd.Series, known: dict[str, Array], periods: list[float] | None
 ) -> Loaded | None:
-    """With a date index, the values in order and on their calendar, as any table's are."""
+    """Put values with a date index in order and on their calendar, as any table's are."""
     from armabench.data.loading import load
 
     is_dated = isinstance(y.index, pd.DatetimeIndex | pd.PeriodIndex)
@@ -178,7 +178,7 @@ class FastArima:
         return self._regression.errors
 
     def _future(self, horizon: int) -> tuple[Positions, pd.Index]:
-        """How many positions ahead each time lies, and the times."""
+        """Return how many positions ahead each time lies, and the times."""
         index, steps = self._index, np.arange(horizon)
         if self._loaded:
             from armabench.analysis.forecast_tables import as_given

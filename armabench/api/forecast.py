@@ -103,7 +103,10 @@ def forecast_source(
     outputs: Sequence[Path | None] = (),
     observer: Observer,
 ) -> Forecasts:
-    """Raises InputError if no series could be forecast, or an output would replace an input."""
+    """Forecast a file, a table or a run.
+
+    Raises InputError if no series could be forecast, or an output would replace an input.
+    """
     scheme, chances = scheme_for(horizon, levels), chances_of(quantiles)
     with open_pool(jobs, None) as pool:
         pool.warm_up()

@@ -67,7 +67,7 @@ def _current(
     future: "Given | None",
     observer: Observer,
 ) -> tuple[Settings, Loaded]:
-    """The data as it is now, read by the run's keys."""
+    """Return the data as it is now, read by the run's keys."""
     is_file = spec["type"] == "csv"
     if data is None and is_file:
         path = folder / "data.parquet" if spec["path"].startswith(FRAME) else Path(spec["path"])
@@ -117,7 +117,7 @@ def request_from_run(
     future: "Given | None",
     observer: Observer,
 ) -> tuple[Request, list[Path]]:
-    """With every file that the run is made of, or was made from."""
+    """Return what to forecast from a run, and every file that the run is made of or from."""
     with open_reader(folder) as reader:
         total, done, _ = reader.progress()
         if done < total:

@@ -12,7 +12,7 @@ EXAMPLES = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE
 
 
 def examples() -> dict[str, str]:
-    """Each shipped config's name, and its first comment line."""
+    """Return each shipped config's name, and its first comment line."""
     return {
         path.stem: path.read_text(encoding="utf-8").partition("\n")[0].removeprefix("# ")
         for path in sorted(EXAMPLES.glob("*.yaml"))
@@ -20,7 +20,7 @@ def examples() -> dict[str, str]:
 
 
 def write_example(name: str, folder: Path) -> list[Path]:
-    """The config and the Python files that it names. Never overwrites a changed file."""
+    """Write a shipped config and the Python files that it names, but never over a changed file."""
     from armabench.config.schema import json_schema
 
     name = name.removesuffix(".yaml")

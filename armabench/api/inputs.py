@@ -105,7 +105,9 @@ def chances_of(quantiles: object) -> tuple[float, ...]:
 
 
 def model_block(model: ModelChoice) -> ModelBlock:
-    """A type, a class, or a block with `type` and options; on the command line, that as YAML."""
+    """Read a model from a type, a class, or a block with `type` and options (as YAML on the command
+    line).
+    """
     if isinstance(model, str):
         values = (
             Document.parse(model, "--model").values if model.startswith("{") else {"type": model}

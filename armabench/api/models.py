@@ -7,7 +7,7 @@ from armabench.models.base import Model
 
 
 def model_options() -> Iterator[tuple[str, str, list[tuple[str, object, str]]]]:
-    """Each type with its description, and its options as name, default and meaning."""
+    """Yield each type with its description, and its options as name, default and meaning."""
     kinds = {name: MODELS.load(name) for name in MODELS} | {"every model": Model}
     for name, kind in kinds.items():
         options = [

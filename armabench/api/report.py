@@ -17,7 +17,7 @@ class Reported(NamedTuple):
 
 
 def report_run(folder: Path, *, forecasts: bool = False, figures: str | None = None) -> Digest:
-    """`figures` is a format, pdf or svg, to write them in as well."""
+    """Build a run's report. `figures` is a format, pdf or svg, to write its figures in as well."""
     with read_record(folder) as record:
         digest = fresh_digest(folder, record.revision())
     if digest is None or figures or (forecasts and not (folder / "forecasts.csv").exists()):

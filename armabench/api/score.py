@@ -19,7 +19,7 @@ from armabench.data.tables.time_columns import as_text, read_columns
 
 
 def _saved(source: Given) -> pd.DataFrame:
-    """Read as any table is, since it may have been through a spreadsheet."""
+    """Read a saved forecast as any table is, since it may have been through a spreadsheet."""
     if isinstance(source, Path) and source.suffix.lower() in (".html", ".htm"):
         raise InputError(f"{source} is a page; score a forecast saved as .csv, .xlsx or .parquet")
     keys = DataFile(path="", time=["time"], value=["forecast"], id=["series"])

@@ -35,7 +35,7 @@ def _frame(replicate: int, series: Observed) -> pd.DataFrame:
 def series_frames(
     config: Path, overrides: Iterable[str], output: Path | None
 ) -> Iterator[pd.DataFrame]:
-    """The config is checked at once; the series are made as they are asked for."""
+    """Check the config at once, and then make its series as they are asked for."""
     experiment = load_experiment(config, overrides)
     check_outputs([output], experiment.inputs())
     cells = experiment.cells

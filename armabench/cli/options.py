@@ -52,7 +52,10 @@ _DATA_FLAGS: dict[str, tuple[object, str, str]] = {
 
 
 def with_data_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Typer reads flags from a command's signature, so these take the place of `**data_keys`."""
+    """Give a command a flag for each data key.
+
+    Typer reads flags from a signature, so these take the place of `**data_keys`.
+    """
     signature, flags = inspect.signature(command), []
     for key, (kind, metavar, text) in _DATA_FLAGS.items():
         name = "--" + key.replace("_", "-")

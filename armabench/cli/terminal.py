@@ -34,7 +34,9 @@ def say(text: object = "", style: str = "", *, error: bool = False) -> None:
 
 
 def say_json(text: str) -> None:
-    """In ASCII, since `say` would write control characters in a way that JSON does not allow."""
+    """Print JSON in ASCII, since `say` would write control characters in a way that JSON does not
+    allow.
+    """
     print(json.dumps(json.loads(text)))
 
 
@@ -121,7 +123,7 @@ def _show_results(reported: Reported, form: Format, *, pivot: bool) -> None:
 
 
 def _trouble(digest: Digest) -> Iterator[tuple[str, str]]:
-    """Lines, with their styles."""
+    """Yield a line for each thing that went wrong in a run, with its style."""
     for cause in digest["failures"]:
         yield cause_line(cause), "red" if cause["status"] == "failed" else "yellow"
     for line in digest["broken_rules"]:
@@ -131,7 +133,9 @@ def _trouble(digest: Digest) -> Iterator[tuple[str, str]]:
 
 
 def _show_trouble(digests: list[Digest]) -> None:
-    """Each line once. Where runs are side by side, after the labels of those that it is about."""
+    """Print each line of trouble once; where runs are side by side, after the labels of those that
+    it is about.
+    """
     labels: dict[tuple[str, str], list[str]] = {}
     for digest in digests:
         for trouble in dict.fromkeys(_trouble(digest)):
@@ -158,7 +162,7 @@ def show_runs(
 
 
 def output_file(path: Path | None) -> contextlib.AbstractContextManager[BinaryIO]:
-    """Stdout, or a file that is replaced only once it is complete."""
+    """Open stdout, or a file that is replaced only once it is complete."""
     return (
         contextlib.nullcontext(sys.stdout.buffer)
         if path is None or str(path) == "-"

@@ -74,7 +74,7 @@ def _nested(annotation: object) -> Iterator[type[Options]]:
 
 
 def _option_names(kind: type[Options], location: tuple[int | str, ...]) -> list[str]:
-    """Those of the block that holds the last key of `location`."""
+    """List the options of the block that holds the last key of `location`."""
     for key in location[:-1]:
         if key in kind.model_fields:
             kind = next(_nested(kind.model_fields[str(key)].annotation), kind)
@@ -104,7 +104,7 @@ def _message(error: ErrorDetails, kind: type[Options]) -> str:
 def check_options(
     kind: type[Kind], values: object, path: KeyPath, complain: Complain
 ) -> Kind | None:
-    """The options, or None after complaining of each mistake."""
+    """Validate options, or return None after complaining of each mistake."""
     try:
         return kind.model_validate({} if values is None else values)
     except ValidationError as failure:
@@ -118,7 +118,10 @@ def check_options(
 
 
 def require_options(kind: type[Kind], values: Settings, origin: str) -> Kind:
-    """For options given as flags or keywords. Raises InputError with every mistake."""
+    """Validate options that were given as flags or keywords.
+
+    Raises InputError with every mistake.
+    """
     document = Document(origin)
     options = check_options(kind, values, (), document.complain)
     document.raise_mistakes()
@@ -127,7 +130,7 @@ def require_options(kind: type[Kind], values: Settings, origin: str) -> Kind:
 
 
 def _members(members: object, path: KeyPath, folder: Path, complain: Complain) -> object:
-    """An ensemble's members as whole specs; None if any has a mistake."""
+    """Return an ensemble's members as whole specs; None if any has a mistake."""
     if not isinstance(members, list):
         return members
     blocks = [
@@ -143,7 +146,7 @@ def _members(members: object, path: KeyPath, folder: Path, complain: Complain) -
 
 
 def _with_classes(kind: type[Options], type_name: str, options: Settings, folder: Path) -> Settings:
-    """With the user's class captured, if the block names one."""
+    """Return the options with the user's class captured, if the block names one."""
     key = getattr(kind, "class_option", None)
     reference = type_name if is_reference(type_name) else options.get(key or "")
     if reference is None:
@@ -161,7 +164,7 @@ def _with_classes(kind: type[Options], type_name: str, options: Settings, folder
 def check_block(
     registry: Registry[Kind], values: object, path: KeyPath, folder: Path, complain: Complain
 ) -> Block[Kind] | None:
-    """A data or model block, by the class that its `type` names."""
+    """Validate a data or model block by the class that its `type` names."""
     if not isinstance(values, dict):
         complain(path, f"must be a block of keys, not {_shown(values)}.")
         return None
@@ -200,7 +203,9 @@ def check_block(
 
 
 def _check_space(model: Model, tune: Tune, path: KeyPath, complain: Complain) -> None:
-    """Every end and choice must be a valid option, and a fractional range must allow fractions."""
+    """Check that every end and choice of a search is a valid option, and that a fractional range
+    allows fractions.
+    """
     for name, span in tune.space.items():
         values: list[object] = [span.low, span.high] if isinstance(span, Range) else list(span)
         if isinstance(span, Range) and float in (type(span.low), type(span.high)):

@@ -41,7 +41,7 @@ class Cell:
 
 
 def anchor(values: Any, path: KeyPath, folder: Path) -> Any:
-    """The value for `path`, with the files that it names made absolute."""
+    """Return the value for `path`, with the files that it names made absolute."""
     if path == ("data", "path") and isinstance(values, str) and not values.startswith(FRAME):
         return str((folder / Path(values).expanduser()).resolve())
     if path[-1:] in [("type",), ("module",), ("estimator",)] and is_reference(values):
@@ -190,7 +190,10 @@ class _CellChecker:
 
 
 def expand_grid(document: Document, folder: Path, typed: Settings) -> list[Cell]:
-    """Mistakes go to the document. `typed` is the sweep before its paths were made absolute."""
+    """Return a cell for each combination of the swept keys.
+
+    Mistakes go to the document. `typed` is the sweep before its paths were made absolute.
+    """
     axes = _axes(document)
     _refuse_oversize(document, axes)
     paths = {key: split_key(key, document.values) for key in axes}

@@ -45,13 +45,13 @@ class Experiment:
         return load(source, self.frames.get(getattr(source, "path", "")))
 
     def inputs(self) -> list[Path]:
-        """Every file that a run of it reads."""
+        """Return every file that a run of it reads."""
         blocks = {b.spec: b for cell in self.cells for b in (cell.data, *cell.models.values())}
         return [*filter(None, [self.path]), *files_of(block.as_spec() for block in blocks.values())]
 
 
 def files_of(specs: Iterable[Settings]) -> list[Path]:
-    """The data and code that these blocks name."""
+    """Return the data and code that these blocks name."""
     paths = []
     for spec in specs:
         paths += [spec["path"]] if spec.get("type") == "csv" else []
@@ -106,7 +106,7 @@ def _expectations(document: Document, cells: list[Cell]) -> Settings:
 
 
 def load_experiment(source: ConfigSource, overrides: Iterable[str] = ()) -> Experiment:
-    """Raises InputError with every mistake in the config."""
+    """Read a config and apply its overrides. Raises InputError with every mistake in it."""
     document, text, folder = _read(source, plain := Plain())
     if not isinstance(document.values, dict):
         raise InputError(

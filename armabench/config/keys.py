@@ -4,7 +4,10 @@ from armabench.config.document import KeyPath
 
 
 def split_key(key: str, values: object) -> KeyPath:
-    """A name that holds dots itself, such as the label `mine.py:Model`, stays whole."""
+    """Split a dotted key into its names.
+
+    A name that holds dots itself, such as the label `mine.py:Model`, stays whole.
+    """
     head, dot, rest = key.partition(".")
     if head == "sweep" and dot:
         return (head, rest)
@@ -16,7 +19,7 @@ def split_key(key: str, values: object) -> KeyPath:
 
 
 def with_value(values: object, path: KeyPath, value: object) -> object:
-    """A copy with one value replaced. Blocks off the path are shared, not copied."""
+    """Return a copy with one value replaced. Blocks off the path are shared, not copied."""
     if not path:
         return value
     block = values if isinstance(values, dict) else {}

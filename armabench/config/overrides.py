@@ -9,7 +9,7 @@ from armabench.core.errors import InputError
 
 
 def apply_override(document: Document, setting: str) -> list[str]:
-    """Returns the swept keys whose values it changed."""
+    """Apply one `key=value`, and return the swept keys whose values it changed."""
     key, equals, text = setting.partition("=")
     if not (key := key.strip()) or not equals:
         raise InputError(f"--set {setting}: write it as KEY=VALUE, such as --set data.T=500")

@@ -13,7 +13,7 @@ Maybe = TypeVar("Maybe", bound=Block[Options] | None)
 
 
 def _shared(typed: Settings | None, variants: Iterable[Settings | None]) -> Settings | None:
-    """A block as typed, with the keys on which all cells agree."""
+    """Return a block as typed, with the keys on which all cells agree."""
     first, *others = variants
     if first is None or any(o is None or o.get("type") != first.get("type") for o in others):
         return typed
@@ -26,7 +26,10 @@ def _distinct(blocks: Iterable[Maybe]) -> Iterable[Maybe]:
 
 
 def resolved_config(experiment: Experiment, guesses: Mapping[str, Settings]) -> str:
-    """`guesses` holds the keys that reading settled, by data spec."""
+    """Return the config as YAML, with its defaults filled in.
+
+    `guesses` holds the keys that reading settled, by data spec.
+    """
     cells, typed = experiment.cells, experiment.values
     data = (b.resolved() | guesses.get(b.spec, {}) for b in _distinct(c.data for c in cells))
     schemes = (b.options.model_dump() for b in _distinct(c.evaluation for c in cells))

@@ -59,7 +59,10 @@ def json_schema() -> Settings:
         return schema
 
     def typed(registry: Registry[Kind]) -> Settings:
-        """A block that must suit the class its `type` names. A plug-in's may hold anything."""
+        """Return the schema of a block, which must suit the class that its `type` names.
+
+        A plug-in's may hold anything.
+        """
         rules = []
         for name in registry:
             definitions[name] = schema_of(registry.load(name))

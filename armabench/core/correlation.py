@@ -7,5 +7,5 @@ from armabench.core.series import Array
 
 
 def partial_autocorrelations(y: Array, lags: int) -> Array:
-    """From lag 1, by Durbin and Levinson, as R computes them."""
+    """Return the partial autocorrelations from lag 1, by Durbin and Levinson, as R does."""
     return np.asarray(levinson_durbin(acovf(y, fft=True)[: lags + 1], lags, isacov=True)[2][1:])

@@ -39,7 +39,7 @@ class LookAheadError(ContractError):
 
 
 def _users_line(error: BaseException) -> str:
-    """Where in the user's own code an error arose: the last frame outside any library."""
+    """Return where in the user's own code an error arose: the last frame outside any library."""
     libraries = (str(Path(__file__).parents[1]), sysconfig.get_path("stdlib"))
     lines = [
         f" (at {file}, line {line})"
@@ -51,7 +51,10 @@ def _users_line(error: BaseException) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """One line for a table cell. Only foreign errors need their type and place to make sense."""
+    """Describe an error in one line, for a table cell.
+
+    Only foreign errors need their type and place to make sense.
+    """
     text = " ".join(str(error).split())
     if isinstance(error, ArmabenchError):
         return text
@@ -59,7 +62,7 @@ def describe(error: BaseException) -> str:
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:
-    """The likeliest intended choice, or else the list of them."""
+    """Return the likeliest intended choice, or else the list of them."""
     choices = list(choices)
     by_lower = {choice.lower(): choice for choice in reversed(choices)}
     close = difflib.get_close_matches(str(word).lower(), by_lower, n=1)

@@ -12,12 +12,12 @@ from armabench.core.errors import InputError, StorageError
 
 
 def is_read_only(path: Path) -> bool:
-    """By its mode too, since the superuser may write anywhere."""
+    """Tell whether a path is read-only, by its mode too, since the superuser may write anywhere."""
     return not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222)
 
 
 def _is_stream(path: Path) -> bool:
-    """A pipe, a device, or a name for a file that is open already, such as /dev/stdout."""
+    """Tell whether a path is a pipe, a device, or a name for an open file, such as /dev/stdout."""
     open_already = str(path.absolute()).startswith(("/dev/std", "/dev/fd/", "/proc/"))
     return open_already or (path.exists() and not path.is_file() and not path.is_dir())
 
@@ -43,7 +43,9 @@ def check_outputs(targets: Iterable[Path | None], inputs: Iterable[Path]) -> Non
 
 @contextlib.contextmanager
 def replacing(target: Path) -> Iterator[BinaryIO]:
-    """A reader or a full disk never meets half of the file, and it keeps its mode."""
+    """Replace a file in one step and keep its mode, so that neither a reader nor a full disk meets
+    half of it.
+    """
     draft = target.with_name(f".{target.name[:200]}.{os.getpid()}")
     try:
         draft.unlink(missing_ok=True)  # a killed run's: in a container, the id is always the same
@@ -60,7 +62,7 @@ def replacing(target: Path) -> Iterator[BinaryIO]:
 
 
 def open_output(path: Path) -> contextlib.AbstractContextManager[BinaryIO]:
-    """A file that the user named. A stream is appended to, and a link is followed."""
+    """Open a file that the user named. A stream is appended to, and a link is followed."""
     return path.open("ab") if _is_stream(path) else replacing(path.resolve())
 
 

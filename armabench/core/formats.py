@@ -29,7 +29,7 @@ class TextTable:
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    """Significant digits, without an exponent where one can be avoided."""
+    """Write a number to its significant digits, without an exponent where one can be avoided."""
     if value is None or math.isnan(value):
         return ""
     if value == 0 or not 1e-4 <= abs(value) < 1e9:
@@ -47,7 +47,7 @@ def p_value(value: float | None) -> str:
 
 
 def percent(share: float) -> str:
-    """For a gain or a loss: whole numbers, but for those that would round to 0 or 100."""
+    """Write a gain or a loss in whole percent, unless that would round it to 0 or 100."""
     size = abs(100 * share)
     return (
         f"{size:.0f}%"
@@ -59,7 +59,7 @@ def percent(share: float) -> str:
 
 
 def setting_text(value: object) -> str:
-    """As it would be typed in YAML."""
+    """Write a setting as it would be typed in YAML."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {setting_text(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
@@ -104,7 +104,7 @@ def markdown(table: TextTable) -> str:
 
 
 def latex(table: TextTable) -> str:
-    """Needs the booktabs package."""
+    """Write a table in LaTeX, for the booktabs package."""
     lines = _padded(table, lambda text: "".join(_LATEX.get(c, c) for c in text), "\\textbf{@}")
     header, *rows = (f"{' & '.join(line)} \\\\" for line in lines)
     align = "l" * table.labels + "r" * (len(table.headers) - table.labels)
@@ -113,7 +113,7 @@ def latex(table: TextTable) -> str:
 
 
 def html_table(table: TextTable) -> str:
-    """For a notebook, which styles it."""
+    """Write a table in plain HTML, which a notebook styles."""
 
     def cell(tag: str, text: str, row: int, column: int) -> str:
         text = html.escape(text)

@@ -37,7 +37,7 @@ def observed(values: Array) -> Array:
 
 
 def gaps_before(values: Array, origins: Positions) -> Positions:
-    """How many values are missing in a row just before each origin."""
+    """Return how many values are missing in a row just before each origin."""
     if not np.isnan(values[origins - 1]).any():
         return np.zeros(len(origins), np.int64)
     after_last = np.maximum.accumulate(np.where(np.isnan(values), 0, np.arange(1, len(values) + 1)))

@@ -8,13 +8,16 @@ class Observer:
     """Told how a run is going. This one says nothing."""
 
     def note(self, text: str) -> None:
-        """A line for the user."""
+        """Show the user a line."""
 
     def started(self, folder: Path) -> None:
-        """From here on, an interrupted run can be resumed from this folder."""
+        """Learn the run's folder, from which it can now be resumed if it is interrupted."""
 
     def progress(self, total: int, done: int, failed: int, running: Sequence[str]) -> None:
-        """Called as tasks finish, and a few times a second while none does."""
+        """Show the counts of tasks.
+
+        This is called as they finish, and a few times a second while none does.
+        """
 
 
 SILENT = Observer()

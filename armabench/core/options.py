@@ -24,7 +24,10 @@ class Options(BaseModel):
     )
 
     def settled(self) -> Self:
-        """Raises InputError for what validation alone cannot find. May fill in what it looks up."""
+        """Return the options with whatever must be looked up filled in.
+
+        Raises InputError for what validation alone cannot find.
+        """
         return self
 
 

@@ -29,7 +29,7 @@ def is_reference(type_name: object) -> bool:
 
 
 def anchored(reference: str, folder: Path) -> str:
-    """The reference with its file, if it names one, made absolute."""
+    """Return the reference with its file, if it names one, made absolute."""
     where, _, name = reference.rpartition(":")
     if not where.endswith(".py"):
         return reference
@@ -37,7 +37,7 @@ def anchored(reference: str, folder: Path) -> str:
 
 
 def _behaviour(code: types.CodeType) -> Iterator[bytes]:
-    """What a function does, whichever file or notebook cell holds it."""
+    """Yield what a function does, whichever file or notebook cell holds it."""
     yield code.co_code + marshal.dumps(code.co_names, 2)
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
@@ -55,7 +55,9 @@ def _is_plain(value: object) -> bool:
 
 
 def _traits(member: object, home: str, seen: set[object]) -> Iterator[bytes]:
-    """A constant, or a function with the constants and the helpers from `home` that it uses."""
+    """Yield the bytes of a constant, or of a function with the constants and the helpers from
+    `home` that it uses.
+    """
     function = getattr(member, "__func__", member) if type(member) in _WRAPPERS else member
     if _is_plain(member):
         yield repr(member).encode()
@@ -91,7 +93,7 @@ def give(kind: type, together: dict[str, type]) -> str:
 
 
 def pack_given(references: list[str]) -> bytes:
-    """The given classes, for a worker. They are sent by value, and never stored."""
+    """Pack the given classes for a worker. They are sent by value, and never stored."""
     import cloudpickle
 
     classes = {reference: _given[reference] for reference in references}
@@ -184,7 +186,10 @@ class Plugin(Options):
         return option in inspect.signature(self.load()).parameters
 
     def build(self, arguments: Settings, methods: tuple[str, ...]) -> Any:
-        """An instance. Raises InputError if the arguments or the class do not suit."""
+        """Make an instance of the class.
+
+        Raises InputError if the arguments or the class do not suit.
+        """
         kind = self.load()
         for method in methods:
             if not callable(getattr(kind, method, None)):
@@ -200,7 +205,9 @@ class Plugin(Options):
             raise InputError(f"{self.class_name} refused its options: {describe(error)}") from error
 
     def require_unchanged(self) -> None:
-        """Results of one run come from one version of the code, and only the user's own is run."""
+        """Refuse a file that has changed, so that one run's results come from one version of the
+        user's own code.
+        """
         if self.is_given:
             self.load()
         where = self.reference.rpartition(":")[0]

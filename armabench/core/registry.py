@@ -19,12 +19,12 @@ class Registry(dict[str, str], Generic[Kind]):
         self._package, self._plugin = package, plugin
 
     def load(self, name: str) -> type[Kind]:
-        """The class of a type. Any other name stands for one of the user's own."""
+        """Return the class of a type. Any other name stands for one of the user's own."""
         module, _, attribute = self.get(name, self._plugin).partition(":")
         kind: type[Kind] = getattr(importlib.import_module(f"{self._package}.{module}"), attribute)
         return kind
 
     def build(self, spec: Settings) -> Kind:
-        """The validated options of a block that has its `type`."""
+        """Return the validated options of a block that has its `type`."""
         options = {key: value for key, value in spec.items() if key != "type"}
         return self.load(spec["type"]).model_validate(options)

@@ -53,7 +53,9 @@ class Series:
         return np.concatenate([self.times, self.times_ahead])
 
     def until(self, origin: int, horizon: int = 0, start: int = 0) -> "Series":
-        """What a forecast from `origin` may see. Copies, so that nothing later can be reached."""
+        """Return what a forecast from `origin` may see, as copies, so that nothing later can be
+        reached.
+        """
         clock, stop = self.clock, origin + horizon
         return Series(
             self.values[start:origin].copy(),
@@ -68,7 +70,7 @@ class Series:
         )
 
     def between(self, start: int, stop: int) -> "Series":
-        """A stretch with its own horizon, as far as this series has one."""
+        """Return a stretch of the series with its own horizon, as far as this series has one."""
         return self.until(stop, np.iinfo(np.int32).max, start)
 
     def with_values(self, values: Array) -> "Series":

@@ -25,10 +25,10 @@ def decode(content: bytes, encoding: str | None = None) -> tuple[str, str]:
 
 
 def printable(text: object) -> str:
-    """With control characters made visible, so that none can drive a terminal."""
+    """Make control characters visible, so that none can drive a terminal."""
     return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), str(text))
 
 
 def slug(name: str) -> str:
-    """A name that is safe as part of a path on any system."""
+    """Return a name that is safe as part of a path on any system."""
     return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:60] or "run"

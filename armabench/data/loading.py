@@ -66,7 +66,9 @@ def load(
     *,
     ask: bool = True,
 ) -> Loaded:
-    """`given` stands in for the file. `future` holds the known columns past the data's end.
+    """Load real data.
+
+    `given` stands in for the file. `future` holds the known columns past the data's end.
 
     Without `ask`, absent dates are gaps even where they might be zeros.
     """

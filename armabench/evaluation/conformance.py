@@ -30,7 +30,8 @@ def _alike(a: Forecast, b: Forecast) -> bool:
 def check_model(
     build: Callable[[Sequence[Series]], Forecaster], panel: Sequence[Series], scheme: Scheme
 ) -> None:
-    """Shapes, the look-ahead audit, repeatability, and forecasts that leave the model alone.
+    """Check a model's shapes, that it never looks ahead, that it repeats itself, and that
+    forecasting leaves it unchanged.
 
     `build` makes the forecaster from the training parts. The first series is the one on trial.
     """
@@ -81,7 +82,8 @@ def _check_frozen(fitted: Fitted, series: Series, origin: int, scheme: Scheme) -
 
 
 def check_process(build: Callable[[], Any], length: int, period: int, scheme: Scheme) -> None:
-    """Repeatability, and one-step errors that the recent past cannot predict.
+    """Check that a process repeats itself, and that the recent past cannot predict its oracle's
+    one-step errors.
 
     `build` returns a copy of one instance, whose constructor may have drawn its parameters.
     """

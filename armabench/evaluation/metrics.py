@@ -16,7 +16,7 @@ DECILES = probabilities(DECILE_LEVELS)[:, None, None]
 
 
 def deciles_of(forecast: Forecast) -> Array:
-    """In the order of `DECILES`; NaN where the model gave none."""
+    """Return a forecast's deciles in the order of `DECILES`; NaN where the model gave none."""
     if not forecast.lower.keys() >= set(DECILE_LEVELS):
         return np.full((len(DECILES), *forecast.mean.shape), np.nan)
     ends = (side[level] for level in DECILE_LEVELS for side in (forecast.lower, forecast.upper))
@@ -24,7 +24,7 @@ def deciles_of(forecast: Forecast) -> Array:
 
 
 def pinball(forecast: Forecast, actual: Array) -> Array:
-    """Twice the mean pinball loss over the nine deciles, which approximates the CRPS."""
+    """Return twice the mean pinball loss over the nine deciles, which approximates the CRPS."""
     errors = actual - deciles_of(forecast)
     return np.asarray((errors * (DECILES - (errors < 0))).sum(axis=0) * (2 / len(DECILES)))
 
@@ -77,7 +77,9 @@ class Trial:
         return pinball(self.forecast, self.actual)
 
     def naive_error(self, lag: int, power: int) -> float:
-        """In-sample, on the training part (Hyndman and Koehler 2006). NaN if it never varies."""
+        """Return the naive forecast's error on the training part (Hyndman and Koehler 2006); NaN if
+        that never varies.
+        """
         values = self.training.values
         lag = lag if len(values) > lag else 1
         changes = np.abs(observed(values[lag:] - values[:-lag])) ** power
@@ -122,7 +124,7 @@ class Metric:
 
 
 def _excess_crps(trial: Trial) -> Array:
-    """The pinball loss above the optimum's, in hundredths.
+    """Return the pinball loss above the optimum's, in hundredths.
 
     Each decile of a continuous optimal distribution is exceeded just as often as it should be,
     whatever was forecast, so that term of the difference is zero on average. Without it only
@@ -231,25 +233,25 @@ def _table(levels: tuple[float, ...]) -> dict[str, Metric]:
 
 
 def metric_table(levels: Levels) -> dict[str, Metric]:
-    """By name, in the order of their columns."""
+    """Return every metric by its name, in the order of their columns."""
     return _table(tuple(levels))
 
 
 def with_intervals(rankings: Iterable[str]) -> list[str]:
-    """The metrics whose means get a 95% interval: the usual ones, and whichever ranks."""
+    """Return the metrics whose means get a 95% interval: the usual ones, and whichever ranks."""
     return list(
         dict.fromkeys(["excess_pct", "rmse", "mase", "rmsse", "excess_crps_pct", *rankings])
     )
 
 
 def metric_names(levels: Levels) -> list[str]:
-    """The metrics' columns in every table."""
+    """Return the metrics' columns in every table."""
     first, *others = metric_table(levels)
     return [first, f"{first}_low", f"{first}_high", *others]
 
 
 def summary_names(levels: Levels, rankings: Iterable[str]) -> list[str]:
-    """The numeric columns of the summary, any of which an `expect` rule may bound."""
+    """Return the numeric columns of the summary, any of which an `expect` rule may bound."""
     ends = [f"{name}_{end}" for name in with_intervals(rankings)[1:] for end in ("low", "high")]
     return [
         "n",

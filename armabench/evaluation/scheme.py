@@ -51,7 +51,7 @@ def _level(value: object) -> object:
 
 
 def _distinct(levels: list[float]) -> list[float]:
-    """Columns are named after their level, so no two may look alike."""
+    """Refuse levels that look alike, since columns are named after them."""
     levels = list(dict.fromkeys(levels))
     if len({f"{level:g}" for level in levels}) < len(levels) or "100" in map("{:g}".format, levels):
         raise ValueError(
@@ -89,7 +89,10 @@ class Scheme(Options):
         return self
 
     def ranking(self, *, simulated: bool, several: bool) -> str:
-        """Series in different units need a scaled error, and MASE would reward forecasting 0."""
+        """Return the metric that ranks.
+
+        Series in different units need a scaled error, and MASE would reward forecasting 0.
+        """
         return self.metric or ("excess_pct" if simulated else "rmsse" if several else "rmse")
 
     def context(self, seed: int, *, rolling: bool) -> FitContext:
@@ -114,14 +117,17 @@ class Scheme(Options):
             )
 
     def test_start(self, length: int) -> int:
-        """For a test part given as a fraction or a count."""
+        """Return the first test position, for a test part given as a fraction or a count."""
         if isinstance(self.test, str):
             raise InputError("a date needs data with dates; give a fraction or a count")
         size = self.test if isinstance(self.test, int) else max(round(self.test * length), 1)
         return length - size
 
     def _too_little_training(self, test_start: int, length: int) -> str:
-        """A panel is cut at one date, so a late series holds only some of the test part."""
+        """Word the complaint that a series has too few training points.
+
+        A panel is cut at one date, so a late series holds only some of the test part.
+        """
         if isinstance(self.test, int) and length < self.test + MIN_TRAINING:
             return (
                 f"the series has {length} points and needs at least {self.test + MIN_TRAINING}: "
@@ -161,6 +167,6 @@ class Scheme(Options):
         return len(self.fit_origins(self.origin_range(test_start, length)))
 
     def blocks(self, origins: Positions) -> list[Positions]:
-        """The origins that each fit serves."""
+        """Return the origins that each fit serves."""
         size = len(origins) if self.refit == "never" else self.refit
         return [origins[index : index + size] for index in range(0, len(origins), size)]

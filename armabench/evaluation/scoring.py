@@ -31,14 +31,17 @@ class Scores:
 
 
 def score(trial: Trial, levels: Levels, ranking: str, overlap: int = 1) -> Scores:
-    """`overlap` is how many origins one forecast spans."""
+    """Score one model's forecasts of one series.
+
+    `overlap` is how many origins one forecast spans.
+    """
     known = trial.optimal is not None
     metrics = [metric for metric in metric_table(levels).values() if known or not metric.simulated]
     scored = ~np.isnan(trial.actual)
     complete = scored.all()
 
     def totals(loss: Array) -> Array:
-        """By step, after their sum."""
+        """Return the total loss, followed by each step's."""
         sums = np.add.reduce(loss if complete else np.where(scored, loss, 0.0))
         return np.concatenate([[np.add.reduce(sums)], sums])
 
@@ -71,7 +74,9 @@ def score(trial: Trial, levels: Levels, ranking: str, overlap: int = 1) -> Score
 
 
 def _base(metric: Metric, trial: Trial) -> tuple[Array | float, Array | None]:
-    """What a loss is divided by, and 1 wherever a realised loss stands in for an expected one."""
+    """Return what a loss is divided by, and 1 wherever a realised loss stands in for an expected
+    one.
+    """
     if metric.base is None or metric.expected is None:
         return metric.base(trial) if metric.base else 1.0, None
     expected = np.broadcast_to(metric.expected(trial), trial.actual.shape)
@@ -91,7 +96,7 @@ def _own_interval(
 
 
 def ratio_interval(top: Array, bottom: Array) -> tuple[float, float]:
-    """A 95% interval for sum(top) / sum(bottom), from the noise of the test sample alone.
+    """Return a 95% interval for sum(top) / sum(bottom), from the noise of the test sample alone.
 
     Sums over long batches of origins are nearly independent, which allows for autocorrelation.
     The delta method works on the log scale, so the interval is never negative.
@@ -110,7 +115,7 @@ def ratio_interval(top: Array, bottom: Array) -> tuple[float, float]:
 
 
 def stored_names(levels: Levels) -> list[str]:
-    """The keys that `Scores.overall` can have."""
+    """Return the keys that `Scores.overall` can have."""
     ends = [f"{name}_{end}" for name in WITH_OWN_INTERVAL for end in ("low", "high")]
     bases = [metric.base_name for metric in METRICS if metric.simulated]
     return [*metric_table(levels), *ends, *bases, ACTUAL_TOTAL, ORACLE_Z]

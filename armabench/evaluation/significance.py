@@ -24,14 +24,14 @@ class Difference(NamedTuple):
 
 
 def t_margin(n: Array | int, error: Array | float) -> Array:
-    """Half the width of a 95% interval for a mean of n values with this standard error."""
+    """Return half the width of a 95% interval for a mean of n values with this standard error."""
     return np.asarray(special.stdtrit(n - 1, 0.975) * error)
 
 
 def mean_interval(
     n: Array, mean: Array, error: Array, *, skewed: Mask | bool
 ) -> tuple[Array, Array]:
-    """A 95% interval for a mean of n values with this standard error.
+    """Return a 95% interval for a mean of n values with this standard error.
 
     The mean of a few positive values that are `skewed` to the right mostly falls short, and so
     does their spread. So the lower end is Student's on the log scale, and the upper end is that
@@ -82,7 +82,7 @@ def _t_test(differences: Array, variance_of_mean: float, freedom: int) -> Differ
 
 
 def paired(differences: Array) -> Difference:
-    """Across independent replicates or series."""
+    """Test whether differences across independent replicates or series average 0."""
     if len(differences) < 2:
         return Difference(len(differences), float(differences.sum()))
     return _t_test(
@@ -91,7 +91,8 @@ def paired(differences: Array) -> Difference:
 
 
 def diebold_mariano(differences: Array, overlap: int) -> Difference:
-    """Within one series, for the loss differences of forecasts spanning `overlap` origins.
+    """Test whether one series' loss differences average 0, where a forecast spans `overlap`
+    origins.
 
     Diebold and Mariano (1995) with the correction of Harvey, Leybourne and Newbold (1997), as
     R's dm.test does. statsmodels tapers the autocovariances, which rejects too often here.
@@ -112,7 +113,7 @@ def diebold_mariano(differences: Array, overlap: int) -> Difference:
 
 
 def holm(p_values: list[float]) -> list[float]:
-    """Holm's adjustment, over the tests that were not withheld."""
+    """Adjust p-values by Holm's method, over the tests that were not withheld."""
     ranked = sorted((p, index) for index, p in enumerate(p_values) if not math.isnan(p))
     adjusted, highest = [math.nan] * len(p_values), 0.0
     for rank, (p, index) in enumerate(ranked):

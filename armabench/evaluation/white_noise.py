@@ -42,7 +42,8 @@ def _lagged_products(values: Array, lags: int) -> Array:
 def check_white_noise(
     values: Array, period: int = 1, fitted_terms: int = 0
 ) -> WhiteNoiseCheck | None:
-    """Zero mean (t), constant variance (Brown-Forsythe on thirds), and Ljung-Box.
+    """Test for zero mean (t), constant variance (Brown-Forsythe on thirds), and no autocorrelation
+    (Ljung-Box).
 
     None if there are too few values, or they never vary.
     """

@@ -36,7 +36,9 @@ def family_of(module: str) -> str | None:
 
 
 def _processor() -> str:
-    """A cluster's nodes share a home folder, and not their instruction sets."""
+    """Name this processor, since a cluster's nodes share a home folder, and not their instruction
+    sets.
+    """
     named = [os.environ.get(f"NUMBA_CPU_{part}", "") for part in ("NAME", "FEATURES")]
     with contextlib.suppress(OSError), Path("/proc/cpuinfo").open() as info:
         first = info.read(8000).partition("\n\n")[0].splitlines()

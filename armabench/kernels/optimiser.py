@@ -26,7 +26,7 @@ def least_squares(
     evaluate: Callable[[Problem, Positions, Array, Array], tuple[float, int]],
     near_bound: float = math.inf,
 ) -> Callable[[Problem, Positions, Array, int, float, int, Array], tuple[float, float, bool]]:
-    """The optimiser, compiled for one family of models.
+    """Compile the optimiser for one family of models.
 
     `evaluate(problem, order, free, errors)` fills `errors`. It returns the factor that makes
     them the least-squares residuals, and how many of them count. A parameter that is past

@@ -59,7 +59,10 @@ def _write_files(output: Output, run: RunView, *, forecasts: bool, figures: str 
 
 
 def build_report(folder: Path, *, forecasts: bool = False, figures: str | None = None) -> Digest:
-    """Where the folder is read-only, the digest is still returned, and says so."""
+    """Write a run's tables, figures and page.
+
+    Where the folder is read-only, the digest is still returned, and says so.
+    """
     output = Output(folder)
     with open_reader(folder) as reader:
         tables = Tables(reader)

@@ -13,7 +13,7 @@ _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
 def _as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """A leading apostrophe is how spreadsheets mark text; it is added only where one is needed."""
+    """Mark text that a spreadsheet would take for a formula, by a leading apostrophe."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
     if pa.types.is_timestamp(column.type) and column.type.tz:

@@ -61,7 +61,7 @@ def charts_in(sections: Iterable[Section]) -> list[Chart]:
 
 
 def _numbers(values: object) -> list[float]:
-    """To five digits of their range, which keeps a page small."""
+    """Round values to five digits of their range, which keeps a page small."""
     array = np.asarray(values)
     if array.dtype.kind == "f" and array.size > 8:
         size = float(np.fmax.reduce(array) - np.fmin.reduce(array))
@@ -79,7 +79,7 @@ def _mark(mark: Mark) -> dict[str, object]:
 
 
 def _in_attribute(value: object) -> Markup:
-    """JSON for a single-quoted attribute, with nothing in it that HTML could read."""
+    """Write JSON for a single-quoted attribute, with nothing in it that HTML could read."""
     text = pydantic_core.to_json(value, inf_nan_mode="null", fallback=lambda x: x.tolist()).decode()
     for character in "'<>&":
         text = text.replace(character, f"\\u{ord(character):04x}")
@@ -114,7 +114,7 @@ def _environment() -> jinja2.Environment:
 
 
 def _script() -> str:
-    """BokehJS comes from its own package, which need not be imported for that."""
+    """Read BokehJS from its own package, which need not be imported for that."""
     bokeh = importlib.util.find_spec("bokeh")
     assert bokeh is not None and bokeh.origin is not None
     library, own = (

@@ -48,7 +48,9 @@ _STYLE = {
 
 @functools.cache
 def _font_with(character: str) -> str | None:
-    """The usual font if it has this character, else any on this machine that does."""
+    """Find a font with this character: the usual one if it has it, else any on this machine that
+    does.
+    """
     installed = sorted(
         font_manager.fontManager.ttflist, key=lambda f: (f.name != USUAL_FONT, "Sans" not in f.name)
     )
@@ -63,7 +65,7 @@ def _font_with(character: str) -> str | None:
 
 @contextlib.contextmanager
 def _drawing(chart: Chart) -> Iterator[None]:
-    """Ignores the user's matplotlibrc, and the warnings of glyphs that no font has."""
+    """Draw without the user's matplotlibrc, and without warnings of glyphs that no font has."""
     texts = [chart.subject]
     for panel in chart.panels:
         texts += [panel.title, *(mark.label for mark in panel.marks)]

@@ -33,7 +33,9 @@ def _of_cell(view: CellView) -> list[Section]:
 
 
 def run_sections(run: RunView) -> tuple[list[Section], list[Section]]:
-    """The page's sections; and those of its first cell, whose charts are also saved as pictures."""
+    """Return the page's sections; and those of its first cell, whose charts are also saved as
+    pictures.
+    """
     finished = run.tables.scored["cell"].unique().tolist()
     points = min(max(POINTS_IN_ALL // max(len(finished), 1), 300), MOST_POINTS)
     views = [CellView(run, index, points) for index in finished[:MOST_CELLS]]

@@ -20,7 +20,10 @@ MOST_BARS = 40
 
 
 def write_comparison(folders: list[Path], digests: list[Digest], found: Differences) -> Path | None:
-    """Beside the first run's folder, if that can be written. Each digest has a `label`."""
+    """Write the page that compares runs beside the first one's folder, if that can be written.
+
+    Each digest has a `label`.
+    """
     if is_read_only(folders[0].parent):
         return None
     rows = pd.DataFrame([row | {"run": d["label"]} for d in digests for row in d["summary"]])

@@ -17,7 +17,10 @@ MOST_EFFECTS, MOST_ORIGINS = 12, 60
 
 
 def fit_details(run: Backtest, window: int | None, test_errors: Array | None) -> Details:
-    """`window` keeps the oracle to the other models' validation points."""
+    """Gather what a report shows of one fit.
+
+    `window` keeps the oracle to the other models' validation points.
+    """
     summary, history = run.summary, run.first.history
     details: Details = dict(summary.tables())  # type: ignore[assignment]
     if (residuals := run.residuals()) is not None:
@@ -36,7 +39,9 @@ def fit_details(run: Backtest, window: int | None, test_errors: Array | None) ->
 def regressor_effects(
     run: Backtest, series: Series, origins: Positions, horizon: int
 ) -> list[Settings]:
-    """How the first fit's forecasts and errors change with each regressor held at its median."""
+    """Return how the first fit's forecasts and errors change with each regressor held at its
+    median.
+    """
     series = series.between(run.first.start, len(series))
     origins = origins[:: -(-len(origins) // MOST_ORIGINS)] - run.first.start
     actual, trained = actuals(series.values, origins, horizon), len(run.first.history)

@@ -26,12 +26,16 @@ from armabench.store.rows import CellRow, EntryRow, Plan, SeriesRow, TaskRow, to
 
 
 def data_seed(seed: int, replicate: int) -> int:
-    """The same for every process and model, so that cells and models are compared in pairs."""
+    """Return a replicate's seed, which is the same for every process and model, so that they are
+    compared in pairs.
+    """
     return derive_seed("data", seed, replicate)
 
 
 def model_seed(model: Model, seed: int, replicate: int) -> int:
-    """The same whatever the options, so that changing one shows its effect and not a seed's."""
+    """Return a model's seed, which is the same whatever its options, so that changing one shows its
+    effect and not a seed's.
+    """
     return derive_seed("model", seed, replicate) if traits_of(model).random else 0
 
 
@@ -73,7 +77,7 @@ def _test_starts(scheme: Scheme, loaded: Loaded) -> list[int]:
 
 
 def _splits(scheme: Scheme, loaded: Loaded) -> list[tuple[int, int]]:
-    """Each series' test start and fits. One that is too short is skipped, unless all are."""
+    """Return each series' test start and fits. One that is too short is skipped, unless all are."""
     splits, refusals = [], []
     for series, start in zip(loaded.series, _test_starts(scheme, loaded), strict=True):
         fits = 0
@@ -129,7 +133,7 @@ class Planner:
         )
 
     def release(self) -> None:
-        """Once the record holds it all."""
+        """Forget the plan, once the record holds it all."""
         self.plan, self.loaded, self._tasks = Plan(), {}, {}
 
     def _real_series(self, cell: Cell) -> list[Observed]:
@@ -144,7 +148,10 @@ class Planner:
         return cell.models | {name: _baseline(name) for name in names if name not in cell.models}
 
     def _series_id(self, cell: Cell, key: int) -> int:
-        """`key` is a simulated series' seed, or a real one's place in its file."""
+        """Return a series' id.
+
+        `key` is a simulated series' seed, or a real one's place in its file.
+        """
         plan = self.plan
         id_ = self._series.setdefault((cell.data.spec, key), len(plan.series))
         if id_ == len(plan.series):
@@ -172,7 +179,10 @@ class Planner:
         ]
 
     def _task(self, cell: Cell, unit: _Unit, label: str, block: ModelBlock, size: int) -> int:
-        """A new task joins the batch before it, if that is of its kind and has room."""
+        """Return a task's id.
+
+        A new task joins the batch before it, if that is of its kind and has room.
+        """
         plan, options = self.plan, block.options
         if (key := (block.spec, cell.seed, unit.replicate)) not in self._seeds:
             self._seeds[key] = model_seed(options, cell.seed, unit.replicate)
@@ -244,7 +254,7 @@ class Planner:
 
 
 def cell_series(experiment: Experiment, cell: Cell) -> Iterator[tuple[int, Observed]]:
-    """The series that a run of this cell would use, each with its replicate."""
+    """Yield the series that a run of this cell would use, each with its replicate."""
     if not isinstance(process := cell.data.options, Simulated):
         yield from ((0, series) for series in experiment.load(process).series)
         return

@@ -52,7 +52,7 @@ def _workers_of_this_node() -> Workers:
 
 
 def run_on_node(job: Job, version: str) -> Result:
-    """Runs in a Dask worker's thread, which isolates the task just as a local thread does."""
+    """Run a job from a Dask worker's thread, which isolates it just as a local thread does."""
     if version != __version__:
         raise ArmabenchError(f"a worker has armabench {__version__}, and this is {version}")
     return _workers_of_this_node().run(job)

@@ -96,7 +96,10 @@ class Worker:
         return failure(job, FAILED, f"ended at its timeout of {job.spec.timeout:g} s")
 
     def run(self, job: Job) -> Result:
-        """A worker that dies may have been killed from outside, so its job gets a second try."""
+        """Run a job.
+
+        A worker that dies may have been killed from outside, so its job gets a second try.
+        """
         for _ in range(2):
             try:
                 return self._attempt(job)

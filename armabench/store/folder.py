@@ -13,7 +13,7 @@ LATEST = "latest"
 
 
 def new_folder(root: Path, name: str) -> Path:
-    """`mkdir` is atomic, so two runs in one second never share a folder."""
+    """Make a run's folder. `mkdir` is atomic, so two runs in one second never share one."""
     stamp = datetime.datetime.now(datetime.UTC).strftime("%Y%m%dT%H%M%SZ")
     try:
         root.mkdir(parents=True, exist_ok=True)
@@ -32,7 +32,9 @@ def new_folder(root: Path, name: str) -> Path:
 
 
 def mark_latest(folder: Path) -> None:
-    """A link where the system allows one; else a small file that holds the folder's name."""
+    """Point `latest` at a folder: by a link where the system allows one, else by a small file with
+    its name.
+    """
     link, draft = folder.parent / LATEST, folder.parent / f".{LATEST}-{folder.name}"
     if link.is_dir() and not link.is_symlink():
         return  # the user's own folder, or a copy that followed the link: never replace it

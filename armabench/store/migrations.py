@@ -28,7 +28,7 @@ _GROUPS = """
 
 
 def _specs_of_1(database: sqlite3.Connection) -> tuple[dict[int, Settings], dict[str, Source]]:
-    """Each spec, saying outright what format 1 took for granted."""
+    """Return format 1's specs, each saying outright what that format took for granted."""
     specs = {id_: json.loads(text) for id_, text in database.execute("SELECT id, json FROM specs")}
     sizes = dict(
         database.execute("SELECT data, count(*) FROM series WHERE seed IS NULL GROUP BY 1")
@@ -68,7 +68,10 @@ def _specs_of_1(database: sqlite3.Connection) -> tuple[dict[int, Settings], dict
 
 
 def _rescore(database: sqlite3.Connection, specs: dict[int, Settings]) -> None:
-    """The newer metrics, from the stored forecasts. Those that were stored stay as they were."""
+    """Add the newer metrics, from the stored forecasts.
+
+    Those that were stored stay as they were.
+    """
     for (tasks,) in database.execute(_GROUPS).fetchall():
         rows = database.execute(_FINISHED, (tasks,)).fetchall()
         series, evaluation, start = rows[0][:3]
@@ -137,7 +140,10 @@ def _from_1_to_2(database: sqlite3.Connection) -> None:
 
 
 def _from_2_to_3(database: sqlite3.Connection) -> None:
-    """Its excesses are already divided, as those of format 3 are that have no base beside them."""
+    """Migrate format 2.
+
+    Its excesses are already divided, as those of format 3 are that have no base beside them.
+    """
     (versions,) = database.execute("SELECT value FROM meta WHERE key = 'versions'").fetchone()
     first = 1 if json.loads(versions)["armabench"] == "0.1.0" else 2
     database.execute("INSERT INTO meta VALUES ('first_format', ?)", (first,))

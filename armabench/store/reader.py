@@ -140,19 +140,19 @@ class Reader(StoredTasks):
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self.cells)))
 
     def with_settings(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """The frame with the swept keys in place of its `cell` column."""
+        """Return the frame with the swept keys in place of its `cell` column."""
         keys = self.settings.iloc[frame["cell"].to_numpy(int)].reset_index(drop=True)
         return pd.concat([keys, frame.drop(columns="cell").reset_index(drop=True)], axis=1)
 
     def series(self, series_id: int) -> Observed:
-        """A simulated one, only once some task has finished on it."""
+        """Read a series. A simulated one has values only once some task has finished on it."""
         if self._last_series is None or self._last_series[0] != series_id:
             row = self._rows("SELECT * FROM series WHERE id = ?", int(series_id))[0]
             self._last_series = (series_id, observed_of(SeriesRow(*row)))
         return self._last_series[1]
 
     def series_ids(self) -> dict[int, list[object]]:
-        """What the id columns hold, for each series that has any."""
+        """Return what the id columns hold, for each series that has any."""
         query = "SELECT id, json_extract(about, '$.ids') FROM series WHERE about IS NOT NULL"
         return {id_: json.loads(ids) for id_, ids in self._rows(query)}
 
@@ -160,14 +160,14 @@ class Reader(StoredTasks):
         return TaskRow(*self._rows("SELECT * FROM tasks WHERE id = ?", int(task_id))[0])
 
     def forecast(self, cell: int, task: int, test_start: int) -> StoredForecast:
-        """Of a task whose status is ok."""
+        """Read the forecasts of a task whose status is ok."""
         scheme = self.cells[cell].scheme
         content = self._value("SELECT forecast FROM outcomes WHERE task = ?", int(task))
         forecast = unpack_forecast(content, scheme.horizon, scheme.levels)
         return StoredForecast(test_start + scheme.step * np.arange(len(forecast.mean)), forecast)
 
     def origin_losses(self, task: int) -> Array:
-        """By the metric that ranks. Empty if they are not known."""
+        """Read a task's loss at each origin, by the metric that ranks; empty if it is not known."""
         return unpack(self._value("SELECT losses FROM outcomes WHERE task = ?", int(task)) or b"")
 
     def _json_column(self, column: str, tasks: Sequence[int]) -> list[Settings]:
@@ -191,12 +191,12 @@ class Reader(StoredTasks):
         ]
 
     def seeded_models(self) -> set[str]:
-        """The labels whose fits depend on a seed."""
+        """Return the labels whose fits depend on a seed."""
         query = "SELECT DISTINCT entries.label FROM entries JOIN tasks ON id = task WHERE seed != 0"
         return {label for (label,) in self._rows(query)}
 
     def model_specs(self) -> dict[str, Settings]:
-        """Every label of the run in its order, with its (first) block."""
+        """Return every label of the run in its order, with its (first) block."""
         query = """SELECT entries.label, model, min(entries.rowid) AS first
             FROM entries JOIN tasks ON tasks.id = task GROUP BY entries.label ORDER BY first"""
         return {label: self.spec(model) for label, model, _ in self._rows(query)}

@@ -73,7 +73,9 @@ class Record:
         return {key: json.loads(value) for key, value in self._rows("SELECT key, value FROM meta")}  # type: ignore[return-value]
 
     def revision(self) -> int:
-        """Rises with every write, so that what was built from the record knows if it is stale."""
+        """Return a number that rises with every write, so that what was built from the record knows
+        if it is stale.
+        """
         return int(self._value("SELECT value FROM meta WHERE key = 'revision'"))
 
     def progress(self) -> Progress:
@@ -100,7 +102,10 @@ class Record:
 
 
 def record_uri(path: str, mode: str) -> str:
-    """From an absolute path with forward slashes. SQLite takes no host, so a share's is a path."""
+    """Return the record's URI, from an absolute path with forward slashes.
+
+    SQLite takes no host, so a share's is a path.
+    """
     return f"file://{quote(path if path.startswith('/') else f'/{path}', safe='/:')}?mode={mode}"
 
 
@@ -136,7 +141,7 @@ def _open(folder: Path, stack: contextlib.ExitStack) -> sqlite3.Connection:
 
 @contextlib.contextmanager
 def read_record(folder: Path) -> Iterator[Record]:
-    """As it is on disk, in whichever format version."""
+    """Open a run's record as it is on disk, in whichever format version."""
     try:
         with contextlib.ExitStack() as stack:
             record = Record(_open(folder, stack))

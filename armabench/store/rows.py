@@ -113,7 +113,7 @@ class Plan:
 
 
 def to_json(value: object) -> str:
-    """Strict JSON: NaN becomes null, and NumPy scalars become numbers."""
+    """Write strict JSON: NaN becomes null, and NumPy scalars become numbers."""
     return pydantic_core.to_json(value, inf_nan_mode="null", fallback=lambda x: x.tolist()).decode()
 
 
@@ -169,7 +169,10 @@ def _packed(row: SeriesRow, series: Observed) -> SeriesRow:
 
 
 def observed_of(row: SeriesRow) -> Observed:
-    """A simulated series has no values until some task has finished on it."""
+    """Rebuild a series from its row.
+
+    A simulated one has no values until some task has finished on it.
+    """
     values = np.zeros(0) if row.points is None else unpack(row.points)
     about: Settings = {"periods": [row.period] * (row.period > 1)} | json.loads(row.about or "{}")
     known, past = about.get("known", []), about.get("past", [])

@@ -41,7 +41,7 @@ class Writer(StoredTasks):
                 database.executemany(f"INSERT INTO {name} VALUES ({marks})", rows)
 
     def _with_series_kept(self, outcome: Outcome) -> Outcome:
-        """All models must have met one and the same simulated series."""
+        """Keep an outcome's simulated series, and check that all models met one and the same."""
         if outcome.simulated is None:
             return outcome
         kept = self._value(f"SELECT points FROM series WHERE id = {_SERIES_OF_TASK}", outcome.task)
@@ -87,7 +87,7 @@ class Writer(StoredTasks):
 
 @contextlib.contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """The system drops this lock with the process, however that ends."""
+    """Lock a run's folder. The system drops the lock with the process, however that ends."""
     if is_read_only(folder):
         raise InputError(
             f"{folder} is read-only; copy it to where it can be written, and resume that"

@@ -38,7 +38,7 @@ def days_of_month(times: Positions) -> Positions:
 
 
 def on_day(months: Positions, day: Positions | int) -> Dates:
-    """That day of each month, or its last if it is shorter."""
+    """Return that day of each month, or its last if it is shorter."""
     first = months.astype("M8[M]")
     return np.asarray(
         np.minimum(first.astype("M8[D]") + (day - 1), (first + 1).astype("M8[D]") - 1)
@@ -131,7 +131,9 @@ class Calendar:
         return tuple(steps) if steps and round(steps[0]) <= 366 else ()
 
     def _count(self, times: Positions) -> tuple[Positions, Mask]:
-        """Each time's number on this calendar, from an arbitrary zero, and whether it is off it."""
+        """Return each time's number on this calendar, from an arbitrary zero, and whether it is off
+        it.
+        """
         if self.unit == "weekday":
             days = to_dates(times, "D")
             number = np.busday_count(np.datetime64("1970-01-01"), days, self.weekdays)
@@ -160,7 +162,7 @@ class Calendar:
         return number, np.abs(exact - number) > slack
 
     def locate(self, times: Positions) -> tuple[Positions, Mask]:
-        """Each sorted time's position from the first, and whether it is off the calendar."""
+        """Return each sorted time's position from the first, and whether it is off the calendar."""
         even = self.unit in ("step", "time") and (times[1:] - times[:-1] == self.size).all()
         if self.consecutive or even:
             return np.arange(len(times)), np.zeros(len(times), bool)
@@ -172,7 +174,7 @@ class Calendar:
         return np.busday_offset(days, 0, self.roll, self.weekdays) if self.roll else days
 
     def advance(self, time: int, steps: Positions) -> Positions:
-        """The times that lie these numbers of steps after one."""
+        """Return the times that lie these numbers of steps after one."""
         if self.unit in ("step", "time"):
             return time + self.size * steps
         number = self._count(np.array([time]))[0][0] + steps

@@ -29,7 +29,10 @@ def _calendar_of(code: str, year: int) -> Any:
 
 @functools.cache
 def _days_by_name(code: str, year: int) -> dict[str, list[np.datetime64]]:
-    """A day that is "(observed)" or "(estimated)" counts as the holiday itself."""
+    """Return a year's holidays by name.
+
+    A day that is "(observed)" or "(estimated)" counts as the holiday itself.
+    """
     calendar, found = _calendar_of(code, year), defaultdict(list)
     for day in list(calendar):
         for name in {re.sub(r" \(.*\)|\*", "", name) for name in calendar.get_list(day)}:
@@ -56,7 +59,7 @@ def _years(times: Positions) -> range:
 
 
 def _likely_sides(calendar: Calendar, times: Positions) -> tuple[Side, ...]:
-    """Which end of its step a date may name, the likelier first."""
+    """Return which end of its step a date may name, the likelier first."""
     if calendar.unit == "month":  # the date lies in its own month, wherever that is
         late = np.median(days_of_month(times)) > 28 - NEAR_MONTH_START
         return ("end",) if late else ("start",) if calendar.size == 1 else ("start", "end")
@@ -65,7 +68,10 @@ def _likely_sides(calendar: Calendar, times: Positions) -> tuple[Side, ...]:
 
 
 def _edges(calendar: Calendar, times: Positions, side: Side) -> Dates:
-    """The first day of each step, and the day after the last. `times` runs one step further."""
+    """Return the first day of each step, and the day after the last.
+
+    `times` runs one step further.
+    """
     if calendar.unit != "month":
         days = to_dates(times, "D")
         return days if side == "start" else np.append(days[0] - (days[1] - days[0]), days[:-1]) + 1

@@ -36,19 +36,19 @@ def fits(calendar: Calendar, times: Positions) -> bool:
 
 
 def filled_share(times: Positions, calendar: Calendar) -> float:
-    """How much of the calendar sorted, distinct times fill; 0 if any lies off it."""
+    """Return the share of the calendar that sorted, distinct times fill; 0 if any lies off it."""
     positions, off = dataclasses.replace(calendar, consecutive=False).locate(times)
     return 0.0 if off.any() else len(times) / (int(positions[-1]) + 1)
 
 
 def _agreement(calendar: Calendar, times: Positions) -> float:
-    """The share of the dates that the calendar's own rule gives."""
+    """Return the share of the dates that the calendar's own rule gives."""
     own = calendar.advance(int(times[0]), calendar.locate(times)[0])
     return float(np.mean(own // DAY == times // DAY))
 
 
 def _best_rule(rules: list[Calendar], times: Positions) -> Calendar:
-    """The first that gives all the dates, else the best. Holidays may move a few."""
+    """Return the first rule that gives all the dates, else the best. Holidays may move a few."""
     best, share = rules[0], 0.0
     for rule in rules:
         if (agreement := _agreement(rule, times)) > share:
@@ -113,7 +113,9 @@ def _three_times_a_month(times: Positions) -> Calendar | None:
 
 
 def _fiscal(times: Positions) -> Calendar | None:
-    """Months of 4, 4 and 5 weeks in any order; or quarters, or 13 periods, with a 53rd week."""
+    """Find a fiscal calendar: months of 4, 4 and 5 weeks in any order, or quarters or 13 periods
+    with a 53rd week.
+    """
     weeks, rest = np.divmod(np.diff(times), WEEK)
     if len(weeks) < 6 or rest.any() or not np.ptp(weeks):
         return None
@@ -124,7 +126,7 @@ def _fiscal(times: Positions) -> Calendar | None:
 
 
 def _with_long_year(calendar: Calendar, times: Positions) -> Calendar | None:
-    """With the rule for a 53rd week, as far as the dates show one."""
+    """Add the rule for a 53rd week to a calendar, as far as the dates show one."""
     number, per_year = calendar.locate(times)[0], calendar.fiscal_steps
     adjacent = np.diff(number) == 1
     steps, weeks = number[:-1][adjacent], np.diff(times)[adjacent] // WEEK
@@ -142,7 +144,7 @@ def _with_long_year(calendar: Calendar, times: Positions) -> Calendar | None:
 
 
 def _business_hours(times: Positions, size: int) -> Calendar | None:
-    """Some times of the day, or days of the week, that never occur."""
+    """Find a calendar in which some times of the day, or days of the week, never occur."""
     weeks = (times[-1] - times[0]) / WEEK
     if DAY % size or times[-1] - times[0] < 2 * DAY or ((times - times[0]) % size).any():
         return None
@@ -172,7 +174,9 @@ def _business_hours(times: Positions, size: int) -> Calendar | None:
 
 
 def _has_weekly_pattern(days: Positions, values: Array) -> bool:
-    """Judged on the first weeks alone, which any training part holds."""
+    """Tell whether the values follow the week, from the first weeks alone, which any training part
+    holds.
+    """
     rows = slice(min(5 * WEEKS_JUDGED, len(days) // 2))
     changes, weekday = np.diff(values[rows]), days[rows][1:] % 7
     changes, weekday = changes[~np.isnan(changes)], weekday[~np.isnan(changes)]
@@ -186,7 +190,7 @@ def _has_weekly_pattern(days: Positions, values: Array) -> bool:
 
 
 def _daily(times: Positions, values: Array | None) -> Calendar:
-    """Every day, or trading days if some days of the week never occur."""
+    """Return the calendar of every day, or of trading days if some days of the week never occur."""
     days = (times - MONDAY) // DAY
     seen, weeks = np.bincount(days % 7, minlength=7) > 0, days[-1] // 7 - days[0] // 7 + 1
     dense = len(days) >= 0.7 * seen.sum() * (weeks - 1)  # else a day can be absent by chance
@@ -208,7 +212,9 @@ def _daily(times: Positions, values: Array | None) -> Calendar:
 
 
 def stray_days(times: Positions) -> Positions:
-    """Of sorted, distinct daily dates, those on a day of the week that is all but closed."""
+    """Return those of sorted, distinct daily dates that fall on a day of the week that is all but
+    closed.
+    """
     if len(times) < 4 * WEEKS_TO_TELL or np.median(np.diff(times)) != DAY:
         return times[:0]
     weekday, weeks = (times - MONDAY) % WEEK // DAY, (times[-1] - times[0] + DAY) / WEEK
@@ -236,7 +242,10 @@ def _within_days(times: Positions, steps: Positions) -> Calendar:
 
 
 def infer(times: Positions, *, dated: bool = True, values: Array | None = None) -> Calendar:
-    """The likeliest calendar of sorted, distinct times. `locate` tells whether all fit it."""
+    """Return the likeliest calendar of sorted, distinct times.
+
+    `locate` tells whether all fit it.
+    """
     if len(times) < 2:
         return Calendar("time", DAY) if dated else Calendar()
     times = times[:TELLING]
@@ -274,7 +283,10 @@ def infer(times: Positions, *, dated: bool = True, values: Array | None = None) 
 
 
 def for_absent_zeros(calendar: Calendar, times: Positions) -> Calendar:
-    """Scattered days of sale can resemble a coarse calendar. Only one that gives them counts."""
+    """Choose the calendar where absent dates mean 0.
+
+    Scattered days of sale can resemble a coarse calendar, so only one that gives them counts.
+    """
     whole_days = calendar.dated and not (times % DAY).any()
     if not whole_days or calendar.unit not in ("time", "month", "half_month"):
         return calendar

@@ -43,7 +43,7 @@ class Layout:
 
 
 def seasons_of(calendar: Calendar, length: int, given: Sequence[float] | None) -> tuple[float, ...]:
-    """The first natural season, and each longer one that the series holds twice."""
+    """Return the first natural season, and each longer one that the series holds twice."""
     natural = calendar.periods
     if given is None:
         return natural[:1] + tuple(period for period in natural[1:] if length >= 2 * period)
@@ -55,12 +55,15 @@ class Layouts:
     """Lays series on their calendars. Series often share their times, so layouts are reused."""
 
     def __init__(self, usual: Calendar, gaps: str = "keep", *, sparse: bool = False) -> None:
-        """`sparse` says that the file as a whole has a calendar, however little of it one fills."""
+        """Prepare to lay out the series of one file.
+
+        `sparse` says that the file as a whole has a calendar, however little of it one fills.
+        """
         self._usual, self._gaps, self._sparse = usual, gaps, sparse or gaps in ("zero", "missing")
         self._known: dict[tuple[bytes, int | None], Layout] = {}
 
     def _calendar(self, times: Positions) -> Calendar:
-        """The file's usual calendar, unless this series plainly has its own."""
+        """Return the file's usual calendar, unless this series plainly has its own."""
         usual = self._usual
         share = filled_share(times, usual)
         if self._gaps == "close":
@@ -115,7 +118,10 @@ class Layouts:
         return Layout(positions, Timeline(calendar, times))
 
     def of(self, times: Positions, end: int | None = None) -> Layout:
-        """From sorted, distinct times. The timeline runs on to `end`, if that is later."""
+        """Lay sorted, distinct times on their calendar.
+
+        The timeline runs on to `end`, if that is later.
+        """
         key = (times.tobytes() if len(times) < 100_000 else f"{id(times)}".encode(), end)
         if key not in self._known or len(times) >= 100_000:
             self._known[key] = self._layout(times.copy() if len(times) < 100_000 else times, end)
@@ -123,7 +129,9 @@ class Layouts:
 
 
 def usual_calendar(dates: Positions, longest: Positions, values: Array, *, dated: bool) -> Calendar:
-    """That of all the file's dates together if they have one; else that of its longest series."""
+    """Return the calendar of all the file's dates together if they have one; else that of its
+    longest series.
+    """
     own = infer(longest, dated=dated, values=values)
     if len(dates) == len(longest) or (fits(own, dates) and len(longest) > 0.9 * len(dates)):
         return own

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def zone_of(name: str) -> datetime.tzinfo:
-    """A name such as Europe/Berlin, or an offset such as +02:00. Raises ValueError."""
+    """Look up a name such as Europe/Berlin, or an offset such as +02:00. Raises ValueError."""
     if offset := re.fullmatch(r"([+-])(\d\d):(\d\d)", name):
         span = datetime.timedelta(hours=int(offset[2]), minutes=int(offset[3]))
         return datetime.timezone(span if offset[1] == "+" else -span)
@@ -35,7 +35,10 @@ def to_local(universal: Positions, zone: str) -> Positions:
 
 
 def with_zone(local: Dates, zone: str) -> "pd.DatetimeIndex":
-    """An hour that the clock repeats is taken at its first passing."""
+    """Attach a zone to local times.
+
+    An hour that the clock repeats is taken at its first passing.
+    """
     import pandas as pd
 
     first = np.ones(len(local), bool)
@@ -44,7 +47,7 @@ def with_zone(local: Dates, zone: str) -> "pd.DatetimeIndex":
 
 
 def time_span(text: str, *, dated: bool) -> tuple[int, int]:
-    """The first time that a date such as 2019-06 covers, and the first that it does not."""
+    """Return the first time that a date such as 2019-06 covers, and the first that it does not."""
     if not dated:
         if not text.isdigit():
             raise InputError(f"{text} is a date, and the series has none; give a step number")
@@ -77,7 +80,7 @@ class Timeline:
     times: Positions | None = None
 
     def raw(self, positions: Positions) -> Positions:
-        """Positions may lie past the end."""
+        """Return each position's time as a whole number. Positions may lie past the end."""
         if self.times is None:
             return positions
         last = len(self.times) - 1
@@ -87,7 +90,7 @@ class Timeline:
         return times
 
     def at(self, positions: Positions) -> np.ndarray:
-        """Dates on the local clock, as coarse as they can be, or step numbers."""
+        """Return dates on the local clock, as coarse as they can be, or step numbers."""
         times = self.raw(positions)
         if self.times is None or not self.calendar.dated:
             return times
@@ -98,7 +101,8 @@ class Timeline:
         return str(self.at(np.array([position]))[0]).replace("T", " ")
 
     def ahead(self, origin: int, horizon: int) -> "tuple[Positions, np.ndarray | pd.DatetimeIndex]":
-        """The next times that will really occur, and how many positions past `origin` each lies.
+        """Return the next times that will really occur, and how many positions past `origin` each
+        lies.
 
         A clock change skips positions or passes them twice. Dates that cannot be told are steps.
         """

@@ -39,7 +39,10 @@ def _delimiter(lines: list[str], decimal: str | None) -> str:
 
 
 def _is_spaced(lines: list[str]) -> bool:
-    """Columns parted by blanks, as observatories publish them. A date and its time are one cell."""
+    """Tell whether blanks part the columns, as observatories publish them.
+
+    A date and its time are one cell.
+    """
     body = lines[len(lines) // 3 :][:20]
     rows = [line.split() for line in body]
     width = statistics.mode(map(len, rows))
@@ -63,7 +66,10 @@ def _split(line: str, delimiter: str) -> list[str]:
 
 
 def _parse(content: bytes, delimiter: str, width: int, *, spaced: bool) -> pd.DataFrame:
-    """Arrow reads the rows of the usual width. Titles, footers and the like are put back in."""
+    """Parse delimited text into cells.
+
+    Arrow reads the rows of the usual width. Titles, footers and the like are put back in.
+    """
     odd: dict[int, str] = {}
 
     def set_aside(row: "pyarrow.csv.InvalidRow") -> str:

@@ -15,7 +15,7 @@ from armabench.data.tables.table import Grid, Table
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
-    """A file, or a folder of them with its partitions as columns."""
+    """Read a Parquet file, or a folder of them with its partitions as columns."""
     import pyarrow as pa
     from pyarrow import dataset
 
@@ -34,7 +34,10 @@ def _read_parquet(path: Path) -> pd.DataFrame:
 
 
 def _stripped(column: pd.Series) -> pd.Series:
-    """Looks at the bytes at each cell's ends first: trimming copies, and is seldom needed."""
+    """Strip the cells.
+
+    The bytes at their ends are looked at first, since trimming copies and is seldom needed.
+    """
     column = column.fillna("") if column.hasnans else column
     for chunk in column.array.__arrow_array__().chunks:
         _, offsets, content = chunk.buffers()
@@ -48,7 +51,7 @@ def _stripped(column: pd.Series) -> pd.Series:
 
 
 def _tidied(grid: Grid) -> Grid:
-    """Stripped, indexed by line, and without empty rows."""
+    """Strip a grid's cells, index it by line, and drop its empty rows."""
     columns = {i: _stripped(column) for i, (_, column) in enumerate(grid.cells.items())}
     cells = pd.DataFrame(columns, copy=False)
     cells.index = pd.RangeIndex(1, len(cells) + 1)

@@ -46,7 +46,9 @@ def _choose(book: openpyxl.Workbook, wanted: str | None) -> str:
 
 
 def _needs_a_closer_look(archive: zipfile.ZipFile) -> bool:
-    """Merged cells and formulas are seen only by openpyxl's slower way of reading."""
+    """Tell whether a workbook has merged cells or formulas, which only openpyxl's slower way of
+    reading sees.
+    """
     sheets = [
         name for name in archive.namelist() if "worksheets/" in name and name.endswith(".xml")
     ]

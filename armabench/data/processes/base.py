@@ -107,7 +107,7 @@ class Noisy(Simulated):
         return Draw(values, optimum, coefficients, process.expected_losses)
 
     def draw(self, rng: np.random.Generator, shape: int | tuple[int, ...]) -> Array:
-        """Noise of mean 0 and variance 1."""
+        """Draw noise of mean 0 and variance 1."""
         if self.df is None:
             return rng.standard_normal(shape)
         return rng.standard_t(self.df, shape) * math.sqrt(1 - 2 / self.df)
@@ -128,7 +128,7 @@ class Noisy(Simulated):
         return np.asarray(special.stdtr(self.df, x / math.sqrt(1 - 2 / self.df)))
 
     def noise_log_density(self, x: Array) -> Array:
-        """Up to a constant."""
+        """Return the log density of the noise, up to a constant."""
         return (
             -(x**2) / 2 if self.df is None else -(self.df + 1) / 2 * np.log1p(x**2 / (self.df - 2))
         )
@@ -160,7 +160,7 @@ def order_statistics(paths: Array, p: Array) -> Array:
 
 
 def persistence(ar: list[float]) -> float:
-    """The largest inverse root of an AR polynomial; below 1 if it is stationary."""
+    """Return the largest inverse root of an AR polynomial; below 1 if it is stationary."""
     largest = np.abs(np.roots([1.0, *(-c for c in ar)])).max(initial=0.0)
     # Roots are inexact, most of all repeated ones; a root at 1 or -1 shows exactly in a sum.
     at_ends = min(1 - sum(ar), 1 - sum(c * (-1) ** lag for lag, c in enumerate(ar, 1)))

@@ -32,7 +32,7 @@ class Random(Options):
     random: Annotated[Size, Field(le=50)]
 
     def draw(self, rng: np.random.Generator) -> Array:
-        """A stationary AR, from uniform partial autocorrelations."""
+        """Draw a stationary AR's coefficients, from uniform partial autocorrelations."""
         ar = np.zeros(0)
         for partial in rng.uniform(-LARGEST_PARTIAL, LARGEST_PARTIAL, self.random):
             ar = np.append(ar - partial * ar[::-1], partial)

@@ -39,18 +39,18 @@ class Nonlinear(Noisy):
 
     @abstractmethod
     def skeleton(self) -> tuple[list[list[float]], list[float], int]:
-        """The regimes, shape and delay that `recursions.iterate` takes."""
+        """Return the regimes, shape and delay that `recursions.iterate` takes."""
 
     @abstractmethod
     def memory(self) -> float:
-        """The rate at which the start is forgotten."""
+        """Return the rate at which the start is forgotten."""
 
     def shocks(self, noise: Array, variance: float = 1.0) -> Array:
-        """The shocks that unit noise, (rows, steps), makes when the first has this variance."""
+        """Return the shocks that unit noise, (rows, steps), makes from this first variance."""
         return noise
 
     def shock_variances(self, x: Array) -> Array:
-        """The variance of the next shock at each origin from 0 to len(x)."""
+        """Return the variance of the next shock at each origin from 0 to len(x)."""
         return np.ones(len(x) + 1)
 
     @property
@@ -77,7 +77,10 @@ class Nonlinear(Noisy):
         return _PathAverage(self, FitSummary(type(self).__name__, warm_up=self.lags), seed)
 
     def expected_losses(self, origins: Positions, horizon: int) -> ExpectedLosses:
-        """The first step's error is the noise itself. Later ones have no closed form."""
+        """Return the optimum's expected losses.
+
+        The first step's error is the noise itself. Later ones have no closed form.
+        """
         first = np.where(np.arange(horizon) == 0, self.sigma, np.nan)
         return ExpectedLosses(first**2, self.noise_pinball * first)
 
@@ -194,7 +197,10 @@ class ArGarch(Nonlinear):
         return max(persistence(self.phi), self.alpha + self.beta)
 
     def expected_losses(self, origins: Positions, horizon: int) -> ExpectedLosses:
-        """The shocks are uncorrelated and average a variance of 1, as in a plain autoregression."""
+        """Return the optimum's expected losses.
+
+        The shocks are uncorrelated and average a variance of 1, as in a plain autoregression.
+        """
         response = self.continue_paths(np.zeros(self.lags), np.eye(1, horizon))[0]
         return ExpectedLosses(self.sigma**2 * np.cumsum(response**2))
 

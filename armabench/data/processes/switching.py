@@ -43,11 +43,14 @@ class MarkovSwitching(Noisy):
         return self
 
     def by_regime(self) -> Array:
-        """Rows of intercepts, slopes and scales."""
+        """Return rows of intercepts, slopes and scales, with a column for each regime."""
         return np.array(np.broadcast_arrays(self.intercepts, self.phi, self.scales))
 
     def transitions(self) -> Array:
-        """A regime that ends gives way to each of the others alike."""
+        """Return the transition matrix.
+
+        A regime that ends gives way to each of the others alike.
+        """
         count = len(self.intercepts)
         stay = np.broadcast_to(self.stay, count)[:, None]
         return np.where(np.eye(count, dtype=bool), stay, (1 - stay) / (count - 1))
@@ -81,7 +84,7 @@ class _Filtered(Fitted):
     seed: int
 
     def _beliefs(self, x: Array) -> Array:
-        """Row t: the chances of the regime at t + 1, given the values up to t."""
+        """Return in row t the chances of the regime at t + 1, given the values up to t."""
         from armabench.kernels.processes.recursions import regime_beliefs
 
         process, (intercept, slope, scale) = self.process, self.process.by_regime()

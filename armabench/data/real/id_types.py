@@ -25,7 +25,10 @@ def types_of(ids: "pd.DataFrame | None") -> list[IdType]:
 
 
 def with_types(ids: "pd.DataFrame", types: object) -> "pd.DataFrame":
-    """`types` is what `types_of` gave, or None from a record that has none."""
+    """Give id columns back their types.
+
+    `types` is what `types_of` gave, or None from a record that has none.
+    """
     import pandas as pd
 
     if not isinstance(types, list):

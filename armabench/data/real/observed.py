@@ -107,7 +107,7 @@ class Loaded:
         return [] if self.id_table is None else list(self.id_table)
 
     def description(self) -> str:
-        """What was read, in one line."""
+        """Return what was read, in one line."""
         filled = [series for series in self.series if len(series.values)]
         first, points = filled[0], sum(len(series.values) for series in filled)
         kinds = {(s.timeline.calendar, s.periods): None for s in filled}

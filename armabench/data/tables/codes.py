@@ -13,7 +13,7 @@ def _mask(compared: object) -> Mask:
 
 
 def encode(column: pd.Series) -> tuple[Positions, pd.Series]:
-    """Each row's number, and the distinct cells in their order of appearance."""
+    """Return each row's number, and the distinct cells in their order of appearance."""
     cells, head = column.array, column.array[:GLANCE]
     if len(cells) > GLANCE and isinstance(column.dtype, pd.StringDtype):
         if 10 * np.count_nonzero(_mask(head[1:] != head[:-1])) < GLANCE:  # runs of ids
@@ -27,7 +27,7 @@ def encode(column: pd.Series) -> tuple[Positions, pd.Series]:
 
 
 def combine(codes: list[Positions]) -> Positions:
-    """One number for each combination, in order of appearance."""
+    """Return one number for each combination, in order of appearance."""
     joined = codes[0]
     for more in codes[1:]:
         joined = pd.factorize(joined * (int(more.max()) + 1) + more)[0]
@@ -35,6 +35,6 @@ def combine(codes: list[Positions]) -> Positions:
 
 
 def first_rows(codes: Positions) -> Positions:
-    """Where each code first appears, for codes that are numbered in that order."""
+    """Return where each code first appears, for codes that are numbered in that order."""
     highest = np.maximum.accumulate(codes)
     return np.flatnonzero(np.append(True, highest[1:] > highest[:-1]))

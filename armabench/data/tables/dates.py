@@ -71,7 +71,7 @@ class Times:
         return int(self._order.max()) + 1
 
     def ranks(self) -> Positions:
-        """Each row's place among the different moments."""
+        """Return each row's place among the different moments."""
         return self._order[self.codes]
 
 
@@ -81,7 +81,7 @@ def week_reading(years: Positions, weeks: Positions) -> Times:
 
 
 def _read_weeks(texts: pd.Series, name: str) -> Times | None:
-    """2019-W07; or 201907 and 07/2019, where the two digits cannot be months."""
+    """Read weeks such as 2019-W07; or 201907 and 07/2019, where the two digits cannot be months."""
     marked, plain = YEAR_WEEK, r"((?:19|20)\d\d)[-/]?([0-5]\d)"
     if year_first(texts.iloc[0]) != texts.iloc[0]:
         texts = texts.map(year_first)
@@ -208,7 +208,10 @@ def _offsets(texts: pd.Series) -> Positions:
 
 
 def _without_zone(texts: pd.Series) -> tuple[pd.Series, str | None]:
-    """And the zone, where all name the same. CST and its like fit several, so they name none."""
+    """Return the texts without their zone, and the zone where all name the same.
+
+    CST and its like fit several, so they name none.
+    """
     if ":" not in texts.iloc[0] or not (found := re.search(ZONE, texts.iloc[0])):
         return texts, None
     if not found[1]:
@@ -228,7 +231,7 @@ def read_times(
     date_format: str | None,
     day_shift: int,
 ) -> Times:
-    """A column, given as its distinct texts and each row's index into them."""
+    """Read a column of times, given as its distinct texts and each row's index into them."""
     spans = (first := distinct.iloc[0]) != span_start(first) and looks_like_date(first)
     texts = distinct.str.replace(SPAN_END, "", regex=True) if spans else distinct
     if (

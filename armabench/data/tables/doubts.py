@@ -29,7 +29,9 @@ _TIME = re.compile(
 
 
 def doubt_undated(table: Table, unused: list[int]) -> None:
-    """Without dates, rows are taken in their order and have no season. Was that meant?"""
+    """Ask whether a table was meant to have no dates, as its rows are then taken in their order and
+    have no season.
+    """
     for i in unused:
         texts = table.sample(i) if table.kinds[i] is Kind.TEXT else []
         timelike = sum(bool(_TIME.search(text)) for text in texts) > 0.8 * len(texts)
@@ -45,7 +47,9 @@ def doubt_undated(table: Table, unused: list[int]) -> None:
 
 
 def doubt_fiscal_year(table: Table, columns: list[int], times: Times) -> None:
-    """Rows that step back from December to January under one year's name are out of place."""
+    """Ask about rows that step back from December to January under one year's name, as a fiscal
+    year's do.
+    """
     if len(columns) != 2 or not times.dated or table.kinds[columns[0]] is Kind.DATE:
         return
     steps = np.diff(months_of(times.distinct[times.codes[:SAMPLE_ROWS]]))
@@ -60,7 +64,7 @@ def doubt_fiscal_year(table: Table, columns: list[int], times: Times) -> None:
 
 
 def _part_of_year(table: Table, column: int, *, yearly: bool) -> str | None:
-    """What the labels look like, if they could be the months or quarters of a year."""
+    """Say what the labels look like, if they could be the months or quarters of a year."""
     labels = [str(label) for label in table.codes(column)[1].iloc[:60]]
     numbered = {
         part
@@ -113,7 +117,7 @@ def doubt_ids(
 
 @contextlib.contextmanager
 def one_table(body: pd.DataFrame) -> Iterator[None]:
-    """Where a faulty line lies beside a second header, say that, since no key would mend it."""
+    """Blame a second header for a faulty line that lies beside it, since no key would mend that."""
     try:
         yield
     except LineError as error:

@@ -40,7 +40,7 @@ def as_pandas(table: Any) -> pd.DataFrame | pd.Series:
 
 
 def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
-    """An index that only numbers the rows says nothing; any other is a column."""
+    """Make a frame's index a column, unless it only numbers the rows."""
     index = frame.index
     if index.nlevels == 1 and index.name is None and types.is_integer_dtype(index):
         is_own = len(index) > 1 and index[0] != 0 and len(frame.columns) == 1
@@ -55,7 +55,7 @@ def _with_index(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _typed(column: pd.Series) -> tuple[pd.Series, Kind] | None:
-    """None for a column of lists, bytes or the like, which can have no role."""
+    """Return a column with its kind; None for lists, bytes or the like, which can have no role."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         kind = _typed(pd.Series(column.cat.categories))
         return kind and (

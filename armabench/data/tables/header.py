@@ -51,7 +51,7 @@ def _first_data_row(rows: Cells, kinds: list[list[Kind]], usual: list[Kind]) -> 
 
 
 def _header_by_keys(rows: Cells, options: DataFile) -> int | None:
-    """The row that holds every column name that was given. A title may hold them too."""
+    """Return the row that holds every column name that was given. A title may hold them too."""
     keys = (options.time, options.value, options.id, options.known, options.past)
     if not (wanted := {plain_name(name) for names in keys for name in names or ()}):
         return None
@@ -62,7 +62,7 @@ def _header_by_keys(rows: Cells, options: DataFile) -> int | None:
 
 
 def _header_row(rows: Cells, lines: list[int], typed: list[int]) -> int | None:
-    """Of the rows above the data, the one that names its columns."""
+    """Find the row above the data that names its columns."""
     worded = [i for i, row in enumerate(rows) if any(kind_of(text) is Kind.TEXT for text in row)]
     named = typed[1:] or typed  # an index column often has no name
     full = [i for i in worded if all(rows[i][column] for column in named)]
@@ -80,7 +80,7 @@ def _header_row(rows: Cells, lines: list[int], typed: list[int]) -> int | None:
 
 
 def _notes_at_end(body: pd.DataFrame, usual: list[Kind]) -> int:
-    """Last rows of words, with no date or number where the data has them."""
+    """Count the last rows that hold words, with no date or number where the data has them."""
     typed = [i for i, kind in enumerate(usual) if kind in TYPED]
     for length, row in enumerate(reversed(body.tail(LONGEST_NOTES).to_numpy().tolist())):
         kinds, first = [kind_of(text) for text in row], next(text for text in row if text)
@@ -106,7 +106,9 @@ def _check_width(header: list[str], line: int, body: pd.DataFrame) -> None:
 
 
 def _without_repeats_of(header: list[str], body: pd.DataFrame, account: Account) -> pd.DataFrame:
-    """Files pasted one under another repeat their header: every cell of it, and in its place."""
+    """Drop the headers that files pasted one under another repeat: every cell of them, and in its
+    place.
+    """
     rows = np.arange(len(body))
     for i in sorted(body.columns, key=lambda i: not header[i]):
         column = body[i] if len(rows) == len(body) else body[i].iloc[rows]

@@ -41,7 +41,7 @@ class LineError(InputError):
 
 @contextlib.contextmanager
 def naming(source: str, *, rows: bool) -> Iterator[None]:
-    """Puts the table's name, and the line, before any message. A DataFrame has rows from 0."""
+    """Put the table's name, and the line, before any message. A DataFrame has rows from 0."""
     try:
         yield
     except InputError as error:

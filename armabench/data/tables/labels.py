@@ -10,7 +10,7 @@ from armabench.data.tables.table import folded
 
 
 def merge_spellings(points: Points) -> None:
-    """Names that differ only in case or spacing are one series, unless they share a date."""
+    """Merge the series whose names differ only in case or spacing, unless they share a date."""
     alike = defaultdict(list)
     for index, name in enumerate(points.names):
         alike[folded(name)].append(index)

@@ -33,7 +33,7 @@ def _cast(cells: pd.Series) -> Array:
 
 
 def _decimal_mark(bare: pd.Series, prefers: str | None) -> str:
-    """`prefers` is the mark that the rest of the file suggests, if any."""
+    """Choose the decimal mark. `prefers` is the mark that the rest of the file suggests, if any."""
     fits = {mark: int(bare.str.fullmatch(_pattern(mark)).sum()) for mark in ".,"}
     if fits["."] != fits[","]:
         return max(fits, key=lambda mark: fits[mark])
@@ -51,7 +51,7 @@ def _decimal_mark(bare: pd.Series, prefers: str | None) -> str:
 
 
 def likely_mark(delimiter: str, date_formats: tuple[str, ...]) -> str | None:
-    """The decimal mark that a file's other habits suggest."""
+    """Return the decimal mark that a file's other habits suggest."""
     if delimiter == ",":
         return "."
     dotted = any("%d.%m" in spec for spec in date_formats)
@@ -61,7 +61,7 @@ def likely_mark(delimiter: str, date_formats: tuple[str, ...]) -> str | None:
 def read_numbers(
     cells: pd.Series, decimal: str | None, prefers: str | None, missing: list[str]
 ) -> tuple[Array, str]:
-    """The values, with NaN where one is missing, and the decimal mark."""
+    """Return the values, with NaN where one is missing, and the decimal mark."""
     if pd.api.types.is_numeric_dtype(cells) and not missing:
         values = cells.to_numpy(float, na_value=np.nan)
         if not (np.abs(values) > LARGEST).any():

@@ -54,11 +54,14 @@ class Points:
         return int(self.table.body.index[point % len(self.table.body)])
 
     def has_labels(self, column: int) -> bool:
-        """An id that is also a regressor is a category, even where it is a number."""
+        """Tell whether a column is a category.
+
+        An id that is also a regressor is one, even where it is a number.
+        """
         return column in self.roles["id"] or holds_labels(self.table, column)
 
     def numbers(self, cells: pd.Series, options: DataFile) -> tuple[Array, str]:
-        """With their decimal mark."""
+        """Parse a column as numbers, and return them with the decimal mark that was found."""
         likely = likely_mark(self.table.delimiter, self.times.formats if self.times else ())
         return read_numbers(cells, options.decimal, likely, options.missing or [])
 
@@ -74,7 +77,7 @@ class Points:
         return DataFile(path="").model_copy(update=keys)
 
     def _future_times(self, table: Table, roles: dict[str, list[int]]) -> Times | None:
-        """Under the data's own names or, failing those, in whichever column holds dates."""
+        """Return under the data's own names or, failing those, in whichever column holds dates."""
         if not (titles := self.titles("time")):
             return None
         if not set(map(plain_name, titles)) <= set(map(plain_name, table.names.values())):
@@ -88,7 +91,10 @@ class Points:
         return read_columns(table, columns, DataFile(path=""))
 
     def read_future(self, table: Table, options: DataFile) -> "Points":
-        """The known columns' later rows. Without the id columns, they hold for every series."""
+        """Read the known columns' later rows.
+
+        Without the id columns, they hold for every series.
+        """
         if not options.known:
             raise InputError("there is nothing to read from it; name its columns under known")
         have = set(map(plain_name, table.names.values()))
@@ -156,7 +162,7 @@ def _wide_points(table: Table, across: pd.Series, options: DataFile) -> Points:
 
 
 def _months_across(table: Table, free: list[int]) -> dict[int, int]:
-    """The columns of a table with a year to a row, each with the month that it starts in."""
+    """Return the columns of a table with a year to a row, each with the month that it starts in."""
     months = {name: number for number, name in enumerate(dict.fromkeys(MONTHS.values()))}
     named = {
         i: MONTHS.get(plain_name(table.names[i]), plain_name(table.names[i]).upper()) for i in free
@@ -174,7 +180,7 @@ def _keep_rows(table: Table, keep: Mask | slice, noun: str, reason: str) -> None
 
 
 def _drop_undated_total(table: Table, values: list[int]) -> None:
-    """Without dates, a last row is a total only if it has a label of its own and adds up."""
+    """Drop an undated table's last row if it has a label of its own and is the others' total."""
     body = table.body
     labelled = [
         i for i in body.columns if i not in values and kind_of(str(body[i].iloc[-1])) is Kind.TEXT

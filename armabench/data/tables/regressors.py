@@ -18,7 +18,9 @@ ALL_BUT_EQUAL = 0.9995  # a correlation with the target that no real driver has
 
 
 def holds_labels(table: Table, column: int) -> bool:
-    """Words; or words beside one number that means none of them, as in 0, a, b."""
+    """Tell whether a column holds words; or words beside one number that means none of them, as in
+    0, a, b.
+    """
     if table.kinds[column] is Kind.DATE:
         name = table.names[column]
         raise InputError(f"{name} holds dates; a regressor is a number, true or false, or a label")
@@ -41,7 +43,10 @@ def words_as_digits(cells: pd.Series) -> pd.Series:
 
 
 def read_labels(name: str, cells: pd.Series, valued: Mask) -> dict[str, Array]:
-    """`valued` marks the rows that have a value of the target."""
+    """Turn a column of labels into a flag for each.
+
+    `valued` marks the rows that have a value of the target.
+    """
     codes, distinct = encode(cells)
     texts = [" ".join(text.split()) for text in distinct.tolist()]
     words = {text.lower() for text in texts if not is_missing(text)}
@@ -66,14 +71,14 @@ def read_labels(name: str, cells: pd.Series, valued: Mask) -> dict[str, Array]:
 
 
 def ticks_as_flags(column: Array, valued: Mask) -> Array:
-    """A column of nothing but 1 and blanks ticks some rows, and is 0 on the others."""
+    """Read a column of nothing but 1 and blanks as a flag, which is 0 on the blank rows."""
     blank = np.isnan(column)
     ticked = blank[valued].any() and not blank.all() and (column[~blank] == 1).all()
     return np.where(blank, 0.0, column) if ticked else column
 
 
 def usual_flags(columns: dict[str, Array], series: Positions) -> dict[str, float]:
-    """The commonest value of each flag or category that changes within a series.
+    """Return the commonest value of each flag or category that changes within a series.
 
     A date without sales has no row. Were its regressors unlike those of ordinary rows, a backtest
     would read the zero from them.

@@ -17,7 +17,7 @@ NUMERIC = (Kind.NUMBER, Kind.MISSING)
 
 
 def _split_quality(series: Positions, rank: Positions) -> tuple[int, float]:
-    """How many rows are distinct by series and date, and how regular the series then are."""
+    """Return how many rows are distinct by series and date, and how regular the series then are."""
     count, dates = int(series.max()) + 1, int(rank.max()) + 1
     keys = series * dates + rank
     if (keys[1:] > keys[:-1]).all():  # sorted, as large files mostly are
@@ -36,7 +36,10 @@ def _split_quality(series: Positions, rank: Positions) -> tuple[int, float]:
 
 
 def _undated_ids(codes: dict[int, Positions], named: list[int]) -> list[int]:
-    """Labels in long runs name series, each in one run; others, such as month names, do not."""
+    """Find the id columns of an undated table.
+
+    Labels in long runs name series, each in one run; others, such as month names, do not.
+    """
     rows = len(next(iter(codes.values())))
     runs = {i: np.count_nonzero(np.diff(code)) + 1 for i, code in codes.items()}
     long = [i for i in codes if runs[i] > 1 and 3 * runs[i] <= rows]
@@ -52,17 +55,19 @@ def _undated_ids(codes: dict[int, Positions], named: list[int]) -> list[int]:
 
 
 def _is_long_format(table: Table) -> bool:
-    """That of statsforecast and its kin."""
+    """Tell whether a table has the column names of statsforecast and its kin."""
     return {"unique_id", "ds", "y"} <= set(table.names.values())
 
 
 def _may_be_codes(texts: list[str]) -> bool:
-    """Whole numbers, and such names as NA, which mean no value only among values."""
+    """Tell whether cells could be ids: whole numbers, and such names as NA, which mean no value
+    only among values.
+    """
     return all(text.isdigit() or (text.isalpha() and is_missing(text)) for text in texts)
 
 
 def guess_ids(table: Table, free: list[int], times: Times | None, options: DataFile) -> list[int]:
-    """The fewest columns that make the dates distinct, if the series are then regular."""
+    """Return the fewest columns that make the dates distinct, if the series are then regular."""
     if _is_long_format(table) and (own := [i for i in free if table.names[i] == "unique_id"]):
         return own
     rows, texts = len(table.body), [i for i in free if table.kinds[i] is Kind.TEXT]
@@ -97,7 +102,7 @@ def guess_ids(table: Table, free: list[int], times: Times | None, options: DataF
 def _ids_of_repeats(
     codes: dict[int, Positions], times: Times, named: list[int], texts: list[int], options: DataFile
 ) -> list[int]:
-    """Adds the most telling column, until the dates of each series are distinct."""
+    """Add the most telling column to the ids, until the dates of each series are distinct."""
     rank, chosen, distinct = times.ranks(), list[int](), times.count
     rows = len(rank)
     many_repeats = rows > 1.2 * distinct
@@ -135,14 +140,16 @@ def _ids_of_repeats(
 
 
 def _only_numbers_rows(table: Table, column: int) -> bool:
-    """As pandas and R write their index."""
+    """Tell whether a column only numbers the rows, as pandas and R write their index."""
     sample = table.sample(column)
     counts = any(sample == [str(i + first) for i in range(len(sample))] for first in (0, 1))
     return counts and column == min(table.names)
 
 
 def _repeats_the_date(table: Table, column: int, times: Times | None) -> bool:
-    """A year, month, week or weekday beside the date that it was taken from."""
+    """Tell whether a column is a year, month, week or weekday beside the date that it was taken
+    from.
+    """
     texts = table.sample(column)
     if times is None or not times.dated or len(texts) < 8 or not all(map(str.isdigit, texts)):
         return False

@@ -46,7 +46,8 @@ def _offset_name(offset: int) -> str:
 
 
 def _even_clock(times: Times, zone: str, *, converted: bool) -> str:
-    """The zone; or its last offset, for steps of several hours that ignore its clock changes.
+    """Return the zone; or its last offset, for steps of several hours that ignore its clock
+    changes.
 
     A change moves those by a part of a step, so no position could follow the clock.
     """
@@ -65,7 +66,10 @@ def _even_clock(times: Times, zone: str, *, converted: bool) -> str:
 
 
 def zone_for(times: Times, options: DataFile) -> str | None:
-    """Without a zone's name, times that have offsets are put on the last one's even clock."""
+    """Choose the zone of the data.
+
+    Without a zone's name, times that have offsets are put on the last one's even clock.
+    """
     if options.timezone or times.zone or times.offsets is None:
         zone = (options.timezone or times.zone) if times.dated else None
         return zone and _even_clock(times, zone, converted=zone != times.zone)
@@ -75,7 +79,7 @@ def zone_for(times: Times, options: DataFile) -> str | None:
 
 
 def local_times(times: Times, zone: str | None) -> Positions:
-    """The distinct times."""
+    """Return the distinct times on the local clock."""
     if zone is None or (times.offsets is None and not times.universal):
         return times.distinct
     return to_local(times.distinct - (0 if times.offsets is None else times.offsets), zone)
@@ -86,7 +90,7 @@ def _numbering(series: Positions) -> Positions:
 
 
 def _future_rows(points: Points, later: Points) -> tuple[Positions, Positions]:
-    """Each series, with each of the future file's rows that holds for it."""
+    """Return each series, with each of the future file's rows that holds for it."""
 
     def keys(ids: pd.DataFrame) -> list[tuple[str, ...]]:
         columns = [map(folded, as_text(ids[name])) for name in ids]
@@ -102,7 +106,7 @@ def _future_rows(points: Points, later: Points) -> tuple[Positions, Positions]:
 def _with_future(
     rows: Rows, points: Points, later: Points, zone: str | None
 ) -> tuple[Rows, Positions]:
-    """With the future file's rows that follow each series' last value, and which those are."""
+    """Add the future file's rows that follow each series' last value, and say which those are."""
     whose, picked = _future_rows(points, later)
     valued = ~np.isnan(rows.values)
     last = np.full(len(points.names), rows.times.min() - 1)
@@ -128,7 +132,10 @@ def _regressors(
     valued: Mask,
     options: DataFile,
 ) -> dict[str, Array]:
-    """Each runs over the rows of `body`, and then over those of the future file."""
+    """Read the regressors.
+
+    Each runs over the rows of `body`, and then over those of the future file.
+    """
     found, extra = dict[str, Array](), len(valued) - len(body)
     for place, i in enumerate(points.roles.get(role, [])):
         name, ahead = points.table.names[i], pd.Series(np.full(extra, np.nan))
@@ -160,7 +167,7 @@ def _check_regressors(rows: Rows, account: Account) -> None:
 def read_rows(
     points: Points, later: Points | None, options: DataFile, zone: str | None
 ) -> tuple[Rows, str]:
-    """With the decimal mark that the values had."""
+    """Read a table's rows, and return them with the decimal mark that the values had."""
     own, body, account = points.times, points.table.body, points.table.account
     times = local_times(own, zone)[own.codes] if own else _numbering(points.series)
     # Rows outside start and end are dropped first, so that a fault there does no harm.
@@ -198,7 +205,7 @@ def read_rows(
 
 
 def _in_order(series: Positions, times: Positions) -> bool:
-    """Whether rows run by series, then by time, with no time repeated."""
+    """Tell whether rows run by series, then by time, with no time repeated."""
     later = (series[1:] == series[:-1]) & (times[1:] > times[:-1])
     return bool((later | (series[1:] > series[:-1])).all())
 
@@ -232,7 +239,9 @@ def _cures_for_repeats(rows: Rows, repeated: Positions, points: Points, zone: st
 
 
 def last_moment_if_repeated(rows: Rows, points: Points, zone: str | None) -> int | None:
-    """The last value's time in UTC, if the clock shows it twice and so cannot tell what follows."""
+    """Return the last value's time in UTC, if the clock shows it twice and so cannot tell what
+    follows.
+    """
     if zone is None or points.times is None:
         return None
     valued = ~np.isnan(rows.values)
@@ -249,7 +258,7 @@ def last_moment_if_repeated(rows: Rows, points: Points, zone: str | None) -> int
 
 
 def in_order(rows: Rows, points: Points, options: DataFile, zone: str | None) -> Rows:
-    """Sorted by series and time, with repeated times merged or refused."""
+    """Sort rows by series and time, and merge or refuse repeated times."""
     if _in_order(rows.series, rows.times):
         return rows
     # Enough, and nearly free, for a file sorted by date.
@@ -292,7 +301,10 @@ def in_order(rows: Rows, points: Points, options: DataFile, zone: str | None) ->
         return np.asarray(grouped.agg(how).where(grouped.count() > 0).to_numpy())
 
     def merge_known(column: Array) -> Array:
-        """The future file's value takes the place of a blank row's."""
+        """Merge a known column's repeated rows.
+
+        The future file's value takes the place of a blank row's.
+        """
         column, replaced = column.copy(), where[from_future]
         column[replaced[~np.isnan(column[replaced])] - 1] = np.nan
         return merge(column, "mean")
@@ -306,7 +318,7 @@ def in_order(rows: Rows, points: Points, options: DataFile, zone: str | None) ->
 
 
 def point_time(points: Points, point: int) -> str:
-    """As the table has it."""
+    """Return a point's time as the table spells it."""
     body = points.table.body
     if points.table.across is not None:
         return str(points.table.across.iloc[point // len(body)])

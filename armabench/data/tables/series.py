@@ -41,7 +41,9 @@ MANY_ABSENT, SOME_ABSENT, SMALL_COUNT = 0.15, 0.02, 2
 
 
 def _refuse_stray(points: Positions, times: Positions) -> None:
-    """A far-off first or last date, in the midst of rows that are otherwise in order, is a typo."""
+    """Refuse a far-off first or last date in the midst of rows that are otherwise in order, as it
+    is a typo.
+    """
     steps = np.diff(times)
     for end, others in ((len(points) - 1, points[:-1]), (0, points[1:])):
         in_sequence = abs(np.sign(np.diff(others)).sum()) == len(others) - 1
@@ -91,7 +93,7 @@ class _Cutter:
         return self._timelines[key]
 
     def series(self, name: str, own: slice, end: int) -> Observed:
-        """`end` is the last time that counts as past."""
+        """Build one series from its rows. `end` is the last time that counts as past."""
         rows, zeros = self._rows, self._options.gaps == "zero"
         layout = self._layouts.of(rows.times[own], end)
         if layout.positions[-1] >= len(layout.positions):
@@ -128,7 +130,7 @@ class _Cutter:
 
 
 def _file_dates(points: Points, options: DataFile, zone: str | None) -> Positions:
-    """Those of all series together."""
+    """Return the dates of all series together."""
     if points.times is None:
         return np.zeros(0, np.int64)
     dates = np.unique(local_times(points.times, zone))
@@ -136,7 +138,10 @@ def _file_dates(points: Points, options: DataFile, zone: str | None) -> Position
 
 
 def _without_stray_days(rows: Rows, dates: Positions, account: Account) -> tuple[Rows, Positions]:
-    """One open Sunday would make a gap of every other, and add Sundays to the forecast."""
+    """Drop the rare days on which a shop is closed as a rule.
+
+    One open Sunday would make a gap of every other, and add Sundays to the forecast.
+    """
     if not len(strays := stray_days(dates)):
         return rows, dates
     stray = np.isin(rows.times, strays)
@@ -158,7 +163,7 @@ def _calendar(
     options: DataFile,
     zone: str | None,
 ) -> tuple[Calendar, bool]:
-    """The file's usual calendar, and whether its dates, taken together, fill that."""
+    """Return the file's usual calendar, and whether its dates, taken together, fill that."""
     longest = int(np.diff(edges).argmax())
     own, times = slice(edges[longest], edges[longest + 1]), points.times
     dates = dates if times and len(edges) > 2 else rows.times[own]
@@ -185,7 +190,7 @@ def _note_early_ends(early: list[str], align: str, options: DataFile, account: A
 
 
 def _settled(points: Points, options: DataFile, decimal: str) -> Settings:
-    """The keys that would read the table in the same way, without a guess."""
+    """Return the keys that would read the table in the same way, without a guess."""
     table, times = points.table, points.times
     settled = table.settled | ({} if table.is_typed else {"decimal": decimal})
     for role in ("time", "id", "value"):

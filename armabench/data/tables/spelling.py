@@ -52,7 +52,7 @@ def _quarter(year: str, quarter: str) -> str:
 
 
 def tidy(text: str) -> str:
-    """The same date with English month names, and quarters and weeks as their first day."""
+    """Return the same date with English month names, and quarters and weeks as their first day."""
     text = re.sub(r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +", "", " ".join(text.split()))
     text = re.sub(r"(?i)(?<=\d)(st|nd|rd|th)\b| \[YR\d{4}\]|^'|(?<=\d)\.$|日$|月$", "", text)
     text = re.sub(r"[年月]", "-", re.sub(FOOTNOTE, "", text))
@@ -65,7 +65,7 @@ def tidy(text: str) -> str:
 
 
 def _roles(fields: list[str], reading: str) -> str | None:
-    """Which of year, month and day each field is."""
+    """Tell which of year, month and day each field is."""
     named = next((i for i, field in enumerate(fields) if not field.isdigit()), None)
     long = next((i for i, field in enumerate(fields) if len(field) == 4), None)
     if len(fields) == 2:
@@ -76,7 +76,7 @@ def _roles(fields: list[str], reading: str) -> str | None:
 
 
 def format_of(text: str, reading: str) -> str | None:
-    """The format of a tidy date without offset, if its fields are in the order `reading`."""
+    """Return the format of a tidy date without offset, if its fields are in the order `reading`."""
     clock = _CLOCK.search(text)
     date = text[: clock.start()] if clock else text
     parts = _DATE.findall(date)
@@ -108,7 +108,7 @@ def span_start(text: str) -> str:
 
 
 def looks_like_date(text: str) -> bool:
-    """True of dates that are not also numbers, whether or not the day exists."""
+    """Tell whether a text is a date that is not also a number, whether or not the day exists."""
     text = re.sub(FOOTNOTE, "", text)
     if len(text) > 80 or re.fullmatch(r"\d+([., ']\d+)?|\d+([, ']\d+)+([.,]\d+)?", text):
         return False

@@ -35,7 +35,7 @@ def plain_name(name: str) -> str:
 
 
 def folded(label: str) -> str:
-    """The same for the spellings that typing a label by hand gives."""
+    """Return one form for all the spellings that typing a label by hand gives."""
     return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
 
 
@@ -75,7 +75,7 @@ class Table:
         return self.names[column] == f"column {column + 1}"
 
     def codes(self, column: int) -> tuple[Positions, pd.Series]:
-        """Each row's number among the column's distinct cells, and those cells."""
+        """Return each row's number among the column's distinct cells, and those cells."""
         if column not in self._codes:
             self._codes[column] = encode(self.body[column])
         return self._codes[column]
@@ -88,7 +88,7 @@ class Table:
         return bool(distinct.hasnans or (distinct.astype(object) == "").any())
 
     def sample(self, column: int) -> list[str]:
-        """The first cells, as text."""
+        """Return the first cells, as text."""
         cells = self.body[column].array[:SAMPLE_ROWS]
         return [
             f"{x:.0f}" if isinstance(x, float) and x.is_integer() else str(x)

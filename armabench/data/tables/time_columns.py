@@ -51,7 +51,9 @@ def _part_named(name: str) -> str | None:
 
 
 def _mostly(pattern: str, texts: list[str]) -> bool:
-    """A total at the end, or a typo, does not change what a column is."""
+    """Tell whether most texts match, since a total at the end, or a typo, does not change what a
+    column is.
+    """
     return sum(bool(re.fullmatch(pattern, text)) for text in texts) >= 0.75 * len(texts)
 
 
@@ -83,7 +85,7 @@ def _with_finer_parts(table: Table, free: list[int], parts: list[int]) -> list[i
 
 
 def _parts_by_content(table: Table, free: list[int]) -> list[int]:
-    """A column of years, with months or quarters in words, or with unnamed parts after it."""
+    """Find a column of years, with months or quarters in words, or with unnamed parts after it."""
     worded = [
         i for i in free if table.kinds[i] is not Kind.NUMBER and part_in_words(table.sample(i))
     ][:1]
@@ -97,7 +99,7 @@ def _parts_by_content(table: Table, free: list[int]) -> list[int]:
 def _with_time_of_day(
     table: Table, free: list[int], date: int, named: dict[str | None, int]
 ) -> list[int]:
-    """A column of dates, with those that tell apart the rows of one day."""
+    """Return a column of dates, with those that tell apart the rows of one day."""
     if any(re.search(r"[1-9]:|:[1-9]|:0[1-9]", text) for text in table.sample(date)):
         return [date]
     clocks = [i for i in free if _mostly(CLOCK, table.sample(i))][:1]
@@ -110,7 +112,10 @@ def _with_time_of_day(
 
 
 def guess_time(table: Table, free: list[int], *, has_value: bool) -> list[int]:
-    """Without `has_value`, the last column of numbers is left for the values, whatever its name."""
+    """Find the columns that give the time.
+
+    Without `has_value`, the last column of numbers is left for the values, whatever its name.
+    """
     numeric = [i for i in free if table.kinds[i] in (Kind.NUMBER, Kind.MISSING)]
     found = _guess_time(table, free)
     if len(found) > 1 and numeric and not has_value and set(numeric) <= set(found):
@@ -157,7 +162,7 @@ def _guess_time(table: Table, free: list[int]) -> list[int]:
 
 
 def _keeps_time(table: Table, column: int) -> bool:
-    """Whether numbers advance in even steps, as `price_index` and `response_time` do not."""
+    """Tell whether numbers advance in even steps, as `price_index` and `response_time` do not."""
     texts = [text for text in table.sample(column) if re.fullmatch(r"-?\d+(\.\d+)?", text)]
     steps = np.diff(np.unique(np.array(texts, dtype=float)))
     moves = np.diff(np.array(texts, dtype=float))
@@ -180,7 +185,7 @@ def _keeps_time(table: Table, column: int) -> bool:
 
 
 def undated_footer(table: Table, column: int) -> int:
-    """How many last rows have words, or nothing, in place of a date: totals and the like."""
+    """Count the last rows that have words, or nothing, in place of a date: totals and the like."""
     if table.is_typed:
         return 0
     cells = table.body[column].array[-LONGEST_FOOTER:].tolist()
@@ -239,7 +244,10 @@ def _part_numbers(cells: pd.Series, part: str, title: str) -> Positions:
 
 
 def _from_parts(table: Table, columns: list[int], options: DataFile) -> Times:
-    """The first column is a year, or a date that the others give a time of day."""
+    """Read times that are spread over columns.
+
+    The first column is a year, or a date that the others give a time of day.
+    """
     codes = combine([encode(table.body[i])[0] for i in columns])
     body, is_date = table.body.iloc[first_rows(codes)], table.kinds[columns[0]] is Kind.DATE
     roles = [
@@ -295,7 +303,9 @@ def read_columns(table: Table, columns: list[int], options: DataFile) -> Times:
 
 
 def finest_grain(table: Table, column: int) -> Mask | None:
-    """Where years, quarters and months share a column, the rows of the finest. Else None."""
+    """Mark the rows of the finest grain where years, quarters and months share a column; else
+    return None.
+    """
     texts = [*table.sample(column)[:1], str(table.body[column].iloc[-1])]
 
     def grain(text: str) -> int:

@@ -16,7 +16,9 @@ def _first_week(years: Positions, numbering: tuple[int, int]) -> Positions:
 
 
 def week_times(years: Positions, weeks: Positions) -> tuple[Positions, bool]:
-    """The weeks' first days, and True; or, if no known numbering fits, step numbers and False."""
+    """Return the weeks' first days, and True; or, if no known numbering fits, step numbers and
+    False.
+    """
     readings = []
     for numbering in (ISO, EPIDEMIC, FIRST_MONDAY):
         times = _first_week(years, numbering) + (weeks - 1) * WEEK

@@ -14,7 +14,9 @@ _NUMBERED = re.compile(r"(\D{0,8})(\d{1,7})")
 
 
 def _longest_run(columns: list[int], header: list[str]) -> list[int]:
-    """Of columns that follow each other, with nothing but unnamed ones between."""
+    """Return the longest run of columns that follow each other, with nothing but unnamed ones
+    between.
+    """
     runs: list[list[int]] = []
     for i in columns:
         if not runs or any(header[runs[-1][-1] + 1 : i]):
@@ -44,7 +46,7 @@ def _dates(header: list[str]) -> list[int]:
 
 
 def _numbered(header: list[str], rows: list[list[str]], ids: list[str]) -> list[int]:
-    """Columns such as V2, V3 or d_1, d_2, beside labels that name the rows and hold no dates."""
+    """Find columns such as V2, V3 or d_1, d_2, beside undated labels that name the rows."""
     found = {i: match for i, text in enumerate(header) if (match := _NUMBERED.fullmatch(text))}
     numeric = [i for i in found if all(kind_of(row[i]) is not Kind.TEXT for row in rows[:3])]
     run = _longest_run([i for i in numeric if header[i] not in ids], header)
@@ -61,7 +63,7 @@ def _numbered(header: list[str], rows: list[list[str]], ids: list[str]) -> list[
 
 
 def times_across(header: list[str], rows: list[list[str]], options: DataFile) -> pd.Series | None:
-    """The dates or step numbers by column. `rows` are the first few under the header."""
+    """Return the dates or step numbers by column. `rows` are the first few under the header."""
     if options.time or options.value:  # they name columns, so the columns are not times
         return None
     if run := _dates(header):

@@ -11,7 +11,7 @@ from armabench.kernels.linalg import add_scaled, copy, dot
 
 @hot
 def _lengthen(gamma: Array, rows: Array, t: int, variance: float) -> float:
-    """From the best predictor on t values to that on t + 1. Returns its error variance.
+    """Go from the best predictor on t values to that on t + 1, and return its error variance.
 
     Row 0 has its weights newest first, and the end of row 1 has them oldest first.
     """
@@ -27,7 +27,7 @@ def _lengthen(gamma: Array, rows: Array, t: int, variance: float) -> float:
 
 @kernel
 def colour_by_covariance(noise: Array, gamma: Array) -> Array:
-    """The process that unit noise drives, exactly stationary from its first value."""
+    """Return the process that unit noise drives, exactly stationary from its first value."""
     n = len(noise)
     x, rows, variance = np.zeros(n), np.zeros((3, n + 1)), gamma[0]
     for t in range(n):
@@ -38,7 +38,7 @@ def colour_by_covariance(noise: Array, gamma: Array) -> Array:
 
 @kernel
 def predict_by_covariance(x: Array, gamma: Array, origins: Positions, horizon: int) -> Array:
-    """Means and variances as (2, origins, horizon), each from all values before its origin."""
+    """Return means and variances as (2, origins, horizon), each from its origin's whole past."""
     end = origins[-1] + horizon
     out, rows, variance = np.zeros((2, len(origins), horizon)), np.zeros((3, end + 1)), gamma[0]
     # For the last `horizon` times: the innovation's variance, and the response to earlier ones.

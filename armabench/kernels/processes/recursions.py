@@ -42,7 +42,10 @@ def garch_shocks(
 
 @kernel
 def regime_beliefs(likelihoods: Array, transitions: Array, beliefs: Array) -> None:
-    """Hamilton's filter. Row t of `beliefs` becomes the regimes' chances before value t is seen."""
+    """Run Hamilton's filter.
+
+    Row t of `beliefs` becomes the regimes' chances before value t is seen.
+    """
     for t in range(len(likelihoods)):
         total = 0.0
         for i in range(len(transitions)):

@@ -38,7 +38,7 @@ def _pack(fits: list[tuple[Order, Array]], low: Order, high: Order, most_terms: 
 
 @functools.lru_cache(maxsize=1024)
 def candidates(low: Order, high: Order, used: int, stepwise: bool, max_order: int) -> Candidates:
-    """The first fits between two orders, for `used` values after differencing."""
+    """Return the first fits between two orders, for `used` values after differencing."""
     needed = sum(low) + 3
     if used < needed:
         raise SkipTask(f"this order needs {needed} values after differencing; there are {used}")
@@ -67,7 +67,9 @@ def candidates(low: Order, high: Order, used: int, stepwise: bool, max_order: in
 
 
 def _spread_starts(order: Order, used: int) -> list[Array]:
-    """A likelihood with MA terms can have several maxima, so a given order gets several starts."""
+    """Return several starts for a given order, since a likelihood with MA terms can have several
+    maxima.
+    """
     p, q, seasonal_p, seasonal_q, _ = order
     starts = [np.zeros(sum(order))]
     if q + seasonal_q and used <= MANY_STARTS_MAX_LENGTH:

@@ -41,7 +41,7 @@ class Sample(NamedTuple):
 
 @helper
 def make_sample(data: Data, most: Positions) -> Sample:
-    """A sample with room for every order up to `most`."""
+    """Return a sample with room for every order up to `most`."""
     y, delta, trend, removed, period = data
     gaps = 0
     for value in y:
@@ -91,7 +91,7 @@ def whiten(sample: Sample, order: Positions, c: Array, errors: Array) -> tuple[f
 
 @hot
 def _evaluate(sample: Sample, order: Positions, free: Array, errors: Array) -> tuple[float, int]:
-    """The factor by which `errors` become the least-squares residuals, and their number."""
+    """Return the factor by which `errors` become the least-squares residuals, and their number."""
     to_coefficients(free, order, sample.vectors[0])
     log_sum, used = whiten(sample, order, sample.vectors[0], errors)
     return math.exp(0.5 * log_sum / max(used, 1)), used
@@ -102,7 +102,7 @@ maximise = least_squares(_evaluate)
 
 @kernel
 def likelihoods(data: Data, order: Positions, points: Array) -> Array:
-    """The log-likelihood at each row of coefficients."""
+    """Return the log-likelihood at each row of coefficients."""
     sample = make_sample(data, order)
     errors, values = np.zeros(len(sample.y)), np.zeros(len(points))
     for i in range(len(points)):

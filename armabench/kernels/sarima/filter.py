@@ -34,7 +34,7 @@ DIFFUSE_VARIANCE = 1e7
 
 @helper
 def workspace(p: int, q: int, differences: int, gaps: int) -> tuple[Array, Array]:
-    """Memory for any model up to these multiplied-out sizes: the vectors, and the gap rows."""
+    """Allocate the vectors and the gap rows for any model up to these multiplied-out sizes."""
     size = max(p + differences, q, 1)
     return np.zeros((WORK_ROWS, 2 * size + 4)), np.zeros((min(gaps, 2 * size) + 1, size + 1))
 
@@ -76,13 +76,13 @@ def advance(work: Array, r: int, variance: float) -> float:
 
 @hot
 def settled(work: Array, r: int, t: int) -> bool:
-    """Whether the gains have stopped changing. Looks every few steps only, to stay cheap."""
+    """Tell whether the gains have stopped changing. Looks every few steps only, to stay cheap."""
     return t % 8 == 7 and dot(work[CHANGE, :r], work[CHANGE, :r]) < 1e-20
 
 
 @hot
 def shift(state: Array, work: Array, size: int, value: float, error: float) -> None:
-    """The state equation. `state[size]` stays zero."""
+    """Apply the state equation. `state[size]` stays zero."""
     full, theta = work[FULL], work[THETA]
     for i in range(size):
         state[i] = state[i + 1] + full[i] * value + theta[i] * error
@@ -132,7 +132,7 @@ def _observe_after_gap(
 
 @hot
 def _finish_settled(y: Array, t: int, ar: Array, ma: Array, errors: Array, lags: Array) -> None:
-    """The errors from `t` on by the plain ARMA recursion, once it is exact.
+    """Compute the errors from `t` on by the plain ARMA recursion, once that is exact.
 
     The nearest MA lags stay in registers, which is what makes long series quick.
     """
@@ -243,7 +243,7 @@ def run_filter(
 
 @hot
 def extend(state: Array, work: Array, size: int, path: Array) -> None:
-    """The values that follow a state when no more noise arrives."""
+    """Return the values that follow a state when no more noise arrives."""
     fill(path, 0.0)
     copy(state[: min(size, len(path))], path)
     divide(path, work[FULL, :size])

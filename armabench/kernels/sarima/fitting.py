@@ -70,7 +70,9 @@ def fit_arima(
 
 
 def refit_arima(fit: ArimaFit, y: Array, *, search_again: bool) -> ArimaFit:
-    """The same differences on slightly changed values; unless searched, from the same estimates."""
+    """Fit the same differences to slightly changed values; unless searched, from the same
+    estimates.
+    """
     old, options = fit.series, fit.options
     if search_again:
         return fit_arima(y, old.period, options, (old.d, old.seasonal_d), old.regressors)
@@ -91,7 +93,7 @@ def refit_arima(fit: ArimaFit, y: Array, *, search_again: bool) -> ArimaFit:
 
 
 def _free_form(coefficients: Array) -> Array:
-    """The arctanh of an AR polynomial's partial autocorrelations."""
+    """Return the arctanh of an AR polynomial's partial autocorrelations."""
     c = coefficients.copy()
     for k in reversed(range(1, len(c))):
         c[:k] = (c[:k] + c[k] * c[k - 1 :: -1]) / (1 - c[k] ** 2)

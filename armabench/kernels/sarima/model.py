@@ -12,7 +12,7 @@ from armabench.kernels.sarima.prediction import colour, predict
 
 
 def multiply_out(plain: Array, seasonal: Array, period: int, sign: float) -> Array:
-    """The coefficients of a plain polynomial times a seasonal one."""
+    """Return the coefficients of a plain polynomial times a seasonal one."""
     if not len(seasonal):
         return np.array(plain, dtype=float)
     spread = np.zeros(len(seasonal) * period + 1)
@@ -22,7 +22,10 @@ def multiply_out(plain: Array, seasonal: Array, period: int, sign: float) -> Arr
 
 @functools.lru_cache(maxsize=64)
 def differencing(d: int, seasonal_d: int, period: int) -> Array:
-    """(1 - B)^d (1 - B^period)^D as AR coefficients. Shared between callers: do not change it."""
+    """Return (1 - B)^d (1 - B^period)^D as AR coefficients.
+
+    Callers share the array: do not change it.
+    """
     delta = np.zeros(0)
     for lag in [1] * d + [period] * seasonal_d:
         delta = multiply_out(delta, np.ones(1), lag, -1.0)
@@ -36,7 +39,7 @@ def difference(y: Array, d: int, seasonal_d: int, period: int) -> Array:
 
 
 def unit_trend(length: int, d: int, seasonal_d: int, period: int) -> Array:
-    """A path whose differences are all 1: a level, a line or a higher power."""
+    """Return a path whose differences are all 1: a level, a line or a higher power."""
     trend = np.ones(length)
     for power in range(1, d + seasonal_d + 1):
         trend *= np.arange(length) / (power * (period if power <= seasonal_d else 1))
@@ -94,7 +97,7 @@ class Sarima:
         return named
 
     def polynomials(self) -> tuple[Array, Array, Array]:
-        """The multiplied-out AR, MA and differencing coefficients."""
+        """Return the multiplied-out AR, MA and differencing coefficients."""
         return (
             multiply_out(self.phi, self.seasonal_phi, self.period, -1.0),
             multiply_out(self.theta, self.seasonal_theta, self.period, 1.0),
@@ -107,7 +110,9 @@ class Sarima:
         return self.mean * unit_trend(length, self.d, self.seasonal_d, self.period)
 
     def forecast(self, y: Array, origins: Positions, horizon: int) -> tuple[Array, Array]:
-        """Means and variances, (origins, horizon), each row from the values before its origin."""
+        """Return means and variances, (origins, horizon), each row from the values before its
+        origin.
+        """
         if origins[0] < self.warm_up:
             raise SkipTask(f"{self.name} needs {self.warm_up} values before its first forecast")
         last = int(origins[-1])
@@ -124,7 +129,7 @@ class Sarima:
         ] + unit * mean, self.sigma**2 * variance
 
     def impulse_response(self, length: int) -> Array:
-        """The weights psi of the noise, newest first, in the present value."""
+        """Return the weights psi of the noise, newest first, in the present value."""
         ar, ma, delta = self.polynomials()
         full, psi = multiply_out(ar, delta, 1, -1.0), np.concatenate([[1.0], ma, np.zeros(length)])
         for t in range(1, length):
@@ -136,5 +141,5 @@ class Sarima:
         return self.sigma * self.impulse_response(horizon)
 
     def simulate(self, noise: Array) -> Array:
-        """The series that white noise of unit variance produces."""
+        """Return the series that white noise of unit variance produces."""
         return self._trend(len(noise)) + self.sigma * colour(noise, *self.polynomials())

@@ -23,7 +23,7 @@ def multiply(plain: Array, seasonal: Array, period: int, sign: float, product: A
 
 @hot
 def step_up(c: Array, k: int) -> None:
-    """One Levinson step: an AR(k) and the partial autocorrelation c[k] become an AR(k + 1)."""
+    """Take one Levinson step: an AR(k) and the partial autocorrelation c[k] become an AR(k + 1)."""
     partial = c[k]
     if partial != 0.0:
         for i in range((k + 1) // 2):
@@ -48,7 +48,7 @@ def to_partials(c: Array) -> bool:
 
 @hot
 def roots_beyond(c: Array, sign: float, radius: float, scratch: Array) -> bool:
-    """Whether every root lies further than `radius` from zero."""
+    """Tell whether every root lies further than `radius` from zero."""
     power = -sign
     for k in range(len(c)):
         power *= radius

@@ -26,7 +26,7 @@ from armabench.kernels.sarima.polynomials import divide
 def _noise_variances(
     ar: Array, ma: Array, delta: Array, work: Array, origins: Positions, variances: Array
 ) -> None:
-    """The forecast variance owed to future errors, for origins counted after `delta`."""
+    """Compute the forecast variance owed to future errors, for origins counted after `delta`."""
     r = max(len(ar), len(ma), 1)
     size = max(len(ar) + len(delta), r)
     horizon = variances.shape[1]
@@ -61,7 +61,10 @@ def _noise_variances(
 def predict(
     y: Array, ar: Array, ma: Array, delta: Array, origins: Positions, horizon: int
 ) -> Array:
-    """Means and variances as (2, origins, horizon). Origins increase from len(delta) or later."""
+    """Return means and variances as (2, origins, horizon).
+
+    Origins increase from len(delta) or later.
+    """
     gaps = 0
     for value in y:
         gaps += math.isnan(value)

@@ -33,7 +33,7 @@ class RegressionFit:
 
 
 def _independent(gram: Array, sizes: Array, most: int) -> list[int]:
-    """Columns that add something, in their order, by a Cholesky sweep."""
+    """Return columns that add something, in their order, by a Cholesky sweep."""
     rest, kept = gram.copy(), list[int]()
     for i in range(len(gram)):
         if rest[i, i] > COLLINEAR * max(gram[i, i], 1e-9 * sizes[i]) and len(kept) < most:
@@ -43,7 +43,7 @@ def _independent(gram: Array, sizes: Array, most: int) -> list[int]:
 
 
 def _moments(y: Array, columns: Array, model: Sarima) -> Array:
-    """Cross products of the filtered constant, columns and `y`, in that order."""
+    """Return cross products of the filtered constant, columns and `y`, in that order."""
     trend = unit_trend(len(y), model.d, model.seasonal_d, model.period)
     rows = np.vstack([trend * (model.mean is not None), columns, y])
     rows[:, np.isnan(y)] = np.nan
@@ -52,7 +52,7 @@ def _moments(y: Array, columns: Array, model: Sarima) -> Array:
 
 
 def _slopes(moments: Array, kept: list[int]) -> tuple[Array, Array]:
-    """With their variances for unit noise."""
+    """Return least-squares slopes, with their variances for unit noise."""
     terms = [0] * bool(moments[0, 0]) + [i + 1 for i in kept]
     sizes = np.sqrt(moments[terms, terms])
     inverse = np.linalg.pinv(moments[np.ix_(terms, terms)] / np.outer(sizes, sizes), hermitian=True)
@@ -61,12 +61,15 @@ def _slopes(moments: Array, kept: list[int]) -> tuple[Array, Array]:
 
 
 def slopes_given(y: Array, columns: Array, model: Sarima) -> tuple[Array, Array]:
-    """Least-squares slopes under this model's errors, with their variances for unit noise."""
+    """Return least-squares slopes under this model's errors, and their unit-noise variances."""
     return _slopes(_moments(y, columns, model), list(range(len(columns))))
 
 
 def fit_regression(y: Array, columns: Array, period: int, options: ArimaOptions) -> RegressionFit:
-    """`columns` is (regressors, len(y)), of about unit size and without gaps."""
+    """Fit a regression with ARIMA errors.
+
+    `columns` is (regressors, len(y)), of about unit size and without gaps.
+    """
     none, level = np.zeros(0), y - y[0] * (options.constant is not False)
     used = int(np.count_nonzero(~np.isnan(y)))
 

@@ -42,7 +42,7 @@ class ArimaFit:
 
     @classmethod
     def exact(cls, series: Standardised, options: ArimaOptions, notes: list[str]) -> "ArimaFit":
-        """The model of a series whose differences never vary. It has no likelihood."""
+        """Return the model of a series whose differences never vary. It has no likelihood."""
         row = np.zeros((1, PARAMETERS + 1))
         row[0, CONSTANT], row[0, CONVERGED] = bool(series.centre), True
         row[0, DEVIANCE] = row[0, CRITERION] = math.nan
@@ -78,7 +78,7 @@ class ArimaFit:
         return max(self.used - self._parameters + 1, 1)
 
     def with_best(self, series: Standardised, row: Array) -> "ArimaFit":
-        """The same search, with the winner estimated again."""
+        """Return the same search, with the winner estimated again."""
         table = self._table.copy()
         table[self._best, : len(row)] = row
         table[self._best, SCORE] = self._table[self._best, SCORE]
@@ -113,7 +113,7 @@ class ArimaFit:
         return f"{self.model.name}, averaged with {others} more" if others else self.model.name
 
     def forecast(self, y: Array, origins: Positions, horizon: int) -> tuple[Array, Array]:
-        """Means and variances; when averaging, those of the mixture."""
+        """Return means and variances; when averaging, those of the mixture."""
         if len(self.weights) == 1:
             return self.model.forecast(y, origins, horizon)
         weights = np.array(list(self.weights.values()))
@@ -129,7 +129,7 @@ class ArimaFit:
         return np.asarray(sum(parts))
 
     def trace(self) -> list[dict[str, object]]:
-        """Every order tried, in that sequence; of several starts, the one kept."""
+        """Return every order tried, in that sequence; of several starts, the one kept."""
         rows: dict[str, dict[str, object]] = {}
         for index, row in enumerate(self._table[:, :PARAMETERS].tolist()):
             name, criterion = self._model(index).name, row[CRITERION] + self._units
@@ -144,7 +144,9 @@ class ArimaFit:
         return list(rows.values())
 
     def standard_errors(self) -> dict[str, float]:
-        """From the likelihood's curvature. NaN where that is no maximum, as at a unit root."""
+        """Return standard errors from the likelihood's curvature; NaN where that is no maximum, as
+        at a unit root.
+        """
         names = list(self.model.coefficients())
         k = len(names)
         errors = np.full(k, np.nan)

@@ -48,7 +48,10 @@ def _size(order: Positions) -> int:
 
 @hot
 def _near_boundary(sample: Sample, order: Positions, free: Array, used: int) -> bool:
-    """Each factor is judged in its own lag, by a margin that shrinks as evidence grows."""
+    """Tell whether a root is too near the unit circle.
+
+    Each factor is judged in its own lag, by a margin that shrinks as evidence grows.
+    """
     coefficients = sample.vectors[0]
     to_coefficients(free, order, coefficients)
     first = 0

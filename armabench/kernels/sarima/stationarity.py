@@ -39,7 +39,7 @@ def adf_lags(length: int) -> int:
 
 @kernel
 def kpss(y: Array, lags: int) -> float:
-    """The KPSS statistic for level stationarity."""
+    """Return the KPSS statistic for level stationarity."""
     n, centred = len(y), _centred(y)
     # Squared sums over a moving window add up to the Bartlett estimate, in O(n) for any lags.
     running, partial_sums, window, long_run = 0.0, 0.0, 0.0, 0.0
@@ -56,7 +56,10 @@ def kpss(y: Array, lags: int) -> float:
 
 @kernel
 def adf(y: Array, lags: int) -> float:
-    """The augmented Dickey-Fuller t statistic, with a constant. NaN if the fit is singular."""
+    """Return the augmented Dickey-Fuller t statistic, with a constant.
+
+    NaN if the fit is singular.
+    """
     n, k = len(y) - 1 - lags, lags + 1
     changes = np.zeros(len(y) - 1)
     for t in range(len(changes)):
@@ -80,7 +83,7 @@ def adf(y: Array, lags: int) -> float:
 
 @hot
 def _local_fit(y: Array, at: int, window: int, linear: bool) -> float:
-    """Loess at one position, which may lie just outside `y`."""
+    """Evaluate loess at one position, which may lie just outside `y`."""
     n = len(y)
     left = min(max(at - window // 2, 0), max(n - window, 0))
     right = min(left + window, n) - 1
@@ -110,7 +113,7 @@ def _loess(y: Array, window: int, linear: bool, smooth: Array) -> None:
 
 @hot
 def _moving_average(y: Array, window: int) -> None:
-    """In place; the last window - 1 entries are left meaningless."""
+    """Take a moving average in place; the last window - 1 entries are left meaningless."""
     total = average(y[:window]) * window
     for t in range(len(y) - window + 1):
         leaving, y[t] = y[t], total / window
@@ -120,7 +123,7 @@ def _moving_average(y: Array, window: int) -> None:
 
 @kernel
 def seasonal_strength(y: Array, period: int) -> float:
-    """1 - var(remainder) / var(season + remainder) of an STL (Cleveland et al. 1990)."""
+    """Return 1 - var(remainder) / var(season + remainder) of an STL (Cleveland et al. 1990)."""
     n, window, linear = len(y), plain_int(SEASONAL_WINDOW), plain_bool(True)
     rows = np.zeros((6, n + 2 * period))
     trend, season, rest, cycle = rows[0, :n], rows[1, :n], rows[2, :n], rows[3]
@@ -157,7 +160,7 @@ def holds_two_seasons(length: int, period: int) -> bool:
 
 
 def rounding_noise(y: Array) -> float:
-    """Variation below this is an artefact of floating point."""
+    """Return the size below which variation is an artefact of floating point."""
     return 16 * float(np.spacing(np.fmax.reduce(np.abs(y))))
 
 
@@ -171,7 +174,7 @@ def choose_differences(
     *,
     kpss_alone: bool = False,
 ) -> tuple[int, int]:
-    """d and D, each by its test unless it is given. `y` starts with an observed value.
+    """Choose d and D, each by its test unless it is given. `y` starts with an observed value.
 
     `kpss_alone` gives the d of R's ndiffs, for comparison.
     """

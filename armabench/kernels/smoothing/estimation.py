@@ -35,7 +35,7 @@ def _within(low: float, high: float, free: float) -> float:
 
 @hot
 def _unpack(problem: Problem, form: Positions, free: Array) -> None:
-    """The bounds of ETS are the usual ones of R's `ets`."""
+    """Map free parameters into their bounds, which for ETS are the usual ones of R's `ets`."""
     _, guess, unit, p, state = problem
     copy(guess, state)
     if form[KIND] == CES:

@@ -49,7 +49,7 @@ class Form(NamedTuple):
 
 @functools.lru_cache(maxsize=8)
 def _noise(paths: int, horizon: int) -> Array:
-    """A step's draws do not depend on the horizon."""
+    """Draw the noise of paths, so that a step's draws do not depend on the horizon."""
     return np.ascontiguousarray(np.random.default_rng(0).standard_normal((horizon, paths)).T)
 
 
@@ -84,7 +84,7 @@ class Smoother:
 
 
 def seasonal_figures(y: Array, period: int, *, multiplicative: bool) -> Array:
-    """The classical decomposition's season, from the first value on. `y` has no gaps."""
+    """Return the classical decomposition's season, from the first value on. `y` has no gaps."""
     window = np.ones(period) if period % 2 else np.concatenate([[0.5], np.ones(period - 1), [0.5]])
     trend, half = np.convolve(y, window / period, "valid"), period // 2
     middle = y[half : half + len(trend)]
@@ -115,7 +115,7 @@ class Sample:
         return np.rint((self._y - centre) * (GRID / scale)) / GRID, centre, scale
 
     def _start(self, relative: bool, season: int, period: int) -> tuple[Array, float, float, float]:
-        """The seasons, and the mean, intercept and slope of the first values without them."""
+        """Return the seasons, and the first values' mean, intercept and slope without them."""
         _, centre, scale = self._scaled(relative)
         y, figures = (self._filled[: max(12 * period, 10)] - centre) / scale, np.zeros(1)
         if season:
@@ -128,7 +128,7 @@ class Sample:
         return figures, mean, mean - slope * (len(head) + 1) / 2, slope
 
     def _guess(self, form: Form) -> tuple[Array, list[float]]:
-        """The first state, and where the free parameters start."""
+        """Return the first state, and where the free parameters start."""
         figures, mean, intercept, slope = self._starts(form.is_relative, form.season, form.period)
         if form.kind == THETA:
             return np.array([0, 0, 0, 0, 1.0]), [0.0, 0.0, 0.0]
@@ -146,7 +146,7 @@ class Sample:
         return np.concatenate([[intercept, slope], figures]), free
 
     def fit(self, form: Form, tolerance: float = FINAL_TOLERANCE) -> Smoother:
-        """A second call for one form goes on from where the first stopped."""
+        """Fit one form. A second call for it goes on from where the first stopped."""
         y, centre, scale = self._scaled(form.is_relative)
         guess, start = self._guess(form)
         free = self._free.setdefault(form, np.array(start))
@@ -158,7 +158,10 @@ class Sample:
         return Smoother(form, found[2:6], found[6:], sigma2, centre, scale, -deviance / 2, aicc)
 
     def search(self, forms: list[Form]) -> list[Smoother]:
-        """Every form that can be fitted, best first by AICc. The best is fitted to the end."""
+        """Return every form that can be fitted, best first by AICc.
+
+        The best is fitted to the end.
+        """
         fits = [self.fit(form, SEARCH_TOLERANCE) for form in forms]
         fits = sorted((fit for fit in fits if math.isfinite(fit.aicc)), key=lambda fit: fit.aicc)
         return [self.fit(fits[0].form), *fits[1:]] if fits else []

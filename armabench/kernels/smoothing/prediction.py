@@ -21,7 +21,7 @@ from armabench.kernels.smoothing.recursions import (
 
 @hot
 def _path(form: Positions, p: Array, state: Array, origin: int, noise: Array, path: Array) -> None:
-    """The values that this noise would give. Uses `state` up."""
+    """Return the values that this noise would give. Uses `state` up."""
     for h in range(len(path)):
         slot = (origin + h) % form[PERIOD]
         mean = expect(form, p, state, slot)
@@ -34,7 +34,9 @@ def _path(form: Positions, p: Array, state: Array, origin: int, noise: Array, pa
 def _relative_variances(
     form: Positions, p: Array, state: Array, sigma2: float, mean: Array, out: Array, work: Array
 ) -> None:
-    """Under multiplicative errors: Hyndman, Koehler, Ord and Snyder (2008), classes 2 and 3."""
+    """Compute variances under multiplicative errors: Hyndman, Koehler, Ord and Snyder (2008),
+    classes 2 and 3.
+    """
     weights, moments, period = work[0], work[1], form[PERIOD]
     reach, power, scaled = 0.0, 1.0, form[SEASON] == MULTIPLY
     for h in range(len(mean)):
@@ -61,7 +63,7 @@ def predict(
     noise: Array,
     paths: Array,
 ) -> Array:
-    """Means and variances as (2, origins, horizon).
+    """Return means and variances as (2, origins, horizon).
 
     `noise` is (paths, horizon), of unit variance, for the forms whose variance has no formula.
     `paths`, (any number, origins, horizon), holds such noise too, and receives its values.

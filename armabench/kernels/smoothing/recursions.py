@@ -21,7 +21,7 @@ NONE, ADD, MULTIPLY = range(3)
 
 @hot_step
 def _trended(form: Positions, p: Array, state: Array) -> tuple[float, float]:
-    """The level carried one step on, and the damped slope that carried it."""
+    """Return the level carried one step on, and the damped slope that carried it."""
     if form[TREND] == MULTIPLY:
         slope = max(state[1], 0.0) ** p[3]
         return state[0] * slope, slope
@@ -30,7 +30,7 @@ def _trended(form: Positions, p: Array, state: Array) -> tuple[float, float]:
 
 @hot_step
 def expect(form: Positions, p: Array, state: Array, slot: int) -> float:
-    """The one-step forecast. `slot` is the time's place in the season."""
+    """Return the one-step forecast. `slot` is the time's place in the season."""
     if form[KIND] == ETS:
         base, season = _trended(form, p, state)[0], state[2 + slot]
         return float(base * season if form[SEASON] == MULTIPLY else base + season)

@@ -77,7 +77,10 @@ class Features:
         return cls(cycles, year, window, horizon, relative, dated, columns, leads)
 
     def rows(self, series: Series, origins: Positions, steps: Positions) -> Rows:
-        """`steps` count from 0. The value before each origin is observed."""
+        """Return a row of features for each pair of origin and step.
+
+        `steps` count from 0. The value before each origin is observed.
+        """
         first, targets = series.values[0], origins + steps
         raw = series.values - first  # sums of values near 1e9 would lose their digits
         y = carry_forward(raw, self.cycles[0]) if self.cycles else raw
@@ -172,6 +175,6 @@ class Features:
 
 
 def typical_change(series: Series) -> float:
-    """What RMSSE divides by."""
+    """Return the root mean square of the changes, which RMSSE divides by."""
     changes = np.diff(observed(series.values))
     return float(np.sqrt(np.mean(changes**2))) if len(changes) else 0.0

@@ -20,7 +20,10 @@ class Estimator(Protocol):
 
 
 def _ridge(table: Array, targets: Array) -> Array:
-    """The penalty is chosen by generalised cross-validation. The first column is a constant."""
+    """Fit a ridge regression, with its penalty by generalised cross-validation.
+
+    The first column is a constant.
+    """
     means = table.mean(axis=0)
     centred, rest = table - means, targets - targets.mean()
     sizes, axes = np.linalg.eigh(centred.T @ centred)

@@ -16,7 +16,7 @@ STRIKING = 5.0  # robust deviations, in every year, that make a date special
 
 
 def month_and_day(times: Dates) -> Positions:
-    """As 1225 for the 25th of December."""
+    """Return each date's month and day as one number: 1225 for the 25th of December."""
     months = times.astype("M8[M]")
     days = (times.astype("M8[D]") - months).astype(np.int64) + 1
     return np.asarray((months.astype(np.int64) % 12 + 1) * 100 + days)
@@ -27,7 +27,7 @@ def _is_daily(times: Dates | None) -> bool:
 
 
 def special_dates(history: Series) -> dict[int, float]:
-    """The dates of a daily series that stand out in every year, with their usual effect."""
+    """Return the dates of a daily series that stand out in every year, with their usual effect."""
     if history.times is None or len(history) < 2 * YEAR_IN_DAYS or not _is_daily(history.times):
         return {}
     week, y = history.period if history.period <= 7 else 7, interpolated(history.values)

@@ -6,7 +6,9 @@ from armabench.core.series import Array, Series
 
 
 def calendar_places(series: Series, length: int) -> Array:
-    """The share of the day, the weekday from 0, the day of the month and the share of the year."""
+    """Return the share of the day, the weekday from 0, the day of the month and the share of the
+    year.
+    """
     assert series.clock is not None
     clock = series.clock.take(np.arange(length), mode="clip")
     days, one_day = clock.astype("M8[D]"), np.timedelta64(1, "D")
@@ -19,7 +21,7 @@ def calendar_places(series: Series, length: int) -> Array:
 
 
 def calendar_terms(series: Series, length: int) -> Array:
-    """The same as smooth inputs, for a network."""
+    """Return the places in the calendar as smooth inputs, for a network."""
     of_day, weekday, _, of_year = calendar_places(series, length)
     angles = 2 * np.pi * np.array([of_day, weekday / 7, of_year])
     return np.concatenate([np.sin(angles), np.cos(angles)])

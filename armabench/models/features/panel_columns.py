@@ -40,7 +40,7 @@ class PanelColumns:
 
     @classmethod
     def of(cls, panel: Sequence[Series]) -> Self:
-        """Those that vary somewhere in the training parts."""
+        """Gather the regressors that vary somewhere in the training parts."""
         known, past = ([getattr(series, kind) for series in panel] for kind in ("known", "past"))
         return cls(_describe(known, panel), _describe(past, panel))
 
@@ -49,7 +49,9 @@ class PanelColumns:
         return len(self.known) + len(self.past)
 
     def tables(self, series: Series, length: int) -> tuple[Array, Array]:
-        """The known and the past columns, each as (columns, length), standardised, without gaps."""
+        """Return the known and the past columns, each as (columns, length), standardised, without
+        gaps.
+        """
 
         def table(columns: list[PanelColumn], source: Mapping[str, Array]) -> Array:
             rows = np.zeros((len(columns), length))

@@ -15,7 +15,10 @@ NOTED_EXCESS, FURTHEST_INPUT = 0.1, 1.0
 
 
 def to_length(column: Array, length: int) -> Array:
-    """Gaps take the value before, and so does whatever lies past the column's end."""
+    """Fill a column to a length.
+
+    Gaps take the value before, and so does whatever lies past its end.
+    """
     if len(column) < length:
         column = np.append(column, np.full(length - len(column), np.nan))
     return carry_forward(column[:length])
@@ -26,7 +29,7 @@ def varies(column: Array) -> bool:
 
 
 def leading_lag(values: Array, column: Array, least: int) -> int:
-    """The lag, of `least` or more, at which the column's changes best match the series'."""
+    """Return the lag, of `least` or more, at which the column's changes best match the series'."""
     y, x = (np.nan_to_num(np.diff(array)) for array in (values, column))
     y, x = y - y.mean(), x - x.mean()
     lags = range(least, max(min(least + LAGS_TRIED, len(y) // 3), least + 1))
@@ -47,7 +50,10 @@ class Column(NamedTuple):
 
 
 def _commonest_label_last(columns: list[Column]) -> list[Column]:
-    """A regression drops a category's last label, and any new label is then taken for that one."""
+    """Put each category's commonest label last.
+
+    A regression drops that one, and any new label is then taken for it.
+    """
     sources = [column.name.partition("=")[0] for column in columns]
     return sorted(
         columns, key=lambda c: (sources.index(c.name.partition("=")[0]), "=" in c.name and c.centre)
@@ -108,7 +114,10 @@ class Regressors:
         return np.asarray(table.clip(low - margin * (high - low), high + margin * (high - low)))
 
     def table(self, series: Series, length: int) -> Array:
-        """Standardised, as (columns, length). Before a column's first value it is at its mean."""
+        """Return the standardised regressors as (columns, length).
+
+        Before its first value a column is at its mean.
+        """
         table = np.zeros((len(self.columns), length))
         for row, (name, lag, centre, scale, *_) in zip(table, self.columns, strict=True):
             column = to_length((series.past if lag else series.known)[name], max(length - lag, 0))

@@ -14,7 +14,7 @@ STANDS_OUT = 12.0  # times their median power; noise does so about once in 500 t
 
 
 def _prominence(changes: Array, period: float) -> Array:
-    """For each harmonic, its power over that of the frequencies around it."""
+    """Return each harmonic's power over that of the frequencies around it."""
     cycles = int(len(changes) // period)
     power = np.abs(np.fft.rfft(changes[-round(cycles * period) :])) ** 2
     bins = cycles * np.arange(1, min(int(period / 2), HIGHEST_HARMONIC) + 1)
@@ -27,7 +27,7 @@ def _prominence(changes: Array, period: float) -> Array:
 
 
 def harmonics(values: Array, periods: Sequence[float]) -> dict[float, list[int]]:
-    """By period, the harmonics that stand out and are not those of a shorter period.
+    """Return, by period, the harmonics that stand out and are not those of a shorter period.
 
     A period that the values do not hold twice, or that has none, is left out.
     """
@@ -47,7 +47,7 @@ def harmonics(values: Array, periods: Sequence[float]) -> dict[float, list[int]]
 
 
 def fourier_terms(chosen: dict[float, list[int]], length: int) -> Array:
-    """A sine and a cosine for each harmonic, as (2 * harmonics, length)."""
+    """Return a sine and a cosine for each harmonic, as (2 * harmonics, length)."""
     table, row = np.zeros((2 * sum(map(len, chosen.values())), length)), 0
     for period, numbers in chosen.items():
         cycle = int(period) if period == int(period) else length

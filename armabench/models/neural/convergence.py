@@ -63,12 +63,15 @@ class _Losses(NamedTuple):
 
 
 def schedule_of(steps: float | None, *, searched: bool) -> Schedule:
-    """`steps` is whatever sets the length of training beforehand, if anything does."""
+    """Choose how long to train.
+
+    `steps` is whatever sets the length of training beforehand, if anything does.
+    """
     return "fixed" if steps else "searched" if searched else "open"
 
 
 def _gain(before: Sequence[Tensor], after: Sequence[Tensor]) -> float:
-    """The fall in the mean loss, in standard errors."""
+    """Return the fall in the mean loss, in standard errors."""
     falls = torch.cat([(a - b).cpu() for a, b in zip(before, after, strict=True)]).double()
     spread = float(falls.std(correction=0))
     return float(falls.mean()) * math.sqrt(len(falls)) / spread if spread else 0.0

@@ -18,7 +18,10 @@ Device = Annotated[
 
 @functools.cache
 def is_gpu(name: str) -> bool:
-    """Whether tasks on this device must share one worker. `auto` goes by what this machine has."""
+    """Tell whether tasks on this device must share one worker.
+
+    `auto` goes by what this machine has.
+    """
     if name != "auto":
         return name != "cpu"
     import torch
@@ -27,7 +30,7 @@ def is_gpu(name: str) -> bool:
 
 
 def _forbid_tf32() -> None:
-    """TF32 keeps three digits, which would make a forecast depend on its batch."""
+    """Turn TF32 off: it keeps three digits, which would make a forecast depend on its batch."""
     from torch import backends
 
     backends.cuda.matmul.allow_tf32 = backends.cudnn.allow_tf32 = False

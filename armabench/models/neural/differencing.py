@@ -66,7 +66,7 @@ class Differencing:
         return "".join(f", {part}" for part in parts) + (" smoothed" if model.arma_terms else "")
 
     def baseline(self, series: Series, origins: Positions, horizon: int) -> Array:
-        """The forecasts if no change were to come."""
+        """Return the forecasts if no change were to come."""
         if not self.model.warm_up:
             return np.full((len(origins), horizon), self.model.mean)
         effect = np.zeros(len(series) + horizon)
@@ -76,13 +76,16 @@ class Differencing:
         return np.asarray(mean + effect[origins[:, None] + np.arange(horizon)])
 
     def changes(self, series: Series) -> Array:
-        """From position `model.warm_up` on. NaN at a gap."""
+        """Return the differences of a series from position `model.warm_up` on; NaN at a gap."""
         origins = np.arange(self.model.warm_up, len(series))
         errors = series.values[origins] - self.baseline(series, origins, 1)[:, 0]
         return errors / (self.model.sigma or 1.0)
 
     def inputs(self, series: Series, ahead: int) -> tuple[Array, Array]:
-        """A row a change, with the next one's regressors, running on `ahead`; and the changes."""
+        """Return the network's inputs and the changes.
+
+        A row holds a change and the next one's regressors, and they run on `ahead`.
+        """
         changes = self.changes(series)
         table = self.regressors.table(series, len(series) + ahead + 1)[:, self.model.warm_up + 1 :]
         table = self.regressors.within_range(table, FURTHEST_INPUT)
@@ -91,7 +94,7 @@ class Differencing:
         ), changes
 
     def undo(self, changes: Array) -> Array:
-        """What changes add to the series. The first axis is the step."""
+        """Return what changes add to the series. The first axis is the step."""
         if not self.model.warm_up:
             return self.model.sigma * changes
         return convolve(self.model.response(len(changes)), changes.T).T

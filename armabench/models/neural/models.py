@@ -54,7 +54,10 @@ class _NeuralModel(Composite, Neural):
         return Traits(random=True, uses_regressors=True, on_gpu=is_gpu(self.device))
 
     def build(self, effort: float | None = None) -> Forecaster:
-        """With `effort`, a pooled network trains for that share of one round, and no longer."""
+        """Build the network's forecaster.
+
+        With `effort`, a pooled network trains for that share of one round, and no longer.
+        """
         return (
             GapsBridged(JoinedSteps(_PooledNetwork(self, effort)))
             if self.pooled

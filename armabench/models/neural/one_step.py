@@ -11,7 +11,7 @@ from armabench.models.neural.constants import Constants, tuned_for
 from armabench.models.neural.options import FeedForward, Neural, Recurrent
 
 OUTPUT_GAIN = 50.0  # lets a state that stays near its linear range carry the signal
-# By gate, in PyTorch's order. Constants cells start out replacing most of their state at each step.
+# By gate, in PyTorch's order. Tuned cells start out replacing most of their state at each step.
 TUNED_BIASES = {"LSTM": (0.8, 0.0, 0.0, 1.15), "GRU": (1.15, 0.0, 0.0)}
 DELAY_FACTORS = {"LSTM": 1.0, "GRU": 0.58}
 FORGET_GATE, CANDIDATE = 1, 2
@@ -28,11 +28,14 @@ class OneStep(nn.Module):
         self.chunk, self.width = chunk, width
 
     def matrices(self) -> list[list[Tensor]]:
-        """Groups of parameters that side by side make one matrix. The output's comes last."""
+        """Return groups of parameters that side by side make one matrix.
+
+        The output's comes last.
+        """
         raise NotImplementedError
 
     def continue_paths(self, windows: Tensor, regressors: Tensor, shocks: Tensor) -> Tensor:
-        """The forecasts along paths that shocks, (steps, paths), lead from each window.
+        """Return the forecasts along paths that shocks, (steps, paths), lead from each window.
 
         `regressors` is (steps, batch, features - 1). Returns (steps + 1, batch, paths).
         """
@@ -82,7 +85,10 @@ class Sequential(OneStep):
     def __init__(
         self, options: Recurrent, chunk: int, features: int, lags: list[int], points: int
     ) -> None:
-        """Each step also gets the values `lags` before its target, where the window holds them."""
+        """Build the layers.
+
+        Each step also gets the values `lags` before its target, where the window holds them.
+        """
         super().__init__(chunk, chunk * options.units)
         self.lags, self.tuned = lags, options.recipe == "tuned"
         self.input_gain, self.output_gain = (
@@ -108,7 +114,7 @@ class Sequential(OneStep):
             bias.view(-1, units)[FORGET_GATE] = 1.0  # in a GRU, the update gate
 
     def _start_as_delay_line(self, cell: str, units: int, tuned: Constants) -> None:
-        """Each unit passes its state to the next: a delay line, whose lags training only weighs."""
+        """Chain the units into a delay line, whose lags training then has only to weigh."""
         self.head.weight.zero_()  # untrained, it forecasts no change
         delay_line = DELAY_FACTORS[cell] * tuned.delay * torch.eye(units).roll(1, 0)
         for depth, (inputs, recurrent, bias, _) in enumerate(self.matrices()[:-1]):
@@ -143,7 +149,10 @@ class Sequential(OneStep):
         return self.body.hidden_size if self.tuned else self.width
 
     def continue_paths(self, windows: Tensor, regressors: Tensor, shocks: Tensor) -> Tensor:
-        """A tuned network has learnt to go on past its chunk, so a path costs one cell a step."""
+        """Continue paths from the last state.
+
+        A tuned network has learnt to go on past its chunk, so a path costs one cell a step.
+        """
         if not self.tuned:
             return super().continue_paths(windows, regressors, shocks)
         paths, (states, state) = shocks.shape[1], self._run(windows)
@@ -170,7 +179,7 @@ def one_step(options: Neural, chunk: int, features: int, lags: list[int], points
 
 @torch.no_grad()
 def next_values(network: OneStep, inputs: Tensor, origins: Tensor) -> Tensor:
-    """One-step forecasts from the windows of `inputs`, (length, features), before `origins`."""
+    """Forecast one step from the windows of `inputs`, (length, features), before `origins`."""
     back = torch.arange(-network.chunk, 0, device=origins.device)[:, None]
     rows = max(PREDICTION_CELLS // network.width, 32)
     parts = [network(inputs[part + back])[0] for part in torch.split(origins, rows) if len(part)]

@@ -47,7 +47,7 @@ class _Network(nn.Module):
             )
 
     def forward(self, patches: Tensor, ahead: Tensor) -> Tensor:
-        """As (batch, quantiles, horizon), in spreads around the centre."""
+        """Forecast quantiles as (batch, quantiles, horizon), in spreads around the centre."""
         learnt = self.body(patches).view(len(patches), len(QUANTILES), -1)
         found: Tensor = learnt + self.skip(patches[..., : self.patch].flatten(1))[:, None]
         if self.by_target:
@@ -56,7 +56,7 @@ class _Network(nn.Module):
 
 
 def _examples(windows: Windows, panel: Sequence[Series], seed: int) -> list[np.ndarray]:
-    """Patches, what is known ahead, targets, and weights that put errors on the MASE scale."""
+    """Cut patches, what is known ahead, targets, and weights that put errors on MASE's scale."""
     rng, horizon, parts = np.random.default_rng(seed), windows.horizon, []
     columns = 2 + 2 * windows.columns.count + 8 * windows.calendar
     each = max(MOST_CELLS // (columns * (windows.length + horizon) * len(panel)), 4)
@@ -110,7 +110,10 @@ def _train(
     peak = options.learning_rate or RATES.get(options.title, 0.003)
 
     def errors_and_gradient(found: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """Their product is the pinball loss, whose gradient by hand halves a step's time."""
+        """Return the errors and the pinball loss's gradient.
+
+        Their product is that loss, and the gradient by hand halves a step's time.
+        """
         errors = found.detach() - targets[rows, None]
         return errors, errors.sign().add_(1 - 2 * chances).mul_(
             weights[rows, None] / errors.numel()
@@ -163,7 +166,10 @@ class _Pooled(Fitted):
 def train_pooled(
     options: Neural, panel: Sequence[Series], context: FitContext, effort: float | None = None
 ) -> Fitted:
-    """With `effort`, train for that share of one round, and not until convergence."""
+    """Train one network on a whole panel.
+
+    With `effort`, train for that share of one round, and not until convergence.
+    """
     device = device_of(options.device)
     windows = Windows.of(panel, context.horizon, options.chunk_size)
     examples = [torch.from_numpy(x).to(device) for x in _examples(windows, panel, context.seed)]

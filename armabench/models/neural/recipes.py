@@ -42,7 +42,7 @@ class Recipe:
 
 
 def _was_searched(options: Neural) -> bool:
-    """Whether the recipe's constants were chosen for this very body and start."""
+    """Tell whether the recipe's constants were chosen for this very body and start."""
     return isinstance(options, FeedForward) or (
         isinstance(options, Recurrent) and options.has_delay_line
     )
@@ -54,7 +54,10 @@ def priors_to_try(options: Neural) -> list[float]:
 
 
 def recipe_of(options: Neural, network: OneStep, points: int, horizon: int, prior: float) -> Recipe:
-    """`prior` is one of `priors_to_try`. A delay line has priors of its own."""
+    """Return how to train a network.
+
+    `prior` is one of `priors_to_try`. A delay line has priors of its own.
+    """
     groups = network.matrices()
     if options.recipe == "textbook":
         adam, plain = Adam([p for group in groups for p in group]), Round(1, 0.0)

@@ -49,7 +49,10 @@ class Windows:
         return cls(length, patch, period, horizon, PanelColumns.of(panel), calendar)
 
     def read(self, series: Series, origins: Positions) -> Batch:
-        """Row i holds nothing from `origins[i]` on, but for what is known ahead."""
+        """Cut a window before each origin.
+
+        Row i holds nothing from `origins[i]` on, but for what is known ahead.
+        """
         width = math.ceil(self.length / self.patch) * self.patch
         back = origins[:, None] + np.arange(width)
         values = np.concatenate([np.full(width, np.nan), series.values])[back]

@@ -27,7 +27,7 @@ LARGEST_TABLE = 30_000_000  # cells; a longer series has its slopes fitted on it
 
 
 def _carries_season(history: Series, options: ArimaOptions) -> bool:
-    """Whether the first season is left to seasonal ARIMA terms."""
+    """Tell whether the first season is left to seasonal ARIMA terms."""
     if options.seasonal_order or options.order or history.period <= ALWAYS_SEASONAL:
         return True
     # A year is not a whole number of weeks or days, and the season would slip by a step.
@@ -112,7 +112,7 @@ class ArimaRegression:
         return [*self.errors.notes, *left_out]
 
     def coefficients(self) -> tuple[dict[str, float], dict[str, float]]:
-        """Estimates and standard errors, in the regressors' own units."""
+        """Return estimates and standard errors, in the regressors' own units."""
         model, errors = self.errors.model, self.errors.standard_errors()
         columns = self.regressors.columns
         if columns and model.mean is not None and not model.warm_up:

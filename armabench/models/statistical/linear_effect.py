@@ -33,7 +33,7 @@ class LinearEffect:
     _variances: dict[int, tuple[float, float]] = field(default_factory=dict)  # once they are needed
 
     def _doubts(self, index: int) -> tuple[float, float]:
-        """The variance of one column's slope, and what curvature it has beyond doubt."""
+        """Return the variance of one column's slope, and what curvature it has beyond doubt."""
         if index not in self._variances:
             table = self.regressors.table(self.history, len(self.history))[:, -len(self.errors) :]
             x, used = table[index], np.flatnonzero(self.slopes)

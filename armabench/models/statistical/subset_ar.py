@@ -30,7 +30,7 @@ def _largest_root(phi: Array) -> float:
 
 
 def _least_squares(y: Array, lags: np.ndarray) -> tuple[Array, float]:
-    """The coefficients by lag and the intercept, from the rows without a gap."""
+    """Return the coefficients by lag and the intercept, from the rows without a gap."""
     rows = np.arange(lags.max(initial=0), len(y))
     table = np.column_stack([y[rows], np.ones(len(rows)), y[rows[:, None] - lags]])
     table = table[~np.isnan(table).any(axis=1)]

@@ -22,7 +22,7 @@ def which_way(metric: Metric) -> str:
 
 
 def band_opacity(models: int) -> float:
-    """Many bands on top of each other would bury the lines."""
+    """Return how opaque a band may be, since many on top of each other would bury the lines."""
     return 0.15 if models <= 3 else 0.08
 
 
@@ -113,7 +113,7 @@ def error_by_step(
 
 
 def distribution(by_series: pd.DataFrame, title: str, looks: Looks, where: str) -> Chart:
-    """`by_series` has a column a model."""
+    """Chart how scores spread over the series. `by_series` has a column a model."""
     shares = np.linspace(0, 1, min(len(by_series), 200))
     marks = [looks[m].line(by_series[m].quantile(shares), 100 * shares, m) for m in by_series]
     x = Axis(title, limits=(0, 1.05 * by_series.quantile(0.97).max() or 1))

@@ -120,7 +120,7 @@ def times_at(timeline: Timeline, positions: Positions) -> Positions:
 
 
 def thinned(values: Array, most: int) -> Positions:
-    """Where each stretch is lowest and highest: the same picture, in fewer points."""
+    """Return where each stretch is lowest and highest: the same picture, in fewer points."""
     if len(values) <= most:
         return np.arange(len(values))
     size = -(-2 * len(values) // most)
@@ -135,7 +135,7 @@ def thinned(values: Array, most: int) -> Positions:
 
 
 def correlogram(values: ArrayLike, band: ArrayLike, colour: str, title: str) -> Panel:
-    """`values` start at lag 1."""
+    """Chart correlations by lag, from lag 1."""
     lags = np.arange(1, np.size(values) + 1)
     edges, band = (
         np.repeat(lags, 2) + np.tile([-0.5, 0.5], len(lags)),

@@ -23,7 +23,7 @@ from armabench.store.rows import Details
 def _loss_panel(
     details: dict[str, Details], models: list[str], scale: str, looks: Looks
 ) -> tuple[Panel, list[str]]:
-    """With the models that it draws as flat lines."""
+    """Chart the training losses, and name the models that are drawn as flat lines."""
     marks, ends, last = [], list[float](), 0
     for model in models:
         curve, colour = details[model]["loss"], looks[model].colour

@@ -44,7 +44,9 @@ def _bands(times: Positions, forecast: Forecast, colour: str) -> list[Mark]:
 
 
 def _paths(run: StoredForecast, most: int, *, bands: bool) -> tuple[Positions, Forecast]:
-    """Forecasts that do not overlap, joined: their positions, and values with NaN between paths."""
+    """Return forecasts that do not overlap, joined: their positions, and values with NaN between
+    paths.
+    """
     origins, horizon = run.origins, min(run.forecast.mean.shape[1], most)
     stride = math.ceil(horizon / (origins[1] - origins[0])) if len(origins) > 1 else 1
     rows = np.arange(0, len(origins), stride)[: max(most // horizon, 1)]
@@ -60,7 +62,7 @@ def _paths(run: StoredForecast, most: int, *, bands: bool) -> tuple[Positions, F
 
 
 def _history(series: Observed, start: int, stop: int, most: int, label: str) -> Mark:
-    """In full from `start` to `stop`, and thinned elsewhere."""
+    """Draw a series in full from `start` to `stop`, and thinned elsewhere."""
     shown = (
         np.union1d(thinned(series.values, most), np.arange(start, stop))
         if len(series.values) > most
@@ -78,7 +80,7 @@ def _history(series: Observed, start: int, stop: int, most: int, label: str) -> 
 
 
 def _limits(series: Observed, start: int, stop: int, marks: Sequence[Mark]) -> tuple[Axis, Axis]:
-    """Around what lies between two positions."""
+    """Return axes around what lies between two positions."""
     left, right = times_at(series.timeline, np.array([start, stop])).tolist()
     values = np.concatenate([
         np.asarray(y)[(np.asarray(mark.x) >= left) & (np.asarray(mark.x) <= right)]
@@ -103,7 +105,10 @@ def backtest_chart(
     *,
     close_up: bool = True,
 ) -> Chart:
-    """The first model gets bands. The history has about `most` points, and a model `ahead`."""
+    """Chart a backtest over its series.
+
+    The first model gets bands. The history has about `most` points, and a model `ahead`.
+    """
     marks, (best, first_run) = list[Mark](), next(iter(runs.items()))
     for model, run in runs.items():
         positions, forecast = _paths(run, ahead, bands=model == best)
@@ -155,7 +160,7 @@ def backtest_chart(
 
 
 def fan(series: Observed, times: np.ndarray, forecast: Forecast, most: int = 2000) -> Panel:
-    """`times` are the forecast's, on the local clock."""
+    """Chart a forecast with its intervals. `times` are its own, on the local clock."""
     n, horizon = len(series.values), len(forecast.mean)
     start = max(n - min(max(5 * horizon, 4 * series.period, 48), most), 0)
     dated = times.dtype.kind == "M"

@@ -55,7 +55,7 @@ def _brief(value: object) -> str:
 
 
 def swept_keys(cells: list[StoredCell]) -> list[SweptKey]:
-    """The keys that take several values: numbers first, and then those with the most."""
+    """Return the keys that take several values: numbers first, and then those with the most."""
     found, keys = [], list(cells[0].settings)
     for key, title in zip(keys, short_keys(keys), strict=True):
         texts = [setting_text(cell.settings[key]) for cell in cells]
@@ -112,7 +112,9 @@ def _curves(
 def _slices(
     rows: pd.DataFrame, others: list[SweptKey], most: int
 ) -> tuple[list[tuple[str, pd.DataFrame]], str]:
-    """The rows for each setting of the other keys, and a remark if there are too many to draw."""
+    """Return the rows for each setting of the other keys, and a remark if there are too many to
+    draw.
+    """
     found = []
     for choice in itertools.islice(
         itertools.product(*(range(len(key.labels)) for key in others)), most
@@ -164,7 +166,10 @@ def _heat_maps(
     winners: pd.DataFrame,
     drawn: list[str],
 ) -> Chart:
-    """Every model has a map, and those that are `drawn` as curves set the colours' range."""
+    """Chart a metric over two swept keys.
+
+    Every model has a map, and those that are `drawn` as curves set the colours' range.
+    """
     across, up, *others = keys
     models, name = list(rows["model"].unique()), metric.name
     scale = np.log(rows[name]) if wants_log(rows[name]) else rows[name].abs()

@@ -25,7 +25,10 @@ SHOWN = ("rmse", "mae", "mase", "bias")
 def _chart(
     series: Observed, runs: dict[str, StoredForecast], looks: Looks, name: str, numbers: int
 ) -> Chart:
-    """The forecasts may take most of the numbers, and the history gets the rest."""
+    """Chart one series in about this many numbers.
+
+    The forecasts may take most of them, and the history gets the rest.
+    """
     lines = len(runs) + 5  # with the actuals, and the ends of two bands
     ahead = max(int(0.7 * numbers / lines), 4)
     tested = len(series.values) - int(next(iter(runs.values())).origins[0])

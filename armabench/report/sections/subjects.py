@@ -24,11 +24,11 @@ class RunView:
         return self.tables.reader
 
     def rows_of(self, frame: pd.DataFrame, cell: int) -> pd.DataFrame:
-        """Every table is in the order of its cells."""
+        """Return one cell's rows, by bisection, since every table is in the order of its cells."""
         return frame.iloc[slice(*frame["cell"].searchsorted([cell, cell + 1]))]
 
     def model_order(self, cell: int) -> list[str]:
-        """The best model first, and the oracle last so that its dashes lie on top."""
+        """Return the best model first, and the oracle last so that its dashes lie on top."""
         return sorted(
             self.rows_of(self.tables.ranked, cell)["model"], key=lambda model: model == ORACLE
         )
