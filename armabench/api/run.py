@@ -1,10 +1,9 @@
 """`run`, `sweep` and `resume`. Bad input raises `InputError`; a failed model is a row."""
 
-import contextlib
 import importlib
 import os
-import threading
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,11 +18,6 @@ if TYPE_CHECKING:
     from armabench.config.experiment import ConfigSource
 
 
-def _load_report() -> None:
-    with contextlib.suppress(Exception):  # the import that needs it will say what is wrong
-        importlib.import_module("armabench.report.build")
-
-
 def run_config(
     config: "ConfigSource",
     overrides: Iterable[str],
@@ -32,6 +26,8 @@ def run_config(
     scheduler: str | None,
     observer: Observer,
 ) -> Path:
+    from concurrent.futures import ThreadPoolExecutor
+
     from armabench.config.experiment import load_experiment
     from armabench.runner.lifecycle import start_run
     from armabench.runner.plan import Planner
@@ -41,15 +37,12 @@ def run_config(
     planner = Planner(experiment)
     for note in planner.notes:
         observer.note(note)
-    with open_pool(jobs, scheduler) as pool:
+    with open_pool(jobs, scheduler) as pool, ThreadPoolExecutor(1) as loader:
         folder = new_folder(out, experiment.name).resolve()
-        # pandas and matplotlib load while the workers work.
-        loading = threading.Thread(target=_load_report)
-        try:
-            start_run(folder, experiment, planner, pool, observer, meanwhile=loading.start)
-        finally:
-            if loading.ident:
-                loading.join()
+        # pandas and matplotlib load while the workers work. If that fails, the report's own
+        # import fails in the same way, and says so.
+        load_report = partial(loader.submit, importlib.import_module, "armabench.report.build")
+        start_run(folder, experiment, planner, pool, observer, meanwhile=load_report)
     return folder
 
 

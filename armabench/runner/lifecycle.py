@@ -116,7 +116,7 @@ def start_run(
     planner: Planner,
     pool: Pool,
     observer: Observer,
-    meanwhile: Callable[[], None],
+    meanwhile: Callable[[], object],
 ) -> None:
     """Write a planned run's record, and fill it. `meanwhile` is called as the workers start."""
     pool.warm_up()

@@ -59,7 +59,7 @@ def run_on_node(job: Job, version: str) -> Result:
 
 
 def _close_quietly(close: Callable[[], object]) -> None:
-    with contextlib.suppress(Exception):  # a lost scheduler has been reported already
+    with contextlib.suppress(OSError):  # a lost scheduler has been reported already
         close()
 
 

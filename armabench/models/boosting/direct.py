@@ -29,6 +29,7 @@ RECENT_POINTS = 200_000  # origins are drawn from this many
 
 class _Examples(NamedTuple):
     table: Array
+    steps: Positions
     targets: Array
     weights: Array
     noise: Array  # in the targets' units
@@ -76,6 +77,7 @@ def _examples(
         weights = np.minimum(scale / (typical_change(series) or np.inf), 10) ** 2
         parts.append((
             rows.table[keep],
+            steps[keep],
             (series.values[targets] - rows.centre[keep]) / scale,
             weights if len(panel) > 1 else np.ones_like(scale),
             _error_unit(rows)[keep] / scale,
@@ -98,14 +100,11 @@ class _Errors:
     by_step: Array
 
     @classmethod
-    def of(cls, errors: Array, steps: Array, horizon: int) -> "_Errors":
+    def of(cls, errors: Array, steps: Positions, horizon: int) -> "_Errors":
         places = np.log(np.arange(horizon) + 1.0)
-        basis = (
-            np.exp(-0.5 * ((places[:, None] - places[steps.astype(int)][None, :4000]) / 0.25) ** 2)
-            + 1e-12
-        )
+        basis = np.exp(-0.5 * ((places[:, None] - places[steps][None, :4000]) / 0.25) ** 2) + 1e-12
         by_step = basis @ np.abs(errors[:4000]) / basis.sum(axis=1) + 1e-300
-        shape = errors / by_step[steps.astype(int)]
+        shape = errors / by_step[steps]
         if len(np.unique(errors)) < AMPLE_ERRORS:
             return cls(ErrorSample.of(shape, max(len(errors) // horizon, 4)), by_step)
         return cls(ErrorSample.of(shape, len(errors), is_ample=True), by_step)
@@ -216,7 +215,7 @@ class Direct:
             order = np.random.default_rng(0).permutation(np.flatnonzero(held))
             missed = targets[order] - _predict(estimator, examples.table[order], unit)
             errors = _Errors.of(
-                missed / examples.noise[order], examples.table[order, 0], context.horizon
+                missed / examples.noise[order], examples.steps[order], context.horizon
             )
             if len(targets) < AMPLE_ROWS * self.effort:
                 estimator = self._fitted(examples, np.ones_like(held), unit, kinds, context.seed)

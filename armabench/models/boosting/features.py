@@ -24,7 +24,7 @@ YEAR = np.timedelta64(360, "D")  # a period this long is the year
 
 class Rows(NamedTuple):
     table: np.ndarray  # (rows, features)
-    kinds: list[str]  # of each feature, for an estimator that must be told what is not linear
+    kinds: list[str]  # of each column: "step", "linear", "curved", "age" or a place in the calendar
     centre: Array  # a target is (value - centre) / scale
     scale: Array
     noise: Array  # the recent size of changes, in the data's units

@@ -38,10 +38,10 @@ def _ridge(table: Array, targets: Array) -> Array:
 
 
 class StepRidge:
-    """Has the `fit` and `predict` of a scikit-learn regressor. The first feature is the step."""
+    """A ridge for each group of steps, with the `fit` and `predict` of a scikit-learn regressor."""
 
     def __init__(self, kinds: list[str]) -> None:
-        self._kinds = kinds
+        self._kinds, self._step = kinds, kinds.index("step")
 
     def _spelt_out(self, table: Array) -> Array:
         columns = [np.ones(len(table))]
@@ -58,13 +58,13 @@ class StepRidge:
         return np.array(columns).T
 
     def _groups(self, table: Array) -> np.ndarray:
-        return np.asarray(table[:, 0] // self._steps_per_group, dtype=np.int64)
+        return np.asarray(table[:, self._step] // self._steps_per_group, dtype=np.int64)
 
     def fit(self, table: Array, targets: Array) -> Self:
         self._knots = np.quantile(table[:: max(len(table) // 5000, 1)], KNOTS, axis=0).T
         features = self._spelt_out(table[:1]).shape[1]
         groups = min(max(len(table) // (ROWS_PER_FEATURE * features), 1), MOST_GROUPS)
-        self._steps_per_group = math.ceil((table[:, 0].max() + 1) / groups)
+        self._steps_per_group = math.ceil((table[:, self._step].max() + 1) / groups)
         spread = self._spelt_out(table[:: max(len(table) // 5000, 1)]).std(axis=0)
         self._scales = np.where(spread > 1e-9, spread, np.inf)
         self._scales[0] = 1.0

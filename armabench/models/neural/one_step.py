@@ -3,6 +3,8 @@
 Inputs are (steps, batch, features). A step holds a value, and the regressors of the next one.
 """
 
+from abc import ABC, abstractmethod
+
 import torch
 from torch import Tensor, nn
 
@@ -20,19 +22,19 @@ PREDICTION_CELLS = 200_000  # rows * steps * width a call: bounds memory, and st
 State = Tensor | tuple[Tensor, ...]
 
 
-class OneStep(nn.Module):
+class OneStep(nn.Module, ABC):
     """Any body, applied to each window of `chunk` steps."""
 
     def __init__(self, chunk: int, width: int) -> None:
         super().__init__()
         self.chunk, self.width = chunk, width
 
+    @abstractmethod
     def matrices(self) -> list[list[Tensor]]:
         """Return groups of parameters that side by side make one matrix.
 
         The output's comes last.
         """
-        raise NotImplementedError
 
     def continue_paths(self, windows: Tensor, regressors: Tensor, shocks: Tensor) -> Tensor:
         """Return the forecasts along paths that shocks, (steps, paths), lead from each window.
