@@ -117,7 +117,21 @@ def diagnose(
     out: PathLike = "runs",
     **data_keys: object,
 ) -> dict[str, Diagnosis]:
-    """Diagnose the series of a file, frame or config, by name. Their page goes under `out`."""
+    """Test each series for trend, seasons and autocorrelation, and return the findings by name.
+
+    Args:
+        source: a file's path, a frame, a Series, an array or a config's path.
+        series: the names of the series to look at; by default the first few.
+        decomposition: "additive", "multiplicative", or "auto" for the one that suits.
+        transform: "log" or "boxcox", to look at the transformed values.
+        out: the folder in which the page's own folder is made.
+        **data_keys: the keys of a data file, such as `time`, `value`, `id` and `period`.
+
+    Example:
+        >>> walk = pd.Series(np.random.default_rng(0).normal(size=300).cumsum(), name="walk")
+        >>> armabench.diagnose(walk, period=1)["walk"].d
+        1
+    """
     found = diagnose_source(
         path_or_frame(source),
         list(map(str, as_list(series))),

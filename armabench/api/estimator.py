@@ -120,12 +120,14 @@ def _on_calendar(
 class FastArima:
     """Automatic seasonal ARIMA by exact maximum likelihood, with regressors if there are any.
 
-        model = FastArima(period=12).fit(y)
-        print(model.summary())
-        model.forecast(12)
+    Args:
+        period: the season's length, or several. By default it comes from a date index.
+        **options: those of the `fast_arima` model, such as `order`. What is left out is searched.
 
-    It takes the options of the `fast_arima` model; what is left out is searched. `period`, one
-    or several, comes from a date index if there is one. NaN, or a date that is absent, is a gap.
+    Example:
+        >>> y = np.random.default_rng(0).normal(size=500).cumsum()
+        >>> FastArima().fit(y).order
+        (0, 1, 0)
     """
 
     def __init__(self, *, period: float | Sequence[float] | None = None, **options: object) -> None:
@@ -143,7 +145,18 @@ class FastArima:
         self._fit: ArimaRegression | None = None
 
     def fit(self, y: Values, X: Table | None = None) -> Self:
-        """`X` has a row for each value of `y`."""
+        """Choose the orders and estimate the coefficients. Return this same object.
+
+        Args:
+            y: the values, oldest first. NaN, or a date that is absent, is a gap.
+            X: regressors, with a row for each value of `y`.
+
+        Example:
+            >>> price, noise = np.random.default_rng(0).normal(size=(2, 500))
+            >>> model = FastArima().fit(3 * price + noise, pd.DataFrame({"price": price}))
+            >>> round(model.coefficients["price"])
+            3
+        """
         _compile_once()
         values = _numbers(y)
         known = _regressors(X, len(values))
@@ -194,7 +207,17 @@ class FastArima:
     def forecast(
         self, horizon: int, levels: float | Sequence[float] = (80, 95), X: Table | None = None
     ) -> pd.DataFrame:
-        """The next values, as `forecast`, `lower_80` and so on. `X` holds their regressors."""
+        """Forecast past the end of the fitted values, as `forecast`, `lower_80` and so on.
+
+        Args:
+            horizon: how many steps.
+            levels: the intervals, in percent.
+            X: the regressors at those steps, if the model has any.
+
+        Example:
+            >>> FastArima().fit(np.arange(20.0)).forecast(2)["forecast"].round(6).tolist()
+            [20.0, 21.0]
+        """
         self._regression  # noqa: B018
         levels, history, (steps, index) = (
             _levels(levels),
@@ -224,9 +247,19 @@ class FastArima:
         levels: float | Sequence[float] = (80, 95),
         X: Table | None = None,
     ) -> Forecast:
-        """Frozen forecasts from many origins in one pass, as arrays of (origins, horizon).
+        """Forecast from many origins in one pass, without fitting again.
 
-        Origin o sees `y[:o]`, taken by position. `X` runs from the start of `y` to the last step.
+        Args:
+            y: values that start where the fitted ones did, and may run further.
+            origins: increasing positions. Origin o sees `y[:o]`.
+            horizon: how many steps from each origin.
+            levels: the intervals that the result's `lower` and `upper` hold, in percent.
+            X: the regressors, from the start of `y` to the last step.
+
+        Example:
+            >>> y = np.random.default_rng(0).normal(size=300)
+            >>> FastArima().fit(y[:200]).forecast_from(y, range(200, 300), 3).mean.shape
+            (100, 3)
         """
         values, at = _numbers(y), np.array(origins, dtype=np.int64, ndmin=1)
         start = first_observed(values) if self._regression.has_terms else 0  # as in the fit
@@ -240,17 +273,19 @@ class FastArima:
 
     @property
     def order(self) -> tuple[int, int, int]:
+        """The orders (p, d, q)."""
         model = self._result.model
         return len(model.phi), model.d, len(model.theta)
 
     @property
     def seasonal_order(self) -> tuple[int, int, int]:
+        """The seasonal orders (P, D, Q)."""
         model = self._result.model
         return len(model.seasonal_phi), model.seasonal_d, len(model.seasonal_theta)
 
     @property
     def coefficients(self) -> pd.Series:
-        """`mean` is the series' mean with every regressor at 0, and `drift` its slope per step."""
+        """The estimates by term. `mean` holds with every regressor at 0; `drift` is per step."""
         return pd.Series(self._regression.coefficients()[0], dtype=float)
 
     @property
@@ -291,6 +326,13 @@ class FastArima:
         )
 
     def summary(self) -> str:
+        """Describe the fit as text: its orders, coefficients, likelihood and notes.
+
+        Example:
+            >>> y = np.random.default_rng(0).normal(size=100)
+            >>> FastArima(order=(1, 0, 0)).fit(y).summary()[:12]
+            'ARIMA(1,0,0)'
+        """
         fit, (values, errors) = self._result, self._regression.coefficients()
         rows = [[term, number(value, 4), number(errors[term])] for term, value in values.items()]
         lines = [f"{self._regression.name}, on {fit.used:,} values after differencing", ""]

@@ -195,11 +195,31 @@ def forecast(
     data: "Data | None" = None,
     **data_keys: object,
 ) -> "pd.DataFrame":
-    """Forecast past the end of a file, DataFrame or Series; or of a run's data with its best model.
+    """Forecast past the end of each series, and return a row for each series and time.
 
-    `future` holds the `known` columns over the horizon, and `data` stands in for a run's file.
-    The result's `attrs["notes"]` says what was read and fitted. A series that cannot be forecast
-    gives a warning.
+    The column `forecast` is the mean. `attrs["notes"]` says what was read and fitted. A series
+    that cannot be forecast gives a warning, and the others go on.
+
+    Args:
+        source: a file's path, a frame, a Series, an array or a run's folder.
+        horizon: how many steps.
+        model: a type, a block as a dict, your own class, or one of a run's labels. By default
+            "auto", or a run's best model.
+        levels: the intervals in percent, as the columns `lower_80`, `upper_80` and so on.
+        quantiles: probabilities, as the columns `q_0.5` and so on.
+        jobs: the number of worker processes; by default, one for each core.
+        future: a table with the `known` columns over the horizon, unless `source` has them.
+        data: newer data, which stands in for a run's own file.
+        **data_keys: the keys of a data file. `time`, `value` and `id` name its columns; `known`
+            and `past` name regressors; `period` gives the seasons. docs/data-files.md has all.
+
+    Example:
+        >>> sales = pd.Series(range(1, 25), pd.date_range("2020-01", periods=24, freq="MS"))
+        >>> ahead = armabench.forecast(sales, 2, model="drift", levels=90)
+        >>> list(ahead.columns)
+        ['series', 'time', 'forecast', 'lower_90', 'upper_90']
+        >>> ahead["forecast"].tolist()
+        [25.0, 26.0]
     """
     notes = _Notes()
     later, other = (None if given is None else path_or_frame(given) for given in (future, data))

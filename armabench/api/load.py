@@ -1,4 +1,4 @@
-"""`load`."""
+"""`load`: the results in a run folder, without running anything."""
 
 import os
 from typing import TYPE_CHECKING
@@ -11,7 +11,16 @@ if TYPE_CHECKING:
 
 
 def load(folder: str | os.PathLike[str]) -> "Results":
-    """Open a run folder. Nothing in it is executed or changed."""
+    """Open a run folder. Nothing in it is executed or changed.
+
+    Args:
+        folder: the run's folder, or `latest` beside it.
+
+    Example:
+        >>> _ = armabench.run({"data": {"type": "white_noise", "T": 100}, "models": ["drift"]})
+        >>> set(armabench.load("runs/latest").scores["status"])
+        {'ok'}
+    """
     from armabench.api.results import Results
 
     with read_record(found := find_run(folder)):  # refuses a damaged or newer record now

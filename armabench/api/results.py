@@ -100,6 +100,7 @@ class Results:
 
     @property
     def verdict(self) -> str:
+        """The result in a sentence."""
         return self._digest["verdict"]
 
     @property

@@ -70,10 +70,21 @@ def run(
     scheduler: str | None = None,
     observer: Observer = SILENT,
 ) -> "Results":
-    """Run a config, given as a file or a dict, with its sweep if it has one.
+    """Run a config, with its sweep if it has one, and write its run folder.
 
-    In a dict, `data` may be a DataFrame and a model may be a class. `overrides` are written as
-    `--set` takes them, such as "data.T=500".
+    Args:
+        config: a YAML file's path, or a dict with its keys. In a dict, `data` may be a frame and
+            a model may be a class.
+        overrides: settings as `--set` takes them, such as "data.T=500".
+        out: the folder in which the run's own folder is made.
+        jobs: the number of worker processes; by default, one for each core.
+        scheduler: the address of a Dask scheduler, to run on its workers instead.
+        observer: is told of notes and progress; by default nothing is shown.
+
+    Example:
+        >>> config = {"data": {"type": "ar", "phi": 0.9, "T": 500}, "models": ["fast_arima"]}
+        >>> armabench.run(config).summary["model"].tolist()
+        ['oracle', 'fast_arima', 'mean']
     """
     folder = run_config(config, overrides, Path(out), jobs, scheduler, observer)
     report_run(folder)
@@ -89,7 +100,21 @@ def resume(
     scheduler: str | None = None,
     observer: Observer = SILENT,
 ) -> "Results":
-    """Finish an interrupted run. `classes` are those that it was given, in the same order."""
+    """Finish an interrupted run, and write its report.
+
+    Args:
+        folder: the run's folder, or `latest` beside it.
+        classes: the classes that its config held, unchanged and in the same order.
+        retry_failed: whether to repeat the tasks that failed, too.
+        jobs: the number of worker processes; by default, one for each core.
+        scheduler: the address of a Dask scheduler, to run on its workers instead.
+        observer: is told of notes and progress; by default nothing is shown.
+
+    Example:
+        >>> first = armabench.run({"data": {"type": "white_noise", "T": 100}, "models": ["drift"]})
+        >>> armabench.resume(first.folder).summary.equals(first.summary)
+        True
+    """
     from armabench.core.plugins import give
 
     together: dict[str, type] = {}

@@ -63,5 +63,19 @@ def score_sources(
 
 
 def score(forecasts: Data, actuals: Data, **data_keys: object) -> Score:
-    """A forecast's metrics, as `by_series` and `by_step`, and in a `sentence`."""
+    """Score a saved forecast against what happened.
+
+    The result has the tables `by_series` and `by_step`, and a `sentence` that sums them up.
+
+    Args:
+        forecasts: what `forecast` gave, as a frame or a file's path.
+        actuals: the data as it is now, with its history, which scales MASE and RMSSE.
+        **data_keys: the keys of a data file, such as `time`, `value` and `id`, for `actuals`.
+
+    Example:
+        >>> sales = pd.Series(range(1, 25), pd.date_range("2020-01", periods=24, freq="MS"))
+        >>> ahead = armabench.forecast(sales[:-3], 3, model="naive")
+        >>> armabench.score(ahead, sales).by_step["mae"].tolist()
+        [1.0, 2.0, 3.0]
+    """
     return score_sources(path_or_frame(forecasts), path_or_frame(actuals), data_keys, SILENT)

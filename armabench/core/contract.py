@@ -38,21 +38,36 @@ class FitContext:
 
 @dataclass(frozen=True)
 class FitSummary:
-    """What a fitted model may say about itself, as its `summary` attribute."""
+    """What a fitted model may say about itself, as its `summary` attribute.
+
+    Args:
+        name: what was fitted, such as "AR(2)".
+        loglik: the maximised log-likelihood.
+        aicc: the corrected Akaike criterion.
+        notes: remarks for the user, each without its full stop.
+        warm_up: the first origin from which in-sample forecasts mean something; None if they
+            never do.
+        arma_terms: how many ARMA coefficients there are, which cost the residual check degrees
+            of freedom.
+        tables: makes a built-in model's rows for the report, under "coefficients", "trace" or
+            "trials".
+        loss: a row for each check during training, with `step`, `train` and perhaps `validation`.
+        checked: whether the intervals were set from errors on held-out data.
+
+    Example:
+        >>> FitSummary("AR(2)", loglik=-12.5).name
+        'AR(2)'
+    """
 
     name: str = ""
     loglik: float | None = None
     aicc: float | None = None
     notes: Sequence[str] = ()
-    # The first origin from which in-sample forecasts mean something; None if they never do.
     warm_up: int | None = None
-    # ARMA coefficients, which cost the residual check degrees of freedom.
     arma_terms: int = 0
-    # Makes rows for the report, under "coefficients", "trace" or "trials".
     tables: Callable[[], Mapping[str, Sequence[Row]]] = dict
-    # A row for each check during training: `step`, `train` and, if there is one, `validation`.
     loss: Sequence[Row] = ()
-    checked: bool = False  # whether its intervals were set from errors on held-out data
+    checked: bool = False
 
 
 class Fitted(ABC):
