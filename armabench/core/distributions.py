@@ -19,9 +19,8 @@ QuantileFunction = Callable[[Array], Array]
 
 
 def normal_quantile(p: Array) -> Array:
-    from scipy import special  # a tenth of a second, which the light commands can spare
-
-    return np.asarray(special.ndtri(p))
+    # SciPy's takes longer to import than this takes for a hundred thousand values.
+    return np.fromiter(map(NormalDist().inv_cdf, p.tolist()), float, len(p))
 
 
 def normal_score(level: float) -> float:

@@ -11,9 +11,9 @@ UNNAMED_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "cp1252")  # any other wou
 
 def decode(content: bytes, encoding: str | None = None) -> tuple[str, str]:
     """Return the text and its encoding: the one given, a byte-order mark's, UTF-8 or cp1252."""
-    from bs4 import UnicodeDammit
+    if encoding is None and not content.isascii() and content.strip(b"\xef\xbb\xbf\xfe\xff"):
+        from bs4 import UnicodeDammit  # 40 ms to import, and it warns of a file with no text
 
-    if encoding is None and content.strip(b"\xef\xbb\xbf\xfe\xff"):  # it warns of an empty file
         # This tries them in order. Statistical detectors take some short UTF-8 files for cp1252.
         found = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).original_encoding
         encoding = found if found in UNNAMED_ENCODINGS else None

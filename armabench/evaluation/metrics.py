@@ -77,9 +77,7 @@ class Trial:
         return pinball(self.forecast, self.actual)
 
     def naive_error(self, lag: int, power: int) -> float:
-        """Return the naive forecast's error on the training part (Hyndman and Koehler 2006); NaN if
-        that never varies.
-        """
+        """Return the naive forecast's mean loss on the training part; NaN if that never varies."""
         values = self.training.values
         lag = lag if len(values) > lag else 1
         changes = np.abs(observed(values[lag:] - values[:-lag])) ** power
