@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from pmdarima.datasets import load_sunspots
 from scipy.linalg import toeplitz
 from statsmodels.tsa.arima_process import arma2ma, arma_acovf
 
@@ -131,3 +132,10 @@ def test_a_plug_ins_own_paths_survive_its_wrappers():
     paths = ahead(tree.fit(series, FitContext(horizon=2)), series, 2).sample(50, 0)
     assert paths[:, 0].std() > 0.5
     np.testing.assert_allclose(paths.sum(axis=1), 0, atol=1e-12)
+
+
+@pytest.mark.parametrize("spec", ["boosting", {"type": "ets", "transform": "log"}], ids=str)
+def test_paths_of_skewed_data_average_the_point_forecast(spec):
+    y = load_sunspots() + 10
+    found = forecast_of(model_block(spec).as_spec(), Series(y), 12)[0]
+    assert found.sample(20_000, 0).mean() == pytest.approx(found.mean.mean(), rel=0.005)

@@ -107,7 +107,8 @@ class _Errors:
         shape = errors / by_step[steps]
         if len(np.unique(errors)) < AMPLE_ERRORS:
             return cls(ErrorSample.of(shape, max(len(errors) // horizon, 4)), by_step)
-        return cls(ErrorSample.of(shape, len(errors), is_ample=True), by_step)
+        centred = shape - shape.mean()  # or the point forecast would not be the mean
+        return cls(ErrorSample.of(centred, len(errors), is_ample=True), by_step)
 
 
 @dataclass(frozen=True)

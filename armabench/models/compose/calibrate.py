@@ -133,6 +133,8 @@ class Calibrated(Wrapper):
 
     widths: Widths | None = None
 
+    revision = 2
+
     def traits(self) -> Traits:
         return Traits(learns_across=True, fits_horizon=True)
 
