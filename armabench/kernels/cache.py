@@ -11,10 +11,12 @@ import importlib.util
 import os
 import platform
 import shutil
+import signal
 import sys
 import tempfile
+import threading
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import platformdirs
@@ -36,9 +38,7 @@ def family_of(module: str) -> str | None:
 
 
 def _processor() -> str:
-    """Name this processor, since a cluster's nodes share a home folder, and not their instruction
-    sets.
-    """
+    """Name this processor: a cluster's nodes share a home folder, but not their instructions."""
     named = [os.environ.get(f"NUMBA_CPU_{part}", "") for part in ("NAME", "FEATURES")]
     with contextlib.suppress(OSError), Path("/proc/cpuinfo").open() as info:
         first = info.read(8000).partition("\n\n")[0].splitlines()
@@ -84,6 +84,26 @@ def _to_stderr(line: str) -> None:
     print(line, file=sys.stderr)
 
 
+@contextlib.contextmanager
+def _minding_interrupts() -> Iterator[None]:
+    """Raise a Ctrl-C again at the end, since one that lands in LLVM's callbacks is swallowed."""
+    interrupted = threading.Event()
+
+    def interrupt(*_: object) -> None:
+        interrupted.set()
+        raise KeyboardInterrupt
+
+    with contextlib.ExitStack() as stack:
+        in_main_thread = threading.current_thread() is threading.main_thread()
+        if in_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, interrupt))
+        try:
+            yield
+        finally:
+            if interrupted.is_set():
+                raise KeyboardInterrupt
+
+
 def ensure_compiled(module: str, announce: Callable[[str], None] = _to_stderr) -> None:
     """Fill a family's cache unless it is whole. One process compiles, and the others wait.
 
@@ -99,7 +119,8 @@ def ensure_compiled(module: str, announce: Callable[[str], None] = _to_stderr) -
             for file in path.glob("*/*.nb?"):
                 file.unlink()
             announce(f"Compiling {FAMILIES[family]}. This happens once, and takes some seconds.")
-            importlib.import_module(module).call_every_kernel()
+            with _minding_interrupts():
+                importlib.import_module(module).call_every_kernel()
             (path / MANIFEST).write_bytes(f"{_checksums(path)}end".encode())
 
 

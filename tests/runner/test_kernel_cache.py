@@ -1,7 +1,9 @@
 """The smallest family of kernels, in a cache of its own."""
 
+import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -43,3 +45,20 @@ def test_a_read_only_cache_or_another_processors_is_not_used(own_cache, tmp_path
     assert find("processes").parent == tmp_path / "home"
     monkeypatch.setenv("NUMBA_CPU_NAME", "another")
     assert find("processes").name != own_cache.name
+
+
+@pytest.mark.parametrize("aftermath", [None, RuntimeError("no compiled object yet")])
+def test_a_ctrl_c_that_the_compiler_swallows_still_interrupts(aftermath, tmp_path, monkeypatch):
+    def swallowing():
+        with contextlib.suppress(KeyboardInterrupt):
+            signal.raise_signal(signal.SIGINT)
+        if aftermath:
+            raise aftermath
+
+    monkeypatch.setattr(f"{kernels.PROCESSES}.call_every_kernel", swallowing)
+    monkeypatch.setattr(cache, "folder", lambda family: tmp_path)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # CI may have it ignored
+    with pytest.raises(KeyboardInterrupt):
+        cache.ensure_compiled(kernels.PROCESSES)
+    assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
+    assert not (tmp_path / cache.MANIFEST).exists()
