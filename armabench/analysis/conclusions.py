@@ -10,6 +10,7 @@ from armabench.analysis.digest import Cause, Column, Counts, Digest
 from armabench.analysis.tables import Tables
 from armabench.analysis.verdict import overall
 from armabench.core.errors import count, listing
+from armabench.core.formats import without_figures
 from armabench.core.plugins import blocks_in
 from armabench.evaluation.metrics import metric_table
 from armabench.evaluation.scoring import ORACLE_Z
@@ -28,7 +29,7 @@ def _by_cause(tables: Tables, statuses: tuple[str, ...]) -> list[Cause]:
     entries = entries[entries["status"].isin(statuses) & (entries["message"] != "")]
     wording = entries["message"].astype("str")
     if OK in statuses:
-        wording = wording.str.replace(r"\d[\d.,]*", "", regex=True)
+        wording = wording.map(without_figures)
     groups = entries.groupby([entries["status"], wording], sort=False)
     causes = (groups.get_group(key) for key in groups.size().nlargest(MOST_CAUSES).index)
     return [

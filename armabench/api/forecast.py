@@ -1,6 +1,5 @@
 """`forecast`: past the end of a file's series, a DataFrame's, or a run's."""
 
-import re
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -23,6 +22,7 @@ from armabench.api.inputs import (
 from armabench.config.experiment import files_of
 from armabench.core.errors import InputError
 from armabench.core.files import check_outputs
+from armabench.core.formats import without_figures
 from armabench.core.observer import Observer
 from armabench.runner.future import Forecasts, Request, forecast_future
 from armabench.runner.plan import model_seed, unused_regressors
@@ -77,7 +77,7 @@ def _tell(found: Forecasts, observer: Observer) -> None:
     alike: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for one in found.made:
         for note in one.notes:
-            alike[re.sub(r"\d[\d.,]*", "0", note)].setdefault(one.series.name, note)
+            alike[without_figures(note)].setdefault(one.series.name, note)
     for notes in sorted(alike.values(), key=len, reverse=True)[:MOST_LINES]:
         name, message = next(iter(notes.items()))
         if len(notes) > 1 and len(set(notes.values())) == 1:

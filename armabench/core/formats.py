@@ -28,6 +28,11 @@ class TextTable:
     total: int | None = None  # rows in all, if these are only the first
 
 
+def without_figures(note: str) -> str:
+    """Return what a note has in common with those that differ only in their numbers."""
+    return re.sub(r"-?\d[\d.,]*(e[-+]?\d+)?", "0", note)
+
+
 def number(value: float | None, digits: int = 3) -> str:
     """Write a number to its significant digits, without an exponent where one can be avoided."""
     if value is None or math.isnan(value):
