@@ -63,10 +63,10 @@ class Nonlinear(Noisy):
 
         regimes, shape, delay = self.skeleton()
         table = np.array([regime + [0.0] * (self.lags + 1 - len(regime)) for regime in regimes])
-        paths = np.empty((len(shocks), self.lags + shocks.shape[1]))
-        paths[:, : self.lags] = recent
-        iterate(paths, shocks, table, np.array(shape), delay)
-        return paths[:, self.lags :]
+        paths = np.empty((self.lags + shocks.shape[1], len(shocks)))
+        paths.T[:, : self.lags] = recent
+        iterate(paths, np.ascontiguousarray(shocks.T), table, np.array(shape), delay)
+        return paths[self.lags :].T
 
     def simulate(self, rng: np.random.Generator) -> Array:
         burn_in = min(500 + math.ceil(-20 / math.log(max(self.memory(), 0.01))), LONGEST_BURN_IN)
@@ -107,7 +107,8 @@ class _PathAverage(Fitted):
 
         # The same mirrored noise at every origin: a forecast then depends on its past alone.
         half = process.draw(np.random.default_rng(self.seed), (PATHS // 2, horizon))
-        mirrored, mean = np.concatenate([half, -half]), np.empty((len(origins), horizon))
+        mirrored = np.asfortranarray(np.concatenate([half, -half]))  # as the kernel reads it
+        mean = np.empty((len(origins), horizon))
         if horizon > 1:
             mean[:] = [paths.mean(axis=0) for paths in from_each_origin(mirrored)]
         mean[:, 0] = process.continue_paths(recent, np.zeros((len(origins), 1)))[:, 0]

@@ -8,20 +8,25 @@ from armabench.kernels.jit import kernel
 
 @kernel
 def iterate(paths: Array, noise: Array, regimes: Array, shape: Array, delay: int) -> None:
-    """Continue each row of `paths`, (rows, lags + steps), through `noise`, (rows, steps).
+    """Continue each column of `paths`, (lags + steps, paths), through `noise`, (steps, paths).
 
     `regimes` holds an intercept and AR coefficients for each side of the threshold.
     `shape` holds the threshold, and the amplitude and frequency of a sine of the delayed value.
     """
-    lags = paths.shape[1] - noise.shape[1]
-    for row in range(len(paths)):
-        for t in range(lags, paths.shape[1]):
-            delayed = paths[row, t - delay]
-            side = int(delayed > shape[0])
-            value = regimes[side, 0] + noise[row, t - lags]
-            for k in range(1, regimes.shape[1]):
-                value += regimes[side, k] * paths[row, t - k]
-            paths[row, t] = value + shape[1] * math.sin(shape[2] * delayed) if shape[1] else value
+    lags = len(paths) - len(noise)
+    threshold, amplitude, frequency = shape[0], shape[1], shape[2]
+    # Paths are the inner loops, since one path's steps must wait for each other.
+    for t in range(lags, len(paths)):
+        below, above = regimes[0, 0], regimes[1, 0]
+        for i in range(paths.shape[1]):
+            paths[t, i] = (above if paths[t - delay, i] > threshold else below) + noise[t - lags, i]
+        for k in range(1, regimes.shape[1]):
+            below, above = regimes[0, k], regimes[1, k]
+            for i in range(paths.shape[1]):
+                slope = above if paths[t - delay, i] > threshold else below
+                paths[t, i] += slope * paths[t - k, i]
+        for i in range(paths.shape[1] if amplitude else 0):
+            paths[t, i] += amplitude * math.sin(frequency * paths[t - delay, i])
 
 
 @kernel

@@ -6,7 +6,7 @@ from armabench.kernels.processes import long_memory, recursions
 
 
 def call_every_kernel() -> None:
-    recursions.iterate(np.zeros((1, 2)), np.zeros((1, 1)), np.zeros((2, 2)), np.zeros(3), 1)
+    recursions.iterate(np.zeros((2, 1)), np.zeros((1, 1)), np.zeros((2, 2)), np.zeros(3), 1)
     recursions.garch_shocks(np.zeros((1, 1)), np.ones((1, 2)), 0.1, 0.1, True)
     recursions.regime_beliefs(np.ones((1, 1)), np.ones((1, 1)), np.ones((2, 1)))
     recursions.regime_path(np.zeros(1), np.ones((1, 1)), np.zeros(1, np.int64))
