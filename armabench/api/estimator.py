@@ -18,6 +18,7 @@ from armabench.core.errors import InputError, listing
 from armabench.core.forecast import Forecast, probabilities
 from armabench.core.formats import TextTable, number, plain
 from armabench.core.gaps import first_observed
+from armabench.core.garbage import collection_paused
 from armabench.core.series import Array, Positions, Series
 from armabench.data.real.observed import Loaded, Observed
 from armabench.data.real.sources import FRAME, DataFile
@@ -173,7 +174,8 @@ class FastArima:
                 "", values[start:], periods, known={k: v[start:] for k, v in known.items()}
             )
         self._length, self._observed, self._history = len(values), observed, observed.as_series()
-        self._fit = ArimaRegression.of(self._history, self.options, 1)
+        with collection_paused():  # the first fit loads Numba's registries
+            self._fit = ArimaRegression.of(self._history, self.options, 1)
         return self
 
     @property

@@ -1,7 +1,6 @@
 """A worker's job, from its blocks to its result: learn across series, forecast, score."""
 
 import functools
-import gc
 import pickle
 import time
 import warnings
@@ -11,6 +10,7 @@ import numpy as np
 
 from armabench.core.errors import LookAheadError, SkipTask, attempt, describe
 from armabench.core.forecast import probabilities
+from armabench.core.garbage import collection_paused
 from armabench.core.plugins import receive_given
 from armabench.evaluation.audit import differ, numbers_of
 from armabench.evaluation.conformance import OTHERS_FUTURES
@@ -84,11 +84,10 @@ def execute(job: Job, ready: Callable[[], None] = lambda: None) -> Result:
     optimal forecast, which a worker may or may not have done before.
     """
     try:
-        gc.disable()  # collecting while torch or pmdarima is imported adds a fifth to that time
-        if job.spec.classes:
-            _receive(job.spec.classes)
-        loaded_model(job.spec.model)
-        gc.enable()
+        with collection_paused():
+            if job.spec.classes:
+                _receive(job.spec.classes)
+            loaded_model(job.spec.model)
         with warnings.catch_warnings(action="ignore"):  # a bad result is caught, and is a row
             if isinstance(job, PanelJob):
                 ready()
@@ -100,5 +99,3 @@ def execute(job: Job, ready: Callable[[], None] = lambda: None) -> Result:
             return _outcomes(job)
     except (Exception, SystemExit) as error:
         return failure(job, *_status_of(error))
-    finally:
-        gc.enable()
