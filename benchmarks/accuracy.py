@@ -186,7 +186,7 @@ def m4_hourly(scratch: Path) -> Rows:
         for part in ("train", "test")
     )
     cases = [
-        {"y": y[y == y], "actual": a, "period": 24, "horizon": 48}
+        {"y": y[~np.isnan(y)], "actual": a, "period": 24, "horizon": 48}
         for y, a in zip(train, test, strict=True)
     ]
     yield "model", "MASE", "cover 95", "CPU s"

@@ -25,7 +25,7 @@ LONGEST_ADF = 500_000  # the latest points that its regression takes
 
 @dataclass(frozen=True)
 class Correlogram:
-    """From lag 1. The ACF's band is Bartlett's, and the PACF's is z / sqrt(n)."""
+    """Correlations from lag 1. The ACF's band is Bartlett's, and the PACF's is z / sqrt(n)."""
 
     acf: Array
     acf_band: Array

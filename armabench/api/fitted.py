@@ -27,7 +27,7 @@ class FitView:
 
     @property
     def summary(self) -> FitSummary:
-        """Its `name`, `notes`, `loglik` and `aicc`, and a network's `loss` curve."""
+        """The fit's `name`, `notes`, `loglik` and `aicc`, and a network's `loss` curve."""
         return self._fitted.summarise()
 
     def _column(self, name: str) -> pd.Series:
@@ -41,7 +41,7 @@ class FitView:
 
     @property
     def standard_errors(self) -> pd.Series:
-        """Those of `coefficients`; NaN where the model gives none."""
+        """The standard errors of `coefficients`; NaN where the model gives none."""
         return self._column("error")
 
     @property

@@ -22,7 +22,7 @@ class Bounds(Options):
 
 
 class TopLevel(Options):
-    """Its blocks are checked apart, each by the class that its type names."""
+    """A config's top keys. Its blocks are checked apart, each by the class that its type names."""
 
     name: Text | None = Field(default=None, description="the file's stem")
     seed: Count = 0

@@ -44,7 +44,7 @@ class Forecaster(ABC):
 
     @property
     def description(self) -> str:
-        """Its line in the tree that `check` prints."""
+        """This node's line in the tree that `check` prints."""
         return self.kind
 
     @property

@@ -79,7 +79,7 @@ class Calendar:
 
     @property
     def fiscal_steps(self) -> int:
-        """In a year."""
+        """The number of steps in a fiscal year."""
         return 52 * len(self.slots) // sum(self.slots)
 
     @property

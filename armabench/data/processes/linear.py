@@ -27,7 +27,7 @@ LARGEST_PARTIAL = 0.9
 
 
 class Random(Options):
-    """So many coefficients, drawn for each replicate."""
+    """A number of coefficients that are drawn for each replicate."""
 
     random: Annotated[Size, Field(le=50)]
 

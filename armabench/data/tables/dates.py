@@ -67,7 +67,7 @@ class Times:
 
     @property
     def count(self) -> int:
-        """Of different moments."""
+        """The number of different moments."""
         return int(self._order.max()) + 1
 
     def ranks(self) -> Positions:

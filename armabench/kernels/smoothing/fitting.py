@@ -41,7 +41,7 @@ class Form(NamedTuple):
 
     @property
     def parameters(self) -> int:
-        """With the first state and the variance."""
+        """The number of parameters, with the first state and the variance."""
         if self.kind != ETS:
             return 4 if self.kind == THETA else 5 if self.season else 3
         return 3 + 2 * bool(self.trend) + self.damped + (self.period if self.season else 0)
