@@ -147,10 +147,9 @@ def score_saved(saved: pd.DataFrame, actuals: Loaded) -> Score:
             gain = 1 - np.nansum(ours[~np.isnan(theirs)]) / base
             last = "season" if seasonal else "value"
             done, side = ("worse", "below") if gain > 0 else ("better", "above")
-            sentence += (
-                f" Repeating the last {last} would have done {done}: the forecast's error is "
-                f"{percent(gain)} {side} that method's."
-            )
+            verdict = f"{done}: the forecast's error is {percent(gain)} {side} that method's"
+            verdict = "as well" if abs(gain) < 1e-9 else verdict
+            sentence += f" Repeating the last {last} would have done {verdict}."
     if absent:
         sentence += f" No actuals for {listing(absent, 3)}."
     return Score(

@@ -51,13 +51,14 @@ def _columns(levels: tuple[float, ...]) -> pd.Index:
 
 def _numbers(y: Values, name: str = "the series") -> Array:
     try:
-        values = np.array(
-            y.to_numpy(float, na_value=np.nan) if isinstance(y, pd.Series) else y, dtype=float
-        )
+        given = y.to_numpy(float, na_value=np.nan) if isinstance(y, pd.Series) else y
+        values = np.array(given, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers, with NaN for gaps ({error})") from None
     if values.ndim != 1 or np.isinf(values).any():
         raise InputError(f"{name} must have one dimension, and no infinite value")
+    if isinstance(y, np.ma.MaskedArray):
+        values[y.mask] = np.nan
     return values
 
 

@@ -167,7 +167,7 @@ def forecast_frame(found: Forecasts) -> "pd.DataFrame":
     parts = [
         {"time": one.times}
         | forecast_columns(one.forecast, found.levels)
-        | {f"q_{chance:g}": values for chance, values in one.quantiles.items()}
+        | {f"q_{chance:.15g}": values for chance, values in one.quantiles.items()}
         for one in made
     ]
     frame = long_frame(keys, parts)

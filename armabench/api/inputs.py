@@ -5,13 +5,12 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Protocol, TypeAlias
 
-import numpy as np
 from pydantic import Field
 
 from armabench.config.blocks import Block, ModelBlock, check_block, require_options
 from armabench.config.cells import anchor
 from armabench.config.document import Document
-from armabench.config.python_objects import Plain, is_frame
+from armabench.config.python_objects import Plain, is_data
 from armabench.core.errors import InputError
 from armabench.core.options import OneOrMore, Options, Probability
 from armabench.core.settings import Settings
@@ -42,20 +41,12 @@ def as_list(texts: Iterable[str]) -> list[str]:
 
 def path_or_frame(source: object) -> Given:
     """Take a path as it is, and any table or array of values as pandas holds it."""
-    if is_frame(source):
+    if isinstance(source, str | os.PathLike):
+        return Path(source)
+    if is_data(source) or isinstance(source, list | tuple):
         from armabench.data.tables.frames import as_pandas
 
         return as_pandas(source)
-    if isinstance(source, str | os.PathLike):
-        return Path(source)
-    if isinstance(source, list | tuple) or hasattr(source, "__array__"):
-        import pandas as pd
-
-        if (
-            values := np.asarray(source, dtype=object if isinstance(source, list | tuple) else None)
-        ).ndim != 1:
-            raise InputError(f"an array must be one series, and this has the shape {values.shape}")
-        return pd.Series(values).infer_objects()
     kind, cure = type(source), "; call its collect() first" if hasattr(source, "collect") else ""
     name = f"{kind.__module__.partition('.')[0]}.{kind.__name__}".removeprefix("builtins.")
     raise InputError(f"give a file's path, a DataFrame, a Series or an array, not a {name}{cure}")
@@ -101,13 +92,11 @@ class _Quantiles(Options):
 def chances_of(quantiles: object) -> tuple[float, ...]:
     """Check the probabilities of the quantiles that were asked for, and drop any repeats."""
     given = require_options(_Quantiles, {"quantiles": Plain().of(quantiles)}, "forecast").quantiles
-    return tuple({f"{chance:g}": chance for chance in given}.values())
+    return tuple(dict.fromkeys(given))
 
 
 def model_block(model: ModelChoice) -> ModelBlock:
-    """Read a model from a type, a class, or a block with `type` and options (as YAML on the command
-    line).
-    """
+    """Read a model from a type, a class, or a block with `type` and options, as a dict or YAML."""
     if isinstance(model, str):
         values = (
             Document.parse(model, "--model").values if model.startswith("{") else {"type": model}

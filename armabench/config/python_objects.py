@@ -22,6 +22,11 @@ def is_frame(value: object) -> bool:
     return is_pandas or (hasattr(value, "__arrow_c_stream__") and not inspect.isclass(value))
 
 
+def is_data(value: object) -> bool:
+    """Tell whether it is a table, a column or an array."""
+    return is_frame(value) or (hasattr(value, "__array__") and not inspect.isclass(value))
+
+
 @dataclasses.dataclass
 class Plain:
     """DataFrames are set aside, with a token for their path. Classes become references."""
@@ -54,7 +59,7 @@ class Plain:
             raise InputError(
                 f"config: nesting is deeper than the limit of {limits.YAML_DEPTH}; flatten it"
             )
-        if is_frame(value) and key in ("data", "path", "frame"):
+        if is_data(value) and key in ("data", "path", "frame"):
             return (
                 {"type": "csv", "path": self._token(value)} if key == "data" else self._token(value)
             )
@@ -63,7 +68,7 @@ class Plain:
             return reference if key in ("type", "module", "estimator") else {"type": reference}
         if isinstance(value, Mapping):
             block = {str(k): self.of(item, str(k), depth + 1) for k, item in value.items()}
-            if is_frame(value.get("frame")):
+            if is_data(value.get("frame")):
                 block["path"] = block.pop("frame")
             return {"type": "csv"} | block if str(block.get("path")).startswith(FRAME) else block
         if key == "models" and isinstance(value, list | tuple) and any(map(inspect.isclass, value)):

@@ -72,3 +72,32 @@ def test_fast_arima_keeps_a_polars_frames_names():
 def test_a_lazy_frame_is_told_what_to_do():
     with pytest.raises(armabench.InputError, match=r"polars\.LazyFrame; call its collect"):
         armabench.forecast(pl.from_pandas(shop()).lazy(), 1)
+
+
+def test_a_column_that_arrow_does_not_know_is_told_what_to_do():
+    with pytest.raises(armabench.InputError, match="cast it to Float64"):
+        armabench.forecast(pl.DataFrame({"y": range(9)}).cast(pl.Int128), 1)
+
+
+def test_a_masked_value_is_a_gap():
+    y = np.ma.masked_equal([1, 2, 3, -999, 2, 1, 3, 2], -999)
+    assert armabench.fit(y, "mean").forecast(1).mean.tolist() == [2]
+    assert armabench.FastArima(order=(0, 0, 0)).fit(y).coefficients["mean"] == pytest.approx(2)
+
+
+def test_a_run_takes_an_array_as_it_takes_a_series(tmp_path):
+    found, bare, expected = (
+        without_times(run({"data": data, "models": ["theta"]}, tmp_path).summary)
+        for data in ({"frame": seasonal(), "period": 1}, seasonal(), pd.Series(seasonal()))
+    )
+    pd.testing.assert_frame_equal(found, expected)
+    pd.testing.assert_frame_equal(bare, expected)
+
+
+def test_ds_and_y_need_no_keys_and_a_tie_is_called_one():
+    days = pd.date_range("2001-01-01", periods=96, freq="MS")
+    frame = pd.DataFrame({"ds": days, "y": seasonal(), "x": np.sin(np.arange(96))})
+    ahead = armabench.forecast(frame[:-4], 4, model="seasonal_naive", quantiles=[0.9999999, 0.5])
+    assert ahead["forecast"].tolist() == frame["y"][-16:-12].tolist()
+    assert list(ahead)[-2:] == ["q_0.9999999", "q_0.5"]
+    assert armabench.score(ahead, frame).sentence.endswith("season would have done as well.")

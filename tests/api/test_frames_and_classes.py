@@ -187,7 +187,7 @@ def test_a_scripts_class_reaches_the_workers_without_a_main_guard(write, tmp_pat
         (lambda: armabench.forecast(pd.DataFrame(), 1), "the DataFrame"),
         (lambda: armabench.run(shop()), "a path or a dict"),
         (lambda: armabench.run({"data": shop(), "models": [constant(1), constant(2)]}), "a label each"),
-        (lambda: armabench.run({"data": np.arange(50), "models": ["naive"]}), "data must be"),
+        (lambda: armabench.run({"data": np.ones((9, 2)), "models": ["naive"]}), "must be one series"),
         (lambda: armabench.score(shop(), shop()), "series, time and forecast"),
         (lambda: armabench.load("nowhere"), "is not a run"),
     ],

@@ -22,21 +22,43 @@ from armabench.data.tables.table import SAMPLE_ROWS, Table
 from armabench.data.tables.wide import times_across
 
 
-def as_pandas(table: Any) -> pd.DataFrame | pd.Series:
-    """Return a table or column as pandas holds it. Others come through Arrow's stream interface."""
-    if isinstance(table, pd.DataFrame | pd.Series):
-        return table
+def _from_array(array: Any) -> pd.Series:
+    is_list = isinstance(array, list | tuple)
+    values = np.asanyarray(array, dtype=object if is_list else None)  # with its mask, if any
+    if values.ndim != 1:
+        raise InputError(f"an array must be one series, and this has the shape {values.shape}")
+    return pd.Series(values).infer_objects()
+
+
+def _from_arrow(table: Any) -> pd.DataFrame | pd.Series:
     import pyarrow as pa
 
     def kept(kind: pa.DataType) -> pd.ArrowDtype | None:
         """Keep days as days, so that a forecast's come back as days too."""
         return pd.ArrowDtype(kind) if pa.types.is_date(kind) else None
 
-    rows = pa.chunked_array(table)
-    if pa.types.is_struct(rows.type):
-        whole = table if isinstance(table, pa.Table) else pa.Table.from_struct_array(rows)
-        return whole.to_pandas(types_mapper=kept)
-    return rows.to_pandas(types_mapper=kept).rename(getattr(table, "name", None) or None)
+    def signed(field: pa.Field) -> pa.Field:
+        """Give a category signed codes. Polars' are unsigned, which pyarrow 22 cannot convert."""
+        if not pa.types.is_dictionary(kind := field.type):
+            return field
+        return field.with_type(pa.dictionary(pa.int32(), kind.value_type, kind.ordered))
+
+    try:
+        rows = pa.chunked_array(table)
+    except pa.ArrowInvalid as error:
+        raise InputError(f"Arrow cannot read a column ({error}); cast it to Float64") from None
+    if not pa.types.is_struct(rows.type):
+        return rows.to_pandas(types_mapper=kept).rename(getattr(table, "name", None) or None)
+    whole = table if isinstance(table, pa.Table) else pa.Table.from_struct_array(rows)
+    schema = pa.schema(map(signed, whole.schema), whole.schema.metadata)
+    return whole.cast(schema).to_pandas(types_mapper=kept)
+
+
+def as_pandas(table: Any) -> pd.DataFrame | pd.Series:
+    """Return a table, a column or an array as pandas holds it."""
+    if isinstance(table, pd.DataFrame | pd.Series):
+        return table
+    return _from_arrow(table) if hasattr(table, "__arrow_c_stream__") else _from_array(table)
 
 
 def _with_index(frame: pd.DataFrame) -> pd.DataFrame:

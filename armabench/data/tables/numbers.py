@@ -92,9 +92,10 @@ def read_numbers(
         row = int(bad.argmax())
         if present.iloc[row] == UNCALCULATED:
             raise LineError(present.index[row], NO_STORED_VALUE)
+        why = f"beyond {LARGEST:g}" if np.isfinite(numbers[row]) else f'decimal mark "{decimal}"'
         raise LineError(
             present.index[row],
-            f'"{present.iloc[row][:60]}" is not a usable number (decimal mark "{decimal}"). '
+            f'"{present.iloc[row][:60]}" is not a usable number ({why}). '
             "Correct it, or list it under missing if it stands for no value",
         )
     values = np.full(len(cells), np.nan)
