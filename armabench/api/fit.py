@@ -20,7 +20,7 @@ from armabench.models.compose.assembly import traits_of
 from armabench.models.features.regressors import novelties
 from armabench.runner.future import Future, spec_ahead, tasks_ahead
 from armabench.runner.in_process import fit_here
-from armabench.runner.jobs import Task
+from armabench.runner.jobs import JobSpec, Task
 from armabench.runner.scheduling import Panel
 
 USUAL_HORIZON = 12
@@ -55,7 +55,8 @@ def fit(
         source: an array, a Series, a frame or a file's path.
         model: a type such as "lstm", a block as a dict, or your own class.
         horizon: the steps that it is trained for, if it is trained for a set number. By default
-            12, or as far as any `known` columns reach.
+            12, or as far as any `known` columns reach. With the horizon that
+            `armabench.forecast` is given, the two agree.
         future: a table with the `known` columns over the horizon, unless `source` has them.
         **data_keys: the keys of a data file, such as `period`, `value` and `known`.
 
@@ -85,7 +86,7 @@ def fit(
     )
     spec, uses_regressors = spec_ahead(request, scheme), traits_of(request.options).uses_regressors
 
-    def fit_for(steps: int) -> Fit:
+    def fit_for(spec: JobSpec, steps: int) -> Fit:
         task, _ = next(tasks_ahead(request, steps, needs_known=False))
         return fit_here(spec, task, Panel(1, lambda _: task, shared_cut=False))
 

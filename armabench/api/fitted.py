@@ -1,5 +1,6 @@
 """A fitted model in the user's hands: to look into, and to forecast with."""
 
+import json
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,16 +11,20 @@ from armabench.api.inputs import scheme_for
 from armabench.core.contract import FitSummary, Fitted
 from armabench.core.derived import Selected
 from armabench.core.errors import InputError, SkipTask
-from armabench.core.forecast import USUAL_LEVELS, Forecast
+from armabench.core.forecast import USUAL_LEVELS, Forecast, Levels, with_deciles
+from armabench.core.pickling import Picklable
+from armabench.core.plugins import plugins_in, receive_given
+from armabench.core.seeds import canonical
 from armabench.evaluation.backtest import Fit
+from armabench.evaluation.plugin_fit import PluginFit
 from armabench.models.compose.combine import combinations_in
-from armabench.runner.blocks import loaded_model
+from armabench.runner.blocks import loaded_model, parsed_scheme
 from armabench.runner.future import Future
 from armabench.runner.in_process import forecast_here
 from armabench.runner.jobs import JobSpec, Task
 
 
-class FitView:
+class FitView(Picklable):
     """What a fitted model, or one member of it, has learnt."""
 
     def __init__(self, fitted: Fitted) -> None:
@@ -71,7 +76,7 @@ class FitView:
 
     @property
     def estimator(self) -> Any:
-        """The regressor of `boosting`, or the object that a plug-in's `fit` returned."""
+        """What `boosting` regresses with, or the object that a plug-in's `fit` returned."""
         return self._part("estimator")
 
     def __repr__(self) -> str:
@@ -85,26 +90,43 @@ class FittedModel(FitView):
         self,
         spec: JobSpec,
         horizon: int,
-        fit_for: Callable[[int], Fit],
+        fit_for: Callable[[JobSpec, int], Fit],
         task_for: Callable[[int], tuple[Task, Future]],
     ) -> None:
         self._spec, self._fit_for, self._task_for = spec, fit_for, task_for
-        self._refit(horizon)
+        self._horizon, self._fits = horizon, dict[tuple[JobSpec, int], Fit]()
+        super().__init__(self._fit(spec, horizon).fitted)
+        plugins = plugins_in(json.loads(spec.model))
+        self._given = {plugin.reference: plugin.load() for plugin in plugins if plugin.is_given}
 
-    def _refit(self, horizon: int) -> None:
-        try:
-            self._fit, self._horizon = self._fit_for(horizon), horizon
-        except SkipTask as reason:
-            raise InputError(f"{self._spec.label} cannot be fitted: {reason}") from None
-        super().__init__(self._fit.fitted)
+    def __setstate__(self, state: bytes) -> None:
+        super().__setstate__(state)
+        receive_given(self._given)  # a class from Python has no file to be loaded from
+
+    def _fit(self, spec: JobSpec, horizon: int) -> Fit:
+        if (spec, horizon) not in self._fits:
+            try:
+                self._fits[spec, horizon] = self._fit_for(spec, horizon)
+            except SkipTask as reason:
+                raise InputError(f"{spec.label} cannot be fitted: {reason}") from None
+        return self._fits[spec, horizon]
+
+    def _spec_for(self, levels: Levels) -> JobSpec:
+        """Return a spec whose fit has these levels. Only a plug-in must know them beforehand."""
+        scheme = parsed_scheme(self._spec.evaluation)
+        has_plugin = any(isinstance(node, PluginFit) for node in self._fitted.walk())
+        if not has_plugin or set(levels) <= set(with_deciles(scheme.levels)):
+            return self._spec
+        return self._spec._replace(evaluation=canonical(scheme.model_dump() | {"levels": levels}))
 
     def forecast(self, horizon: int, levels: float | Sequence[float] = USUAL_LEVELS) -> Forecast:
         """Forecast past the end of the values that the model was fitted on.
 
         Args:
             horizon: how many steps. A model that is trained for a set horizon, as `auto` and
-                `boosting` are, is first fitted again if this is a longer one.
-            levels: the intervals that the result's `lower` and `upper` hold, in percent.
+                `boosting` are, is fitted again for a longer one, which changes no shorter one.
+            levels: the intervals that the result's `lower` and `upper` hold, in percent. A plug-in
+                is fitted again for a level that it has not been asked for.
 
         Example:
             >>> ahead = armabench.fit([3, 5, 7, 9, 11], model="drift").forecast(2)
@@ -113,9 +135,12 @@ class FittedModel(FitView):
         """
         scheme = scheme_for(horizon, levels)
         task, future = self._task_for(scheme.horizon)
-        if task.horizon > self._horizon and loaded_model(self._spec.model)[1].fits_horizon:
-            self._refit(task.horizon)
-        found = forecast_here(self._spec, task, self._fit).distribution
+        spec, is_bound = (
+            self._spec_for(scheme.levels),
+            loaded_model(self._spec.model)[1].fits_horizon,
+        )
+        fit = self._fit(spec, max(task.horizon, self._horizon) if is_bound else self._horizon)
+        found = forecast_here(spec, task, fit).distribution
         return Forecast.of(
             Selected.of(found, np.array([0]), future.steps), scheme.levels, flat=True
         )

@@ -16,7 +16,7 @@ from armabench.models.statistical.oracle import Oracle
 from armabench.runner.blocks import draw_of, loaded_model
 from armabench.runner.future import Future
 from armabench.runner.in_process import fit_here
-from armabench.runner.jobs import Task
+from armabench.runner.jobs import JobSpec, Task
 from armabench.runner.lifecycle import require_same_plugins
 from armabench.runner.queueing import Queue
 from armabench.store.reader import Reader, open_reader
@@ -68,7 +68,7 @@ def fitted_from_run(
     elif (draw := draw_of(spec, task)) and not np.allclose(draw.values, stored.values):
         raise InputError("the process drew parameters without a seed, so its oracle is lost")
 
-    def fit_for(horizon: int) -> Fit:
+    def fit_for(spec: JobSpec, horizon: int) -> Fit:
         with open_reader(folder) as reader:
             panel = Queue(reader).shared_by(row)[1]
             longer = panel._replace(task_at=lambda i: panel.task_at(i)._replace(horizon=horizon))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from armabench.core.distributions import Distribution, Generated, Quantiles, Scaled
 from armabench.core.errors import InputError
+from armabench.core.pickling import Picklable
 from armabench.core.series import Array
 
 Levels = Sequence[float]  # of central intervals, in percent
@@ -34,7 +35,7 @@ def quantiles_of(mean: Array, table: Array, levels: Levels) -> Quantiles:
     return Quantiles(mean, chances[order], table[order].reshape(-1, *mean.shape))
 
 
-class Forecast:
+class Forecast(Picklable):
     """The distribution of a series' next values. Arrays are (horizon,), or (origins, horizon).
 
     Args:
@@ -151,10 +152,14 @@ class Forecast:
             >>> Forecast.gaussian([0.0, 5.0], 1.0).quantile([0.5, 0.9]).round(2).tolist()
             [[0.0, 5.0], [1.28, 6.28]]
         """
-        chances = np.array(p, dtype=float, ndmin=1)
-        if chances.ndim > 1 or not ((chances > 0) & (chances < 1)).all():
+        chances = np.array(p, ndmin=1)
+        if (
+            chances.ndim > 1
+            or chances.dtype.kind != "f"
+            or not ((chances > 0) & (chances < 1)).all()
+        ):
             raise InputError(f"a quantile's probability lies between 0 and 1, and {p!r} does not")
-        found = self._shaped(self.distribution.quantile(chances))
+        found = self._shaped(self.distribution.quantile(chances.astype(float)))
         return found if np.ndim(p) else found[0]
 
     def sample(self, n: int, rng: np.random.Generator | int | None = None) -> Array:
@@ -171,7 +176,7 @@ class Forecast:
         """
         if not isinstance(n, int | np.integer) or n < 1:
             raise InputError(f"the number of paths must be a whole number from 1, not {n}")
-        paths = self.distribution.sample(n, np.random.default_rng(rng))
+        paths = self.distribution.sample(int(n), np.random.default_rng(rng))
         if np.isnan(paths).any():
             raise InputError("this forecast has no intervals, and so no paths; set calibrate: true")
         return self._shaped(paths)
@@ -188,6 +193,8 @@ class Forecast:
         """
         if tuple(levels) == self.levels:
             return self
+        if not all(0 < level < 100 for level in levels):
+            raise InputError(f"levels are percentages between 0 and 100, and {levels} are not")
         if self._held:
             return self.of(self._held, levels, flat=self.mean.ndim == 1)
         withheld = np.full(self.mean.shape, np.nan)

@@ -1,16 +1,20 @@
 """A fitted model in hand is the one that `forecast` and `run` would have used."""
 
+import pickle
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+from scipy import stats
 from statsmodels.tsa.arima.model import ARIMA
 
 import armabench
 from tests.fixtures.running import plugin, run, shop, without_workers
-from tests.helpers import arma, dated, seasonal
+from tests.helpers import ROOT, arma, dated, seasonal
 
 MONTHLY = pd.Series(seasonal(), pd.date_range("2001-01-01", periods=96, freq="MS"), name="y")
 LSTM = {"type": "lstm", "max_steps": 20}
@@ -164,3 +168,46 @@ def test_a_runs_fit_across_series_is_made_again_too(tmp_path):
     ]:
         with pytest.raises(armabench.InputError, match=words):
             call()
+
+
+class HeavyTails:
+    def fit(self, history, context):
+        return self
+
+    def forecast(self, history, horizon, levels):
+        upper = {level: np.full(horizon, stats.t(3).ppf(0.5 + level / 200)) for level in levels}
+        return armabench.Forecast(np.zeros(horizon), {k: -end for k, end in upper.items()}, upper)
+
+
+def test_a_plug_in_is_asked_for_the_levels_that_are_wanted():
+    fitted = armabench.fit(MONTHLY, HeavyTails, non_negative=False)
+    assert fitted.forecast(1, levels=99).upper[99] == pytest.approx(stats.t(3).ppf(0.995))
+
+
+def test_a_longer_forecast_leaves_shorter_ones_as_they_were():
+    fitted = armabench.fit(MONTHLY, "boosting")
+    before, _, after = (fitted.forecast(horizon).mean for horizon in (3, 24, 3))
+    np.testing.assert_array_equal(before, after)
+
+
+@pytest.mark.parametrize("model", ["auto", "boosting", LSTM, HeavyTails], ids=str)
+def test_a_fitted_model_and_its_forecast_can_be_pickled(model):
+    fitted = armabench.fit(MONTHLY, model)
+    copied, ahead = pickle.loads(pickle.dumps((fitted, fitted.forecast(4))))
+    for found in (ahead, copied.forecast(4)):
+        np.testing.assert_array_equal(found.sample(9, 0), fitted.forecast(4).sample(9, 0))
+
+
+@pytest.mark.parametrize("misuse", [lambda f: f.quantile("x"), lambda f: f.with_levels([150])])
+def test_a_forecast_refuses_what_is_no_probability(misuse):
+    with pytest.raises(armabench.InputError, match="between 0 and 1"):
+        misuse(armabench.Forecast.gaussian([0.0], 1.0))
+
+
+def test_a_pickle_brings_a_class_from_python_into_another_process():
+    saved = pickle.dumps(armabench.fit(MONTHLY, HeavyTails))
+    script = "import pickle, sys; print(pickle.load(sys.stdin.buffer).forecast(2, 99).mean)"
+    done = subprocess.run(
+        [sys.executable, "-c", script], input=saved, capture_output=True, cwd=ROOT
+    )
+    assert done.stdout.strip() == b"[0. 0.]", done.stderr

@@ -1,6 +1,5 @@
 """A network for one series: fitting it, and forecasting along sampled paths."""
 
-import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -72,7 +71,7 @@ class FittedNetwork(Fitted):
         self, paths: _Paths, differencing: Differencing, history: Series, horizon: int
     ) -> None:
         self.paths, self.differencing, self._history = paths, differencing, history
-        self._errors = functools.cache(self._sampled_errors)
+        self._errors_by_horizon: dict[int, Distribution] = {}
         self._count = self._paths_needed(horizon)
 
     def parts(self) -> Mapping[str, object]:
@@ -100,6 +99,11 @@ class FittedNetwork(Fitted):
         )
         noise = np.mean((first - second) ** 2) / 2 / (self.paths.errors.var() or 1.0)
         return int(np.clip(32 * noise / PATH_NOISE, FEWEST_PATHS, MOST_PATHS))
+
+    def _errors(self, horizon: int) -> Distribution:
+        if horizon not in self._errors_by_horizon:
+            self._errors_by_horizon[horizon] = self._sampled_errors(horizon)
+        return self._errors_by_horizon[horizon]
 
     def _sampled_errors(self, horizon: int) -> Distribution:
         """Return how far sampled futures fall from their forecast, as if from one origin."""
