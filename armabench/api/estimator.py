@@ -2,27 +2,32 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterable, Sequence
-from typing import Self, TypeAlias
+from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from armabench import kernels
+from armabench.api.estimator_inputs import (
+    Table,
+    Values,
+    as_numbers,
+    as_regressors,
+    checked_horizon,
+    checked_levels,
+    on_calendar,
+)
 from armabench.config.blocks import require_options
-from armabench.config.python_objects import is_frame
 from armabench.core import limits
 from armabench.core.contract import Fitted
-from armabench.core.errors import InputError, listing
+from armabench.core.errors import InputError
 from armabench.core.forecast import Forecast, probabilities
 from armabench.core.formats import TextTable, number, plain
 from armabench.core.gaps import first_observed
 from armabench.core.garbage import collection_paused
 from armabench.core.series import Array, Positions, Series
-from armabench.data.real.observed import Loaded, Observed
-from armabench.data.real.sources import FRAME, DataFile
-from armabench.data.tables.spelling import looks_like_date
+from armabench.data.real.observed import Observed
 from armabench.evaluation.asking import ask
 from armabench.kernels.cache import ensure_compiled
 from armabench.kernels.sarima.options import ArimaOptions
@@ -30,16 +35,7 @@ from armabench.kernels.sarima.result import ArimaFit
 from armabench.models.statistical.arima_regression import ArimaRegression
 from armabench.models.statistical.fast_arima import frozen
 
-Values: TypeAlias = ArrayLike | pd.Series
-Table: TypeAlias = ArrayLike | pd.DataFrame | pd.Series
 _compile_once = functools.cache(lambda: ensure_compiled(kernels.SARIMA))
-
-
-def _levels(given: float | Sequence[float]) -> tuple[float, ...]:
-    levels = tuple(given) if isinstance(given, Iterable) else (given,)
-    if not all(1 <= level < 100 for level in levels):
-        raise InputError(f"levels are percentages from 1 to below 100, not {given}")
-    return levels
 
 
 @functools.cache
@@ -47,76 +43,6 @@ def _columns(levels: tuple[float, ...]) -> pd.Index:
     return pd.Index(
         ["forecast", *(f"{end}_{level:g}" for level in levels for end in ("lower", "upper"))]
     )
-
-
-def _numbers(y: Values, name: str = "the series") -> Array:
-    try:
-        given = y.to_numpy(float, na_value=np.nan) if isinstance(y, pd.Series) else y
-        values = np.array(given, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{name} must hold numbers, with NaN for gaps ({error})") from None
-    if values.ndim != 1 or np.isinf(values).any():
-        raise InputError(f"{name} must have one dimension, and no infinite value")
-    if isinstance(y, np.ma.MaskedArray):
-        values[y.mask] = np.nan
-    return values
-
-
-def _regressors(X: Table | None, rows: int, names: Sequence[str] | None = None) -> dict[str, Array]:
-    """Read regressors by position. With `names`, the columns must be those that were fitted."""
-    if X is None:
-        if names:
-            raise InputError(
-                f"the model has regressors, so give X with {listing(names)} for these steps"
-            )
-        return {}
-    from armabench.data.tables.frames import as_pandas
-
-    X = as_pandas(X) if is_frame(X) else X
-    frame = pd.DataFrame(X)
-    is_named = isinstance(X, pd.DataFrame) or getattr(X, "name", None) is not None
-    titles = (
-        list(map(str, frame.columns))
-        if is_named
-        else list(names or [f"x{i + 1}" for i in range(frame.shape[1])])
-    )
-    if names is not None and (frame.shape[1] != len(names) or set(titles) != set(names)):
-        raise InputError(f"X must have the columns that were fitted: {listing(names) or 'none'}")
-    if len(frame) < rows or (names is None and len(frame) > rows):
-        raise InputError(f"X has {len(frame):,} rows, and needs {rows:,}: one for each step")
-    return {
-        name: _numbers(column, f"X's {name}")[:rows]
-        for name, (_, column) in zip(titles, frame.items(), strict=True)
-    }
-
-
-def _on_calendar(
-    y: pd.Series, known: dict[str, Array], periods: list[float] | None
-) -> Loaded | None:
-    """Put values with a date index in order and on their calendar, as any table's are."""
-    from armabench.data.loading import load
-
-    is_dated = isinstance(y.index, pd.DatetimeIndex | pd.PeriodIndex)
-    if not len(y) or not (
-        is_dated or (y.index.dtype.kind in "OTU" and looks_like_date(str(y.index[0])))
-    ):
-        return None
-    if not y.index.is_unique or y.index.hasnans:
-        raise InputError("the index repeats or lacks a date; keep one value for each")
-    frame = pd.DataFrame({"(time)": y.index, "(y)": _numbers(y), **known})
-    keys = DataFile(
-        path=f"{FRAME}1>",
-        time=["(time)"],
-        value=["(y)"],
-        id=[],
-        known=list(known) or None,
-        period=periods,
-    )
-    try:
-        return load(keys, frame, ask=False)
-    except InputError as error:
-        problem = str(error).partition(": ")[2].partition(". ")[0]
-        raise InputError(f"{problem}. Pass y.to_numpy() to ignore the dates") from None
 
 
 class FastArima:
@@ -160,10 +86,10 @@ class FastArima:
             3
         """
         _compile_once()
-        values = _numbers(y)
-        known = _regressors(X, len(values))
+        values = as_numbers(y)
+        known = as_regressors(X, len(values))
         self._index = y.index if isinstance(y, pd.Series) else None
-        self._loaded = _on_calendar(y, known, self._periods) if isinstance(y, pd.Series) else None
+        self._loaded = on_calendar(y, known, self._periods) if isinstance(y, pd.Series) else None
         if self._loaded:  # blank values at the end are gaps here, as they are without dates
             read = self._loaded.series[0]
             blank = np.full(len(read.timeline.times) - len(read.values), np.nan)  # type: ignore[arg-type]
@@ -223,11 +149,11 @@ class FastArima:
         """
         self._regression  # noqa: B018
         levels, history, (steps, index) = (
-            _levels(levels),
+            checked_levels(levels),
             self._history,
-            self._future(_steps(horizon)),
+            self._future(checked_horizon(horizon)),
         )
-        if later := _regressors(X, len(steps), list(history.known)):
+        if later := as_regressors(X, len(steps), list(history.known)):
             if gaps := [name for name, column in later.items() if np.isnan(column).any()]:
                 raise InputError(
                     f"X's {gaps[0]} has no value at {index[np.isnan(later[gaps[0]]).argmax()]}"
@@ -264,14 +190,14 @@ class FastArima:
             >>> FastArima().fit(y[:200]).forecast_from(y, range(200, 300), 3).mean.shape
             (100, 3)
         """
-        values, at = _numbers(y), np.array(origins, dtype=np.int64, ndmin=1)
+        values, at = as_numbers(y), np.array(origins, dtype=np.int64, ndmin=1)
         start = first_observed(values) if self._regression.has_terms else 0  # as in the fit
         if not len(at) or (np.diff(at) <= 0).any() or at[0] < start or at[-1] > len(values):
             raise InputError(f"origins must increase, within {start} to {len(values)}")
-        known = _regressors(X, int(at[-1]) + _steps(horizon), list(self._history.known))
+        known = as_regressors(X, int(at[-1]) + checked_horizon(horizon), list(self._history.known))
         series = Series(values, self._history.period, known=known).between(start, int(at[-1]))
-        return self._fitted.forecast(series, at - start, _steps(horizon)).with_levels(
-            _levels(levels)
+        return self._fitted.forecast(series, at - start, checked_horizon(horizon)).with_levels(
+            checked_levels(levels)
         )
 
     @property
@@ -346,11 +272,3 @@ class FastArima:
 
     def __repr__(self) -> str:
         return f"<FastArima: {self._fit.name if self._fit else 'not fitted'}>"
-
-
-def _steps(horizon: int) -> int:
-    if not (horizon == int(horizon) and 1 <= horizon <= limits.HORIZON):
-        raise InputError(
-            f"horizon must be a whole number from 1 to {limits.HORIZON:,}, not {horizon}"
-        )
-    return int(horizon)
