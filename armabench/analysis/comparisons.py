@@ -10,6 +10,7 @@ import pandas as pd
 
 from armabench.analysis.ratios import allowing_for_base
 from armabench.analysis.summary import pools_squares
+from armabench.core.gaps import observed
 from armabench.core.series import Array, Positions
 from armabench.evaluation.metrics import METRICS
 from armabench.evaluation.significance import Difference, diebold_mariano, holm, paired
@@ -81,7 +82,7 @@ def _rows(reader: Reader, index: int, models: dict[str, _Own]) -> Iterator[tuple
         if not several and len(losses[a]) == len(losses[b]):
             gap = losses[a] - losses[b]
         scores.append(means)
-        gaps.append(gap := gap[~np.isnan(gap)])
+        gaps.append(gap := observed(gap))
         tests.append(
             paired_change(gap, bases[both])
             if several

@@ -92,13 +92,10 @@ def fit(
 
     def task_for(steps: int) -> tuple[Task, Future]:
         task, ahead = next(tasks_ahead(request, steps, needs_known=uses_regressors))
-        end = task.origins[0]
-        for note in (
-            novelties(task.series.as_series(task.horizon).until(end, task.horizon))
-            if uses_regressors
-            else ()
-        ):
-            warnings.warn(note, stacklevel=3)
+        if uses_regressors:
+            seen = task.series.as_series(task.horizon).until(task.origins[0], task.horizon)
+            for note in novelties(seen):
+                warnings.warn(note, stacklevel=3)
         return task, ahead
 
     return FittedModel(spec, scheme.horizon, fit_for, task_for)

@@ -135,10 +135,8 @@ class FittedModel(FitView):
         """
         scheme = scheme_for(horizon, levels)
         task, future = self._task_for(scheme.horizon)
-        spec, is_bound = (
-            self._spec_for(scheme.levels),
-            loaded_model(self._spec.model)[1].fits_horizon,
-        )
+        spec = self._spec_for(scheme.levels)
+        is_bound = loaded_model(spec.model)[1].fits_horizon
         fit = self._fit(spec, max(task.horizon, self._horizon) if is_bound else self._horizon)
         found = forecast_here(spec, task, fit).distribution
         return Forecast.of(

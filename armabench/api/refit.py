@@ -10,6 +10,7 @@ import numpy as np
 from armabench.api.fitted import FittedModel
 from armabench.config.python_objects import Plain
 from armabench.core.errors import InputError, listing, suggest
+from armabench.core.tree import has_changed
 from armabench.data.calendars.timeline import with_zone
 from armabench.evaluation.backtest import Fit
 from armabench.models.statistical.oracle import Oracle
@@ -59,7 +60,7 @@ def fitted_from_run(
         if isinstance(tree, Oracle):
             require_same_plugins([reader.spec(reader.series_row(row.series).data)])
         spec, task, stored = queue.shared_by(row)[0], queue.task(row), reader.series(row.series)
-        if any(reader.about["methods"].get(k, 1) != n for k, n in traits.revisions.items()):
+        if has_changed(reader.about["methods"], traits.revisions):
             warnings.warn(
                 f"{label} has changed since this run, so its fit may differ", stacklevel=3
             )

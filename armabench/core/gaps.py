@@ -32,6 +32,10 @@ def first_observed(values: Array) -> int:
     return int(np.isnan(values).argmin())
 
 
+def last_observed(values: Array) -> int:
+    return int(np.flatnonzero(~np.isnan(values))[-1])
+
+
 def observed(values: Array) -> Array:
     return values[~np.isnan(values)]
 

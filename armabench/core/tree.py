@@ -105,6 +105,11 @@ def survey(root: Forecaster) -> Traits:
     return Traits(tuple(libraries), revisions=revisions | {root.kind: root.revision}, **flags)
 
 
+def has_changed(before: Mapping[str, int], now: Mapping[str, int]) -> bool:
+    """Tell whether any part of a tree has another revision than a record gives it."""
+    return any(before.get(kind, 1) != revision for kind, revision in now.items())
+
+
 def outline(root: Forecaster) -> Iterator[str]:
     """Yield a line for each node, with its children indented below it."""
     yield root.description

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from armabench.core.errors import InputError
+from armabench.core.gaps import last_observed
 from armabench.data.calendars.calendar import MINUTE, Calendar, to_times
 from armabench.data.calendars.holidays import Holidays
 from armabench.data.calendars.layout import seasons_of
@@ -22,7 +23,7 @@ def _dataset(options: Dataset) -> Loaded:
     from pmdarima import datasets
 
     values = np.array(getattr(datasets, f"load_{options.name}")(), dtype=float)
-    values = values[: np.flatnonzero(~np.isnan(values))[-1] + 1]
+    values = values[: last_observed(values) + 1]
     months, minutes, first = DATASETS[options.name]
     calendar = Calendar("month", months) if months else Calendar("time", minutes * MINUTE)
     calendar = calendar if months or minutes else Calendar()

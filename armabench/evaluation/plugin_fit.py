@@ -12,6 +12,7 @@ from armabench.core.errors import ContractError
 from armabench.core.forecast import Forecast, Levels, quantiles_of, with_deciles
 from armabench.core.series import Array, Positions, Series
 from armabench.evaluation.asking import require_finite
+from armabench.evaluation.audit import numbers_of
 
 
 def _as_forecast(answer: Any, shape: tuple[int, ...], levels: Levels) -> tuple[Forecast, Array]:
@@ -27,7 +28,7 @@ def _as_forecast(answer: Any, shape: tuple[int, ...], levels: Levels) -> tuple[F
     arrays += [side[x] for x in levels for side in (forecast.lower, forecast.upper) if x in side]
     if wrong := {array.shape for array in arrays} - {shape}:
         raise ContractError(f"the forecast has shape {wrong.pop()}, where {shape} was asked for")
-    table = np.concatenate([[require_finite(forecast).mean], forecast.table()])
+    table = numbers_of(require_finite(forecast))
     if (table[2::2] > table[3::2]).any():
         raise ContractError("an interval's lower end lies above its upper end")
     return forecast, table

@@ -14,6 +14,7 @@ from armabench.core.observer import Observer
 from armabench.core.plugins import plugins_in
 from armabench.core.seeds import canonical, fingerprint
 from armabench.core.settings import Settings
+from armabench.core.tree import has_changed
 from armabench.core.version import __version__
 from armabench.data.real.id_types import types_of
 from armabench.data.real.observed import Loaded, Observed
@@ -143,11 +144,7 @@ def _repeat_changed_models(writer: Writer, observer: Observer) -> None:
     """Forget the outcomes of models that have changed, so that no label stands for two methods."""
     specs, before = writer.specs(), writer.meta()["methods"]
     now = {id_: _methods([specs[id_]]) for id_ in writer.model_specs()}
-    changed = [
-        id_
-        for id_, methods in now.items()
-        if any(before.get(kind, 1) != number for kind, number in methods.items())
-    ]
+    changed = [id_ for id_, methods in now.items() if has_changed(before, methods)]
     if changed:
         current = before | {name: n for methods in now.values() for name, n in methods.items()}
         if labels := writer.forget_models(changed, current):

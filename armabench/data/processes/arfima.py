@@ -35,7 +35,7 @@ class Arfima(Linear):
         return self
 
     def autocovariances(self, length: int) -> Array:
-        """Return those of fractional noise (Hosking 1981), passed through the ARMA."""
+        """Pass the autocovariances of fractional noise (Hosking 1981) through the ARMA."""
         phi, theta, d = self.terms("phi"), self.terms("theta"), self.d
         decay = max(persistence(phi), 0.1)
         reach = min(len(phi) + len(theta) + math.ceil(-60 / math.log(decay)), LONGEST_RESPONSE)

@@ -146,10 +146,10 @@ class Noisy(Simulated):
         return 2 * float(partial_means.mean())
 
     def noise_quantile(self, p: Array) -> Array:
-        from scipy import special
-
         if self.df is None:
             return normal_quantile(p)
+        from scipy import special
+
         return np.asarray(special.stdtrit(self.df, p) * np.sqrt(1 - 2 / self.df))
 
 

@@ -77,7 +77,7 @@ class Points:
         return DataFile(path="").model_copy(update=keys)
 
     def _future_times(self, table: Table, roles: dict[str, list[int]]) -> Times | None:
-        """Return under the data's own names or, failing those, in whichever column holds dates."""
+        """Read the future's times under the data's own names, or else from any column of dates."""
         if not (titles := self.titles("time")):
             return None
         if not set(map(plain_name, titles)) <= set(map(plain_name, table.names.values())):

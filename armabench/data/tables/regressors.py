@@ -7,6 +7,7 @@ import pandas as pd
 
 from armabench.core import limits
 from armabench.core.errors import InputError
+from armabench.core.gaps import observed
 from armabench.core.series import Array, Mask, Positions
 from armabench.data.tables.codes import encode
 from armabench.data.tables.kinds import Kind, is_missing, kind_of
@@ -86,7 +87,7 @@ def usual_flags(columns: dict[str, Array], series: Positions) -> dict[str, float
     shares, within = defaultdict[str, dict[str, float]](dict), series[1:] == series[:-1]
     changing = set()
     for name, column in columns.items():
-        seen, source = column[~np.isnan(column)], name.partition("=")[0]
+        seen, source = observed(column), name.partition("=")[0]
         if len(seen) and ((seen == 0) | (seen == 1)).all():
             shares[source][name] = float(seen.mean())
             if (np.abs(np.diff(column))[within] > 0).any():

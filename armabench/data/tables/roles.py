@@ -54,6 +54,11 @@ def _undated_ids(codes: dict[int, Positions], named: list[int]) -> list[int]:
     return [i for i in named if i in codes and runs[i] > 1 and 3 * codes[i].max() < rows]
 
 
+def _has_ds_and_y(table: Table) -> bool:
+    """Tell whether a table's columns are named as Prophet and statsforecast name them."""
+    return {"ds", "y"} <= set(table.names.values())
+
+
 def _may_be_codes(texts: list[str]) -> bool:
     """Tell whether cells could be ids: whole numbers, and such names as NA, which mean no value
     only among values.
@@ -63,8 +68,7 @@ def _may_be_codes(texts: list[str]) -> bool:
 
 def guess_ids(table: Table, free: list[int], times: Times | None, options: DataFile) -> list[int]:
     """Return the fewest columns that make the dates distinct, if the series are then regular."""
-    has_long_format = {"ds", "y"} <= set(table.names.values())  # that of statsforecast and its kin
-    if has_long_format and (own := [i for i in free if table.names[i] == "unique_id"]):
+    if _has_ds_and_y(table) and (own := [i for i in free if table.names[i] == "unique_id"]):
         return own
     rows, texts = len(table.body), [i for i in free if table.kinds[i] is Kind.TEXT]
     named = [i for i in free if ID_NAME.fullmatch(table.names[i])]
@@ -159,7 +163,7 @@ def _repeats_the_date(table: Table, column: int, times: Times | None) -> bool:
 def guess_values(table: Table, free: list[int], times: Times | None) -> list[int]:
     numeric = [i for i in free if table.kinds[i] in NUMERIC]
     by_name = {table.names[i]: i for i in numeric}
-    if "y" in by_name and "ds" in table.names.values():  # as Prophet and statsforecast name them
+    if "y" in by_name and _has_ds_and_y(table):
         return [by_name["y"]]
     measured = numeric
     if len(numeric) > 1:

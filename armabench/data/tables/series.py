@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from armabench.core.errors import InputError, count, listing
-from armabench.core.gaps import carry_forward, first_observed
+from armabench.core.gaps import carry_forward, first_observed, observed
 from armabench.core.series import Array, Positions
 from armabench.core.settings import Settings
 from armabench.data.calendars.calendar import Calendar, to_dates
@@ -55,7 +55,7 @@ def _refuse_stray(points: Positions, times: Positions) -> None:
 def _ask_about_zeros(values: Array, absent: int, account: Account) -> None:
     if absent < 5 or absent < SOME_ABSENT * (absent + len(values)):
         return
-    seen, share = values[~np.isnan(values)], absent / (absent + len(values))
+    seen, share = observed(values), absent / (absent + len(values))
     if (seen == 0).any() or np.mean(seen < 0) >= 0.05:
         return
     if (seen == np.rint(seen)).all() and (share > MANY_ABSENT or np.abs(seen).min() <= SMALL_COUNT):

@@ -12,7 +12,7 @@ from armabench.core.derived import Stacked
 from armabench.core.distributions import Scaled
 from armabench.core.errors import count
 from armabench.core.forecast import Forecast
-from armabench.core.gaps import observed
+from armabench.core.gaps import last_observed, observed
 from armabench.core.series import Positions, Series
 from armabench.core.tails import ErrorSample
 from armabench.core.tree import Forecaster, Prefitted
@@ -54,7 +54,7 @@ class _FromLatest(Adjusted):
 
 def _fit_latest(fit: Callable[[Series], Fitted], history: Series, points: int) -> Fitted:
     """Fit a model to no more than the latest `points` values."""
-    last = int(np.flatnonzero(~np.isnan(history.values))[-1]) + 1
+    last = last_observed(history.values) + 1
     if not (start := training_start(history.values, last, points)):
         return fit(history)
     return _FromLatest(fit(history.between(start, len(history))), start)

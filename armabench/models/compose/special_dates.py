@@ -6,7 +6,7 @@ import numpy as np
 
 from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import listing
-from armabench.core.gaps import interpolated
+from armabench.core.gaps import interpolated, observed
 from armabench.core.series import YEAR_IN_DAYS, Dates, Positions, Series
 from armabench.models.compose.effects import AroundEffect, Effect
 from armabench.models.compose.wrapper import Wrapper
@@ -36,13 +36,13 @@ def special_dates(history: Series) -> dict[int, float]:
     surprise = history.values - np.nanmedian(np.delete(same_weekday, 3, axis=1), axis=1)
     for column in history.known.values():  # what a flag explains is left to that flag
         flag = to_length(column, len(history))
-        if np.isin(flag, (0, 1)).all() and (on := (flag == 1) & (~np.isnan(surprise))).any():
+        if np.isin(flag, (0, 1)).all() and (on := (flag == 1) & ~np.isnan(surprise)).any():
             surprise[on] -= np.median(surprise[on])
-    size = np.abs(surprise[~np.isnan(surprise)])
+    size = np.abs(observed(surprise))
     noise = max(1.48 * np.median(size), np.quantile(size, 0.9) / 1.645)
     dates, found = month_and_day(history.times), {}
     for date in np.unique(dates[np.abs(surprise) > STRIKING * noise]).tolist():
-        years = surprise[(dates == date) & (~np.isnan(surprise))]
+        years = surprise[(dates == date) & ~np.isnan(surprise)]
         steady = np.quantile(years * np.sign(years.sum()), 0.2, method="lower")
         if len(years) > 1 and steady > STRIKING * noise > 0:
             found[date] = float(np.median(years[-4:]))

@@ -13,7 +13,7 @@ from armabench.core.contract import FitContext, FitSummary, Fitted
 from armabench.core.derived import Mapped
 from armabench.core.distributions import Distribution
 from armabench.core.errors import SkipTask
-from armabench.core.gaps import carry_forward
+from armabench.core.gaps import carry_forward, last_observed
 from armabench.core.series import Array, Positions, Series
 from armabench.core.tree import Traits
 from armabench.models.compose.wrapper import Adjusted, Restore, Wrapper
@@ -113,7 +113,7 @@ def _guerrero(values: Array, period: int) -> float:
     from statsmodels.base.transform import BoxCox
 
     known, window = (
-        carry_forward(values[: np.flatnonzero(~np.isnan(values))[-1] + 1]),
+        carry_forward(values[: last_observed(values) + 1]),
         max(period, 2),
     )
     if len(known) < 2 * window or not np.ptp(known):

@@ -72,7 +72,7 @@ def novelties(history: Series) -> list[str]:
         if beyond.max() <= NOTED_EXCESS * (high - low):
             continue
         source, _, label = name.partition("=")
-        if label and np.isin(column[~np.isnan(column)], (0, 1)).all():
+        if label and np.isin(observed(column), (0, 1)).all():
             if high == 0:
                 notes.append(
                     f"the label {label} of {source} never occurred, so its effect is unknown"

@@ -16,7 +16,7 @@ from armabench.core.contract import FitContext, FitSummary, Fitted
 from armabench.core.distributions import Quantiles
 from armabench.core.errors import InputError, describe
 from armabench.core.forecast import Forecast
-from armabench.core.gaps import observed
+from armabench.core.gaps import last_observed, observed
 from armabench.core.options import Size
 from armabench.core.seeds import fingerprint
 from armabench.core.series import Array, Positions, Series
@@ -76,7 +76,7 @@ class _Pretrained(Fitted):
         return {"module": self.options.pipeline().inner_model}
 
     def _request(self, series: Series, origin: int, horizon: int) -> _Request:
-        last = int(np.flatnonzero(~np.isnan(series.values[:origin]))[-1])
+        last = last_observed(series.values[:origin])
         start = max(min(origin - self.options.context, last), 0)
         target = series.values[start:origin]
         centre, scale = _centre_and_scale(target)

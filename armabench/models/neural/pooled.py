@@ -75,7 +75,7 @@ def _examples(windows: Windows, panel: Sequence[Series], seed: int) -> list[np.n
         origins = batch.origins
         actual = np.append(y, np.full(horizon, np.nan))[origins[:, None] + np.arange(horizon)]
         targets = (actual - batch.centre) / np.where(batch.spread > 0, batch.spread, np.nan)
-        weights = np.minimum(batch.spread / changes.mean(), 10) * (~np.isnan(targets))
+        weights = np.minimum(batch.spread / changes.mean(), 10) * ~np.isnan(targets)
         parts.append((batch.patches, batch.ahead, np.nan_to_num(targets).clip(-1e3, 1e3), weights))
     if sum(len(part[0]) for part in parts) < FEWEST_WINDOWS:
         raise SkipTask("the series have too few points that vary to train a pooled network on")

@@ -8,7 +8,7 @@ from armabench.core.contract import FitContext, FitSummary, Fitted
 from armabench.core.distributions import Normal
 from armabench.core.errors import SkipTask
 from armabench.core.forecast import Forecast
-from armabench.core.gaps import carry_forward
+from armabench.core.gaps import carry_forward, last_observed, observed
 from armabench.core.series import YEAR_IN_DAYS, Array, Dates, Positions, Series
 from armabench.models.base import Model, Role
 
@@ -21,7 +21,7 @@ def _changes(values: Array, slope: float = 0.0) -> Array:
 
 
 def _deviation(errors: Array, parameters: int) -> float:
-    errors = errors[~np.isnan(errors)]
+    errors = observed(errors)
     spare = len(errors) - parameters
     return float(np.sqrt(errors @ errors / spare)) if spare > 0 else np.nan
 
@@ -89,7 +89,7 @@ class Mean(Baseline):
     """The mean of the training part."""
 
     def fit(self, history: Series, context: FitContext) -> _Level:
-        known = history.values[~np.isnan(history.values)]
+        known = observed(history.values)
         level = known[0] + (known - known[0]).mean()  # exact for a constant
         return _Level(
             level, _deviation(known - level, 1), len(known), FitSummary("mean", warm_up=1)
@@ -119,7 +119,7 @@ class Drift(Baseline):
 
     def fit(self, history: Series, context: FitContext) -> _Walk:
         values = history.values
-        span = int(np.flatnonzero(~np.isnan(values))[-1])
+        span = last_observed(values)
         if span == 0:
             raise SkipTask("needs at least 2 points to fit on, and has 1")
         slope = (values[span] - values[0]) / span

@@ -48,7 +48,7 @@ class FittedRate(Fitted):
     def rates(self, values: Array, origins: Positions, horizon: int) -> Array:
         season = np.resize(self.season, len(values) + horizon)
         # Before its first sale, an item may not have been on offer.
-        on_offer = np.maximum.accumulate(values > 0) & (~np.isnan(values))
+        on_offer = np.maximum.accumulate(values > 0) & ~np.isnan(values)
         sold, exposure = np.where(on_offer, values, 0.0), season[: len(values)] * on_offer
         first = int(on_offer.argmax())  # that sale ended a wait, which counts for something
         exposure[first] += min(first, self.memories[0]) * on_offer[first]
