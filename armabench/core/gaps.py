@@ -40,6 +40,11 @@ def observed(values: Array) -> Array:
     return values[~np.isnan(values)]
 
 
+def lowest_before(values: Array, origins: Positions) -> Array:
+    """Return the lowest observed value before each origin, as a column."""
+    return np.asarray(np.fmin.accumulate(values)[origins - 1, None])
+
+
 def gaps_before(values: Array, origins: Positions) -> Positions:
     """Return how many values are missing in a row just before each origin."""
     if not np.isnan(values[origins - 1]).any():

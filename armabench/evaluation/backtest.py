@@ -12,7 +12,7 @@ from armabench.core.contract import FitContext, FitSummary, Fitted, forecast_tog
 from armabench.core.derived import Mapped, Stacked
 from armabench.core.errors import SkipTask, attempt
 from armabench.core.forecast import Forecast, with_deciles
-from armabench.core.gaps import first_observed
+from armabench.core.gaps import first_observed, lowest_before
 from armabench.core.series import Array, Positions, Series
 from armabench.core.tree import Forecaster
 from armabench.evaluation.asking import ask, require_finite
@@ -130,6 +130,6 @@ def floored(forecast: Forecast, values: Array, origins: Positions, always: bool 
     """Cut a forecast off at 0. Unless `always` says, do so where no earlier value was below 0."""
     if always is False:
         return forecast
-    applies = always or np.fmin.accumulate(values)[origins - 1, None] >= 0
+    applies = always or lowest_before(values, origins) >= 0
     cut = partial(np.maximum, np.where(applies, 0.0, -np.inf))
     return Forecast.of(Mapped(cut(forecast.mean), forecast.distribution, cut), forecast.levels)
