@@ -28,6 +28,7 @@ FAMILIES = {
     "sarima": "the ARIMA engine",
     "smoothing": "exponential smoothing",
     "processes": "the simulated processes",
+    "features": "the inputs of simnet",
 }
 MANIFEST = "compiled"
 

@@ -1,0 +1,1 @@
+"""What `simnet` reads. Its weights fit these columns alone, so any change here needs new ones."""
