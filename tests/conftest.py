@@ -21,7 +21,7 @@ def pytest_sessionstart(session):
     from armabench import kernels
     from armabench.kernels.cache import ensure_compiled
 
-    for family in (kernels.SARIMA, kernels.SMOOTHING, kernels.PROCESSES):
+    for family in (kernels.SARIMA, kernels.SMOOTHING, kernels.PROCESSES, kernels.FEATURES):
         ensure_compiled(family)
 
 

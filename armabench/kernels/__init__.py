@@ -5,4 +5,5 @@ Each family is compiled when it is first needed. These name the modules that loa
 
 SARIMA = "armabench.kernels.sarima.warm_up"
 SMOOTHING = "armabench.kernels.smoothing.warm_up"
+FEATURES = "armabench.kernels.features.warm_up"
 PROCESSES = "armabench.kernels.processes.warm_up"

@@ -1,0 +1,1 @@
+"""A small network that was trained on simulated series alone. `armabench.training` makes it."""
