@@ -1,0 +1,1 @@
+"""Trains `simnet` on simulated series: `python -m armabench.training --help`."""
