@@ -28,6 +28,7 @@ from armabench.kernels.features.methods import (
 from armabench.kernels.features.seasons import remove_season, remove_spikes
 from armabench.kernels.features.sheet import CANDIDATE, ERROR, MOST_COLUMNS, TRAIT, put, put_all
 from armabench.kernels.features.summaries import accumulate, mean_deviation
+from armabench.kernels.features.window import window_of
 from armabench.kernels.jit import helper, hot, kernel
 from armabench.kernels.linalg import copy
 
@@ -39,30 +40,7 @@ SMALLEST_SCALE = 1e-4  # in spreads
 FURTHEST_CANDIDATE = 300.0  # in scales
 LONGEST_STEP = 1000  # that the network is told of
 MOST_CYCLES = (21, 10, 6)  # of each period
-LONGEST_COPIED = 15  # times the first period: a week of hours fills a gap, but no year of days
 PLAIN, ADJUSTED, LOGGED = range(3)
-
-
-@hot
-def _fill_gaps(y: Array, periods: Array, is_gap: Array) -> None:
-    """Fill each gap with an earlier cycle, tilted to meet the values on both its sides."""
-    floor, start = 0.0, 0
-    for value in y:
-        floor = -math.inf if value < 0 else floor
-    for stop in range(1, len(y)):
-        if math.isnan(y[stop]):
-            continue
-        if stop > start + 1:
-            lag = 0
-            for period in periods[:2]:
-                if 1 < period <= start - 0.5 and (not lag or period < LONGEST_COPIED * lag):
-                    lag = int(period + 0.5)
-            for t in range(start + 1, stop):
-                y[t], is_gap[t] = y[t - lag] if lag else y[start], 1.0
-            left, right = y[start] - y[start - lag], y[stop] - y[stop - lag if lag else start]
-            for t in range(start + 1, stop):
-                y[t] = max(y[t] + left + (right - left) * (t - start) / (stop - start), floor)
-        start = stop
 
 
 @hot
@@ -190,12 +168,7 @@ def write_rows(
     """
     sheet = np.zeros((steps.shape[1], 3, MOST_COLUMNS))
     for o in range(len(origins)):
-        start = max(origins[o] - context, 0)
-        while math.isnan(values[start]):
-            start += 1
-        y, is_gap = np.zeros(origins[o] - start), np.zeros(origins[o] - start)
-        copy(values[start : origins[o]], y)
-        _fill_gaps(y, periods, is_gap)
+        y, is_gap = window_of(values[: origins[o]], periods, context)
         for i in range(len(sheet)):
             sheet[i, CANDIDATE, 0] = sheet[i, ERROR, 0] = sheet[i, TRAIT, 0] = 0
         anchor, scale, centre, spread = _write_origin(y, is_gap, periods, steps[o], sheet)

@@ -5,7 +5,13 @@ import math
 import numpy as np
 
 from armabench.core.series import Array, Positions
-from armabench.kernels.features.summaries import TINY, accumulate, mean_distance, mean_miss
+from armabench.kernels.features.summaries import (
+    TINY,
+    accumulate,
+    mean_distance,
+    mean_miss,
+    spike_at,
+)
 from armabench.kernels.jit import helper, hot, hot_step, plain_int
 from armabench.kernels.linalg import add_scaled, average, copy, fill
 
@@ -136,5 +142,5 @@ def remove_spikes(x: Array) -> None:
     """Pull in each value that is far outside both its neighbours. The last has only one."""
     far = FAR_SPIKE * mean_miss(x, x, plain_int(1), len(x))
     for t in range(1, len(x) - 1):
-        spike = x[t] - min(max(x[t], min(x[t - 1], x[t + 1])), max(x[t - 1], x[t + 1]))
+        spike = spike_at(x, t)
         x[t] -= spike * (1 - _trust(spike, far))

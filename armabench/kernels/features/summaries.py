@@ -49,6 +49,12 @@ def quantile(ordered: Array, p: float) -> float:
     return float(ordered[below] + (place - below) * (ordered[above] - ordered[below]))
 
 
+@hot_step
+def spike_at(x: Array, t: int) -> float:
+    """Return how far a value lies outside both its neighbours."""
+    return float(x[t] - min(max(x[t], min(x[t - 1], x[t + 1])), max(x[t - 1], x[t + 1])))
+
+
 @hot
 def accumulate(x: Array, sums: Array) -> None:
     """Make sums[i] the sum of the first i values."""

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from armabench.core.series import Array, Positions
+from armabench.core.series import YEAR_IN_DAYS, Array, Positions, Series
 from armabench.kernels.features.rows import COLUMNS, write_rows
+from armabench.kernels.features.window import LONGEST_CONTEXT
 
-SHORTEST_CONTEXT, LONGEST_CONTEXT, CONTEXT_CYCLES = 2300, 45_000, 8
+SHORTEST_CONTEXT, CONTEXT_CYCLES = 2300, 8
 
 
 class Rows(NamedTuple):
@@ -18,6 +19,13 @@ class Rows(NamedTuple):
     features: NDArray[np.float32]
     anchors: Array
     scales: Array
+
+
+def periods_of(series: Series) -> Sequence[float]:
+    """Add the year to a week of days. One year of them is no season yet, but it shows its peaks."""
+    if series.periods in ((5,), (6,), (7,)):
+        return (series.period, series.period * YEAR_IN_DAYS / 7)
+    return series.periods
 
 
 def cycle_lengths(periods: Sequence[float]) -> Array:
@@ -36,10 +44,10 @@ def rows_of(values: Array, periods: Sequence[float], origins: Positions, steps: 
     """Describe steps, (origins, steps) and counted from 1, from origins that follow a value."""
     cycles = cycle_lengths(periods)
     longest = cycles[0] if cycles[0] <= 12 or not periods[1:] else cycles[1]
-    context = int(min(max(CONTEXT_CYCLES * longest, SHORTEST_CONTEXT), LONGEST_CONTEXT))
+    context = int(max(CONTEXT_CYCLES * longest, SHORTEST_CONTEXT))
     rows = Rows(np.empty((*steps.shape, COLUMNS), np.float32), *np.empty((2, *steps.shape)))
     # Copies, since a kernel is compiled anew for an array that is read-only or has other strides.
-    first = max(int(origins.min()) - context, 0)
+    first = max(int(origins.min()) - LONGEST_CONTEXT, 0)
     seen = np.array(values[first : origins.max()], float)
     write_rows(seen, cycles, context, origins - first, np.array(steps, np.int64, order="C"), *rows)
     return rows
