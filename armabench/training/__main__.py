@@ -23,6 +23,7 @@ def train(
     width: Annotated[int, typer.Option(min=1, help="Units in a layer.")] = Recipe.width,
     blocks: Annotated[int, typer.Option(min=1, help="Residual blocks.")] = Recipe.blocks,
     device: Annotated[str, typer.Option(help="cpu or cuda; auto takes a GPU.")] = "auto",
+    drawers: Annotated[int, typer.Option(min=0, help="Processes that simulate series.")] = 1,
 ) -> None:
     """Train simnet on simulated series. Run it again after a stop, and it goes on from there."""
     torch.set_num_threads(1)  # the weights then do not depend on the number of cores
@@ -39,7 +40,7 @@ def train(
     with Progress() as progress:
         bar = progress.add_task(f"on {training.device}", total=rounds, completed=training.done)
         losses, saved = [], time.monotonic()
-        for loss in training.rounds():
+        for loss in training.rounds(drawers):
             losses.append(loss)
             progress.advance(bar)
             if time.monotonic() - saved > CHECKPOINT_SECONDS:
@@ -49,7 +50,7 @@ def train(
                 losses, saved = [], time.monotonic()
     training.export(out)
     checkpoint.unlink()
-    print(f"Wrote {out}, after {time.process_time() / 60:.0f} CPU minutes.")
+    print(f"Wrote {out}.")
 
 
 if __name__ == "__main__":

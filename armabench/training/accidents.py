@@ -60,11 +60,20 @@ def _zeros(dice: Dice, calendar: Calendar, y: Array) -> Array:
 
 
 def _gaps(dice: Dice, y: Array) -> Array:
-    n = len(y)
-    starts = dice.events(n, dice.size(0.005, 0.4) / (length := int(dice.size(1, 1 + n / 8))))
-    missing = np.convolve(starts, np.ones(length))[:n] > 0
+    """Take out spells of any length, every other value, most values, or most of the series."""
+    n, kind, length = len(y), dice.random(), int(dice.size(1, 1 + len(y) / 8))
+    if kind < 0.68:
+        starts = dice.events(n, dice.size(0.005, 0.4) / length)
+        missing = np.convolve(starts, np.ones(length))[:n] > 0
+    elif kind < 0.72:
+        missing = np.arange(n) % 2 > 0
+    elif kind < 0.84:
+        missing = dice.events(n, dice.uniform(0.3, 0.95))
+    else:
+        start = dice.size(0.03, 0.5) * n
+        missing = (start < np.arange(n)) & (np.arange(n) < start + dice.uniform(0.1, 0.45) * n)
     missing[0] = False
-    return np.where(np.arange(n) % 2 if dice.chance(0.04) else missing, np.nan, y)
+    return np.where(missing, np.nan, y)
 
 
 def with_accidents(dice: Dice, calendar: Calendar, y: Array) -> Array:
@@ -78,4 +87,4 @@ def with_accidents(dice: Dice, calendar: Calendar, y: Array) -> Array:
     if is_whole or dice.chance(0.08):
         unit = 1 if is_whole else np.abs(np.diff(y[:40])).mean() * dice.size(0.1, 2) + 1e-12
         y = np.asarray(np.round(y / unit), float)
-    return _gaps(dice, y) if dice.chance(0.07) else y
+    return _gaps(dice, y) if dice.chance(0.1) else y

@@ -90,8 +90,9 @@ def _from_one_series(dice: Dice) -> Examples:
         _with_stray_end(dice, y, origins.max())
     surprises = _surprises(series)
     origins = np.append(origins, _after_surprises(dice, surprises))
-    origins = origins[~np.isnan(y[origins - 1])]
-    origins = origins if len(origins) else np.ones(1, np.int64)
+    # An origin in a gap moves on to the next value, so that the end of a long gap is often met.
+    after_values = np.flatnonzero(~np.isnan(y[:-1])) + 1
+    origins = after_values.take(after_values.searchsorted(origins), mode="clip")
     steps = _steps(dice, series, surprises, origins, horizon)
     rows, anchors, scales = rows_of(y, series.periods, origins, steps)
     outcomes = unspoilt[origins[:, None] + steps - 1]

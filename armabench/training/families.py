@@ -68,12 +68,12 @@ def _counted(dice: Dice, rate: Array) -> Array:
 def intermittent(dice: Dice, calendar: Calendar, n: int) -> Array:
     """Draw rare demand, in single units or in lumps, for an item that may be going out of use."""
     log_rate = _relative(dice, calendar, n, 0.02, 0.5) * dice.chance(0.35)
-    log_rate += dice.size(0.1, 1) * dice.wander(n, dice.size(0.5, 10) * calendar.pace)
-    if dice.chance(0.55):
+    log_rate += dice.size(0.05, 1) * dice.wander(n, dice.size(0.5, 10) * calendar.pace)
+    if dice.chance(0.55 if calendar.is_slow else 0.35):
         age = np.arange(n) / n - dice.uniform(0, 0.7)
         log_rate -= dice.size(0.5, 5) * age.clip(0)
     log_rate -= 9 * (np.arange(n) < dice.integers(n) * dice.chance(0.25))  # not yet on sale
-    orders = _counted(dice, dice.size(0.08, 2.5) * np.exp(log_rate.clip(-9, 4)))
+    orders = _counted(dice, dice.size(min(3 / n, 0.08), 2.5) * np.exp(log_rate.clip(-9, 4)))
     if dice.chance(0.5):
         return orders
     sizes = dice.size(1, 50) * np.exp(dice.size(0.1, 1) * dice.standard_normal(n))
@@ -186,7 +186,7 @@ def family_shares(calendar: Calendar) -> list[tuple[float, Family]]:
         (18, additive),
         (38, multiplicative),
         (6, counts),
-        (9 if calendar.periods and calendar.pace < 100 else 2, intermittent),
+        (3 if calendar.pace == 1 else 10 if calendar.pace < 100 else 4, intermittent),
         (4, censored),
         (1.5 if calendar.is_slow else 5, bounded),
         (14 if calendar.lengths[1] > 2000 and calendar.is_slow else 1.5, cyclic),

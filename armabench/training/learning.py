@@ -1,5 +1,6 @@
 """The training loop. The same recipe gives the same weights on the same machine."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from armabench.kernels.features.rows import COLUMNS
 from armabench.models.neural.devices import device_of
 from armabench.models.simnet.network import CHANCES, MEDIAN, Library, forward, shapes
 from armabench.training.dice import Dice
-from armabench.training.examples import draw_examples
+from armabench.training.examples import Examples, draw_examples
 
 Weights = dict[str, torch.Tensor]
 POOLED_ROUNDS = 200  # batches mix so many rounds' examples; from fewer, series are learnt by heart
@@ -24,7 +25,7 @@ class Recipe:
     """A round draws `fresh` examples, and then takes `steps` steps on those of the last rounds."""
 
     seed: int = 0
-    rounds: int = 1350
+    rounds: int = 1300
     width: int = 320
     blocks: int = 3
     fresh: int = 32_768
@@ -32,6 +33,25 @@ class Recipe:
     batch: int = 4096
     learning_rate: float = 0.002
     weight_decay: float = 0.1
+
+
+def _dice(recipe: Recipe, purpose: str, number: int) -> Dice:
+    return Dice(np.random.PCG64([recipe.seed, number, *purpose.encode()]))
+
+
+def _draw(recipe: Recipe, number: int) -> Examples:
+    return draw_examples(_dice(recipe, "examples", number), recipe.fresh)
+
+
+def _examples(recipe: Recipe, numbers: range, drawers: int) -> Iterator[Examples]:
+    """Yield each round's examples. They depend on its number alone, whoever draws them."""
+    loader = torch.utils.data.DataLoader(  # type: ignore[var-annotated]
+        numbers,  # type: ignore[arg-type]
+        batch_size=None,
+        collate_fn=functools.partial(_draw, recipe),
+        num_workers=drawers,
+    )
+    return iter(loader)
 
 
 def _library(device: torch.device) -> Library:
@@ -95,18 +115,15 @@ class Training:
         self.optimisers = _optimisers(self.weights, recipe)
         self._pool: list[torch.Tensor] = []
 
-    def _draw(self, number: int) -> None:
+    def _keep(self, number: int, fresh: Examples) -> None:
         """Put one round's examples in the place of the oldest."""
         size, kept = self.recipe.fresh, min(POOLED_ROUNDS, self.recipe.rounds)
-        fresh = [*map(torch.from_numpy, draw_examples(self._dice("examples", number), size))]
+        parts = [*map(torch.from_numpy, fresh)]
         self._pool = self._pool or [
-            part.new_empty((kept * size, *part.shape[1:]), device=self.device) for part in fresh
+            part.new_empty((kept * size, *part.shape[1:]), device=self.device) for part in parts
         ]
-        for table, part in zip(self._pool, fresh, strict=True):
+        for table, part in zip(self._pool, parts, strict=True):
             table[number % POOLED_ROUNDS * size :][:size] = part
-
-    def _dice(self, purpose: str, number: int) -> Dice:
-        return Dice(np.random.PCG64([self.recipe.seed, number, *purpose.encode()]))
 
     def _step(self, chosen: torch.Tensor, progress: float) -> float:
         rows, outcomes, on_floor = (table[chosen] for table in self._pool)
@@ -122,19 +139,19 @@ class Training:
             optimiser.zero_grad()
         return float(shown)
 
-    def rounds(self) -> Iterator[float]:
-        """Train to the end, and yield each round's mean loss."""
+    def rounds(self, drawers: int = 0) -> Iterator[float]:
+        """Train to the end, and yield each round's mean loss. `drawers` processes simulate."""
         recipe = self.recipe
         drawn = max(self.done - POOLED_ROUNDS, 0)
+        supply = _examples(recipe, range(drawn, recipe.rounds), drawers)
+        # Drawing runs ahead, so that the first examples and the last are used as often.
+        lead = min(POOLED_ROUNDS, recipe.rounds) // 2 + 1
         while self.done < recipe.rounds:
-            # Drawing runs ahead, so that the first examples and the last are used as often.
-            while drawn < min(
-                self.done + min(POOLED_ROUNDS, recipe.rounds) // 2 + 1, recipe.rounds
-            ):
-                self._draw(drawn)
+            while drawn < min(self.done + lead, recipe.rounds):
+                self._keep(drawn, next(supply))
                 drawn += 1
             pooled = min(drawn, POOLED_ROUNDS) * recipe.fresh
-            batches = self._dice("batches", self.done).choice(
+            batches = _dice(recipe, "batches", self.done).choice(
                 pooled, (recipe.steps, recipe.batch), replace=recipe.steps * recipe.batch > pooled
             )
             losses = [
