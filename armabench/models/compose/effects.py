@@ -23,6 +23,12 @@ class AroundEffect(Adjusted):
 
     effect_of: Callable[[Series, int], Effect]  # on a series, up to any length
 
+    def _less(self, values: Array, effects: Array) -> Array:
+        return values - effects
+
+    def _added(self, found: Distribution, effects: Array) -> Array:
+        return effects
+
     def adjust(self, series: Series, origins: Positions, horizon: int) -> tuple[Series, Restore]:
         mean, doubt = self.effect_of(series, len(series) + horizon)
         targets = origins[:, None] + np.arange(horizon)
@@ -31,6 +37,6 @@ class AroundEffect(Adjusted):
             # The model has already met the effect's error at the origin, so only more of it counts.
             if doubt is not None and (more := doubt[targets] - doubt[origins - 1, None]).any():
                 found = Widened(found.mean, found, more)
-            return Mapped.shifted(found, mean[targets])
+            return Mapped.shifted(found, self._added(found, mean[targets]))
 
-        return series.with_values(series.values - mean[: len(series)]), restore
+        return series.with_values(self._less(series.values, mean[: len(series)])), restore
