@@ -11,7 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from armabench.core.errors import SkipTask
-from armabench.core.series import Positions, Series
+from armabench.core.sampling import shuffled_by_content
+from armabench.core.series import Array, Positions, Series
+from armabench.data.real.observed import Observed
 from armabench.evaluation.backtest import training_start
 from armabench.runner.blocks import scheme_of
 from armabench.runner.jobs import Batch, JobSpec, Learnt, PanelJob, Staged, Task
@@ -27,10 +29,12 @@ class Panel(NamedTuple):
     shared_cut: bool  # whether all stop at the date of the earliest origin that a fit serves
 
 
-def _sample(lengths: Positions, seed: int) -> Positions:
-    order = np.random.default_rng(seed).permutation(len(lengths))[:MOST_SERIES]
+def _sample(lengths: Positions, training_part: Callable[[int], Array]) -> Sequence[int]:
+    if len(lengths) <= MOST_SERIES and lengths.sum() <= MOST_POINTS:
+        return range(len(lengths))
+    order = shuffled_by_content(map(training_part, range(len(lengths))))[:MOST_SERIES]
     fitting = max(int(np.count_nonzero(np.cumsum(lengths[order]) <= MOST_POINTS)), 2)
-    return np.sort(order[:fitting])
+    return sorted(order[:fitting].tolist())
 
 
 def _panel_jobs(spec: JobSpec, panel: Panel) -> Iterator[PanelJob]:
@@ -43,16 +47,23 @@ def _panel_jobs(spec: JobSpec, panel: Panel) -> Iterator[PanelJob]:
         if panel.shared_cut and own:
             for fit, date in enumerate(task.series.timeline.raw(np.array(own)).tolist()):
                 dates[fit] = min(dates.get(fit, date), date)
-    sample = [(i, panel.task_at(i).series) for i in _sample(np.array(lengths), spec.seed).tolist()]
+
+    def stop_of(index: int, series: Observed, fit: int) -> int:
+        times, own = series.timeline.times, stops[index]
+        if panel.shared_cut and times is not None:
+            return min(int(times.searchsorted(dates[fit])), len(series.values))
+        return own[min(fit, len(own) - 1)] if own else 0
+
+    def first_part(index: int) -> Array:
+        series = panel.task_at(index).series
+        return series.values[: stop_of(index, series, 0)]
+
+    sample = [(i, panel.task_at(i).series) for i in _sample(np.array(lengths), first_part)]
     scheme = scheme_of(spec, horizon)
     for fit in range(max(map(len, stops))):
         parts: list[Series] = []
         for index, series in sample:
-            times, own = series.timeline.times, stops[index]
-            if panel.shared_cut and times is not None:
-                stop = min(int(times.searchsorted(dates[fit])), len(series.values))
-            else:
-                stop = own[min(fit, len(own) - 1)] if own else 0
+            stop = stop_of(index, series, fit)
             with contextlib.suppress(SkipTask):  # it has no value yet, and so nothing to teach
                 start = training_start(series.values, stop, scheme.window)
                 parts.append(series.as_series(horizon).until(stop, horizon, start))

@@ -41,3 +41,18 @@ def test_a_forecast_from_a_run_keeps_its_window(tmp_path):
     folder = run(config({"type": "mean"}, window=6), tmp_path).folder
     found = armabench.forecast(folder, 1, model="own")["forecast"]
     np.testing.assert_allclose(found, VALUES[-6:].mean())
+
+
+def test_a_large_panels_sample_ignores_order_units_and_later_values(tmp_path, monkeypatch):
+    monkeypatch.setattr("armabench.runner.scheduling.MOST_SERIES", 5)
+    values = np.random.default_rng(0).normal(size=(30, 24)).cumsum(axis=1)
+
+    def shared_slope(rows):
+        frame = pd.DataFrame({"id": np.repeat([f"s{k}" for k in range(30)], 24), "y": rows.ravel()})
+        found = run(config(plugin("SharedSlope")) | {"data": frame}, tmp_path).forecasts
+        return found.query("model == 'own'")["forecast"].iloc[0] - rows[0, 19]
+
+    other = 7 * values[::-1]
+    other[:, 20:] = other[:, :19:-1]
+    assert shared_slope(other) == pytest.approx(7 * shared_slope(values))
+    assert shared_slope(values) != pytest.approx(np.diff(values[:, :20]).mean())

@@ -13,6 +13,7 @@ import numpy as np
 
 from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import listing
+from armabench.core.sampling import shuffled_by_content
 from armabench.core.series import HOLIDAYS, Array, Positions, Series, count_in_steps
 from armabench.models.compose.wrapper import Adjusted, Restore, Wrapper, unchanged
 from armabench.models.features.regressors import to_length
@@ -90,7 +91,7 @@ def _selected(panel: Sequence[Series], side: str) -> tuple[Choice, float]:
 
 def choose(panel: Sequence[Series]) -> Choice:
     """Choose one reading and one set of columns for all of these series, which have holidays."""
-    panel = panel[:: len(panel) // MOST_SERIES + 1]
+    panel = [panel[i] for i in shuffled_by_content(s.values for s in panel)[:MOST_SERIES]]
     likelier, *other = (_selected(panel, side) for side in panel[0].holidays)
     return other[0][0] if other and other[0][1] > likelier[1] + OTHER_READING else likelier[0]
 
