@@ -12,14 +12,14 @@ from armabench.training.dice import Dice
 from armabench.training.examples import draw_examples, simulate
 from armabench.training.families import family_shares
 from armabench.training.learning import Recipe, Training, _library, pinball_loss
+from armabench.training.muon import Muon
 
 TINY = Recipe(rounds=4, width=24, blocks=1, fresh=8192, steps=16, batch=512)
 
 
 def loss_of(weights, examples):
     quantiles, _ = forward(weights, examples.rows.astype(np.float32), NUMPY)
-    errors = examples.outcomes[:, None] - quantiles
-    return np.mean(errors * (CHANCES - (errors < 0)))
+    return pinball_loss(*map(torch.tensor, (quantiles, examples.outcomes, examples.on_floor)))[0]
 
 
 def exported(training, path):
@@ -34,7 +34,7 @@ def test_a_tiny_network_learns_and_goes_on_from_a_checkpoint_as_if_never_stopped
         if whole.done == 3:
             whole.save(tmp_path / "checkpoint")
     weights = exported(whole, tmp_path / "w")
-    assert loss_of(weights, unseen) < 0.985 * before
+    assert loss_of(weights, unseen) < 0.85 * before
 
     resumed = Training(TINY, "cpu")
     resumed.load(tmp_path / "checkpoint")
@@ -76,3 +76,21 @@ def test_the_simulator_is_wide():
     for _, calendar in CALENDARS:
         for _, family in family_shares(calendar):
             assert np.isfinite(family(dice, calendar, calendar.lengths[0])).all()
+
+
+@pytest.mark.skipif(not hasattr(torch.optim, "Muon"), reason="needs torch 2.9")
+@pytest.mark.parametrize("shape", [(12, 7), (7, 12)])
+@pytest.mark.parametrize("precision", [torch.bfloat16, torch.float32])
+def test_muon_takes_the_steps_of_torchs_own(shape, precision):
+    start, *gradients = torch.randn(4, *shape, generator=torch.Generator().manual_seed(0))
+    own, theirs = start.clone(), start.clone()
+    optimisers = [
+        Muon([own], 0.1, precision),
+        torch.optim.Muon([theirs], weight_decay=0.1, adjust_lr_fn="match_rms_adamw"),
+    ]
+    for gradient in gradients:
+        own.grad = theirs.grad = gradient
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = 0.05
+            optimiser.step()
+    assert (own - theirs).norm() < 0.03 * (theirs - start).norm()

@@ -14,6 +14,7 @@ from armabench.models.neural.devices import device_of
 from armabench.models.simnet.network import CHANCES, MEDIAN, Library, forward, shapes
 from armabench.training.dice import Dice
 from armabench.training.examples import Examples, draw_examples
+from armabench.training.muon import Muon
 
 Weights = dict[str, torch.Tensor]
 POOLED_ROUNDS = 200  # batches mix so many rounds' examples; from fewer, series are learnt by heart
@@ -26,10 +27,10 @@ class Recipe:
 
     seed: int = 0
     rounds: int = 1300
-    width: int = 320
+    width: int = 256
     blocks: int = 3
     fresh: int = 32_768
-    steps: int = 12
+    steps: int = 10
     batch: int = 4096
     learning_rate: float = 0.002
     weight_decay: float = 0.1
@@ -70,17 +71,22 @@ def _first_weights(recipe: Recipe, device: torch.device) -> Weights:
     return {name: tensor.to(device).requires_grad_() for name, tensor in weights.items()}
 
 
-def _optimisers(weights: Weights, recipe: Recipe) -> list[torch.optim.Optimizer]:
+def _precision(device: torch.device) -> torch.dtype:
+    """Return bfloat16 where the hardware has it. Emulated, it takes days instead of an hour."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def _optimisers(
+    weights: Weights, recipe: Recipe, precision: torch.dtype
+) -> list[torch.optim.Optimizer]:
     """Muon for the hidden matrices, and Adam for the rest."""
-    if not hasattr(torch.optim, "Muon"):
-        raise InputError("training needs torch 2.9 or later; upgrade it")
     hidden = [name for name, tensor in weights.items() if tensor.ndim == 2 and name != "last"]
     return [
-        torch.optim.Muon(
-            [weights[name] for name in hidden],
-            weight_decay=recipe.weight_decay,
-            adjust_lr_fn="match_rms_adamw",
-        ),
+        Muon([weights[name] for name in hidden], recipe.weight_decay, precision),
         torch.optim.AdamW(
             [tensor for name, tensor in weights.items() if name not in hidden],
             betas=(0.9, 0.98),
@@ -112,7 +118,8 @@ class Training:
     def __init__(self, recipe: Recipe, device: str = "auto") -> None:
         self.recipe, self.device, self.done = recipe, device_of(device), 0
         self.weights = _first_weights(recipe, self.device)
-        self.optimisers = _optimisers(self.weights, recipe)
+        self.precision = _precision(self.device)
+        self.optimisers = _optimisers(self.weights, recipe, self.precision)
         self._pool: list[torch.Tensor] = []
 
     def _keep(self, number: int, fresh: Examples) -> None:
@@ -127,7 +134,7 @@ class Training:
 
     def _step(self, chosen: torch.Tensor, progress: float) -> float:
         rows, outcomes, on_floor = (table[chosen] for table in self._pool)
-        with torch.autocast(self.device.type, torch.bfloat16):
+        with torch.autocast(self.device.type, torch.bfloat16, self.precision == torch.bfloat16):
             quantiles, _ = forward(self.weights, rows.float(), _library(self.device))
         loss, shown = pinball_loss(quantiles, outcomes, on_floor)
         loss.backward()  # type: ignore[no-untyped-call]
