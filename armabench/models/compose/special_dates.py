@@ -6,9 +6,9 @@ import numpy as np
 
 from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import listing
-from armabench.core.gaps import interpolated, observed
+from armabench.core.gaps import interpolated
 from armabench.core.series import YEAR_IN_DAYS, Dates, Positions, Series
-from armabench.models.compose.effects import AroundEffect, Effect
+from armabench.models.compose.effects import Effect, fit_around
 from armabench.models.compose.wrapper import Wrapper
 from armabench.models.features.regressors import to_length
 
@@ -33,12 +33,14 @@ def special_dates(history: Series) -> dict[int, float]:
     week, y = history.period if history.period <= 7 else 7, interpolated(history.values)
     padded = np.pad(y, 3 * week, constant_values=np.nan)
     same_weekday = np.lib.stride_tricks.sliding_window_view(padded, 6 * week + 1)[:, ::week]
-    surprise = history.values - np.nanmedian(np.delete(same_weekday, 3, axis=1), axis=1)
+    usual = np.nanmedian(np.delete(same_weekday, 3, axis=1), axis=1)
+    surprise = history.values - usual
+    surprise[(usual == 0) & (y == 0)] = np.nan  # a day that is shut anyway shows nothing
     for column in history.known.values():  # what a flag explains is left to that flag
         flag = to_length(column, len(history))
         if np.isin(flag, (0, 1)).all() and (on := (flag == 1) & ~np.isnan(surprise)).any():
             surprise[on] -= np.median(surprise[on])
-    size = np.abs(observed(surprise))
+    size = np.abs(np.nan_to_num(surprise)[~np.isnan(history.values)])
     noise = max(1.48 * np.median(size), np.quantile(size, 0.9) / 1.645)
     dates, found = month_and_day(history.times), {}
     for date in np.unique(dates[np.abs(surprise) > STRIKING * noise]).tolist():
@@ -63,7 +65,6 @@ class WithSpecialDates(Wrapper):
             assert series.clock is not None
             return Effect(by_date[month_and_day(series.clock)].take(np.arange(length), mode="clip"))
 
-        rest = history.with_values(history.values - effect_of(history, len(history)).mean)
-        fitted = self.inner.fit(rest, context)
         names = listing(f"{date // 100:02}-{date % 100:02}" for date in special)
-        return AroundEffect(fitted, effect_of, notes=[f"every year, {names} stands out"])
+        notes = [f"every year, {names} stands out"]
+        return fit_around(self.inner, history, context, effect_of, notes)
