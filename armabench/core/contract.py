@@ -52,7 +52,7 @@ class FitSummary:
         tables: makes a built-in model's rows for the report, under "coefficients", "trace" or
             "trials".
         loss: a row for each check during training, with `step`, `train` and perhaps `validation`.
-        checked: whether the intervals were set from errors on held-out data.
+        checked: whether the intervals were set from errors on held-out data, real or simulated.
 
     Example:
         >>> FitSummary("AR(2)", loglik=-12.5).name

@@ -9,6 +9,7 @@ from armabench.core.series import Array, Positions
 Sampler = Callable[[int, np.random.Generator], Array]  # draws so many paths
 # How many independent past errors the dependence that a forecast's widths imply is worth.
 PRIOR_ERRORS = 0.5
+LEAST_SURPRISE = 0.1  # of the mean share that a step has in the variance
 
 
 def convolve(response: Array, shocks: Array) -> Array:
@@ -30,6 +31,19 @@ def linear_errors(
     doubt = np.maximum(variance - explained, 0)
     errors = convolve(response, shocks) + np.sqrt(doubt) * shared_draw(shocks, rng)
     return np.asarray(errors * np.sqrt(variance / np.maximum(explained + doubt, 1e-300)))
+
+
+def revised_errors(response: Array, variance: Array, n: int, rng: np.random.Generator) -> Array:
+    """Draw (n, horizon) errors of a model that revises its forecasts by `response` to a surprise.
+
+    Each step's surprise brings the part of its variance that the earlier ones leave.
+    """
+    surprises, squares = np.zeros(len(variance)), response**2
+    variance = variance + 1e-9 * (variance.max() or 1.0)
+    for step, total in enumerate(variance):
+        inherited = surprises[:step] @ squares[step:0:-1]
+        surprises[step] = max(total - inherited, LEAST_SURPRISE * total / (step + 1))
+    return convolve(response, np.sqrt(surprises) * rng.standard_normal((n, len(variance))))
 
 
 def shared_draw(paths: Array, rng: np.random.Generator) -> Array:

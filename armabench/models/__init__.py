@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 MODELS: "Registry[Model]" = Registry(
     __name__,
     auto="auto.model:Auto",
+    simnet="simnet.model:Simnet",
     ensemble="compose.ensemble:Ensemble",
     lstm="neural.models:Lstm",
     gru="neural.models:Gru",
