@@ -84,6 +84,9 @@ def _cap_sentinels(y: Array, largest: Array) -> None:
         for t in range(1, len(y) - 1):
             spike = spike_at(y, t)
             y[t] -= spike - min(max(spike, -cap), cap)
+    if cap > 0:  # the first value has one neighbour, and may begin a steep slope
+        cap = max(cap, LARGEST_SPIKE * abs(y[2] - y[1]))
+        y[0] = min(max(y[0], y[1] - cap), y[1] + cap)
 
 
 @helper
