@@ -28,6 +28,11 @@ def varies(column: Array) -> bool:
     return bool(len(column) and np.fmax.reduce(column) > np.fmin.reduce(column))
 
 
+def has_regressors(series: Series) -> bool:
+    """Tell whether any `known` or `past` column varies beside the series' values."""
+    return any(varies(x[: len(series)]) for x in (*series.known.values(), *series.past.values()))
+
+
 def leading_lag(values: Array, column: Array, least: int) -> int:
     """Return the lag, of `least` or more, at which the column's changes best match the series'."""
     y, x = (np.nan_to_num(np.diff(array)) for array in (values, column))
