@@ -92,9 +92,11 @@ def test_a_file_without_a_type_is_told_which(call, write):
 
 
 def test_a_panels_notes_name_a_series_and_are_not_repeated_for_each(call, write):
-    write("x.csv", shop(stores="ABCD").to_csv(index=False))
-    keys = ["--id", "store", "--id", "sku", "--value", "units"]
-    said = call("forecast", "x.csv", "--horizon", 1, *keys).stderr.splitlines()
-    notes = [line for line in said if line.startswith("Note on")]
-    assert len(notes) < 5
-    assert any(line.startswith("Note on A / 1") for line in notes)
+    lengths = {"a": 3, "b": 4, "c": 5, "d": 20, "e": 20}
+    rows = [f"{name},{2020 - t},{9 + t % 3}" for name, n in lengths.items() for t in range(n)]
+    write("x.csv", "\n".join(["id,year,y", *rows]))
+    said = call("forecast", "x.csv", "--horizon", 1).stderr.splitlines()
+    assert [line.split(": ")[0] for line in said if line.startswith("Note on")] == [
+        "Note on a, and with other figures on 2 more",
+        "Note on 2 series",
+    ]

@@ -33,7 +33,7 @@ WRAPPED = [
 ]
 BASELINES = ("mean", "naive", "seasonal_naive", "drift", "intermittent")
 # These depend on where 0 lies, by design: they are multiplicative, or count.
-NEED_A_ZERO = ("auto", "ets", "ces", "theta", "ensemble", "intermittent", "boosting")
+NEED_A_ZERO = ("auto", "simnet", "ets", "ces", "theta", "ensemble", "intermittent", "boosting")
 
 
 def each(specs, but=()):

@@ -101,6 +101,8 @@ def test_each_oracle_foresees_the_spread_of_its_own_errors(process):
 
 
 OTHERS = [
+    {"type": "auto"},
+    {"type": "simnet"},
     {"type": "subset_ar"},
     {"type": "lstm"},
     {"type": "ensemble", "members": ["fast_arima", "subset_ar"]},

@@ -10,7 +10,7 @@ from armabench.api.check import check_experiment
 from armabench.api.inputs import model_block
 from armabench.config.experiment import load_experiment
 from armabench.models.compose.assembly import traits_of
-from armabench.models.statistical.ets import Ets
+from armabench.models.statistical.fast_arima import ArimaSearch
 from tests.fixtures.running import plugin
 
 
@@ -36,11 +36,11 @@ def test_a_members_traits_are_the_whole_trees(member, traits):
 
 
 def test_autos_members_bring_their_revisions_and_only_the_usual_libraries(monkeypatch):
-    monkeypatch.setattr(Ets, "revision", 99)
+    monkeypatch.setattr(ArimaSearch, "revision", 99)
     traits = nested("auto")
-    assert traits.revisions["ets"] == 99
-    assert {"mlp", "boosting", "intermittent"} <= traits.revisions.keys()
-    assert {kernels.SARIMA, kernels.SMOOTHING} <= set(traits.libraries)
+    assert traits.revisions["arima_search"] == 99
+    assert {"simnet_weights", "boosting"} <= traits.revisions.keys()
+    assert {kernels.SARIMA, kernels.FEATURES} <= set(traits.libraries)
     assert not any("neural" in name or "sklearn" in name for name in traits.libraries)
 
 

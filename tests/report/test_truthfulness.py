@@ -154,9 +154,7 @@ def test_each_caveat_stands_on_the_series_that_it_is_true_of(tmp_path):
         [str(10 + i)] * (i < 12) for i in range(22)
     ]
     assert len(re.findall(r"price reaches \d+[^<]*</td><td>s\d+<", page)) == 12
-    assert (
-        page.count("on the end of the training part") == page.count("over all series together") == 1
-    )
+    assert page.count("combined simnet") == 1
 
 
 def cells(path):

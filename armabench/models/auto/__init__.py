@@ -1,1 +1,1 @@
-"""`auto`: combines the models that suit the data. docs/methods.md has the rules."""
+"""`auto`, the default forecast. docs/methods.md says how it works."""
