@@ -1,6 +1,5 @@
 """Interval widths from a model's own errors inside the training part."""
 
-import contextlib
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,10 +20,6 @@ from armabench.models.compose.inner_backtest import inner_backtest, inner_panel_
 from armabench.models.compose.wrapper import Adjusted, Restore, Wrapper
 
 MOST_SERIES, FEWEST_SERIES = 400, 20
-AMPLE_ERRORS = 20  # independent ones, from which one series needs no help from what is usual
-# On one series: how far outcomes usually exceed the models' own deviations, by the root of the
-# horizon over the length; how many of its own errors that is worth; and the tails' freedom.
-USUAL_EXCESS, USUAL_WORTH, USUAL_FREEDOM = 0.5, 3.0, 4.0
 
 
 def _centre_and_deviations(found: Distribution, training: Series) -> tuple[Array, Array, Array]:
@@ -64,7 +59,7 @@ class Widths:
         ratios = np.vstack(rows)
         horizon, counts = ratios.shape[1], np.count_nonzero(~np.isnan(ratios), axis=0)
         if not counts.any():
-            raise SkipTask("there are no errors to calibrate on")
+            raise SkipTask("has no errors to calibrate on")
         # Within a series, errors h steps ahead overlap.
         independent = len(trials) if len(trials) > 1 else counts.max() / horizon**0.5
         by_step = np.ones(horizon)
@@ -77,21 +72,6 @@ class Widths:
         return cls(
             ErrorSample.of(np.append(-sizes, sizes), independent, is_ample=is_ample), by_step
         )
-
-    @classmethod
-    def of_one(cls, trials: Sequence[Trial], length: int, horizon: int) -> Self:
-        """Weigh one series' few errors against how far outcomes usually fall from `auto`."""
-        usual, own, worth = 1 + USUAL_EXCESS * min(horizon / length, 1.0) ** 0.5, 0.0, 0.0
-        with contextlib.suppress(SkipTask):  # no errors are no evidence
-            if trials:
-                found = cls.of(trials)
-                if found.errors.independent >= AMPLE_ERRORS:
-                    return found
-                own = float(np.mean(found.errors.errors**2))
-                worth = max(found.errors.independent, 1.0)
-        size = np.sqrt((USUAL_WORTH * usual**2 + worth * min(own, 25.0)) / (USUAL_WORTH + worth))
-        freedom = min(USUAL_FREEDOM + worth, 2 * FEWEST_MISSES - 0.1)
-        return cls(ErrorSample.of(np.array([size]), freedom), np.ones(horizon))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +89,7 @@ class _Recalibrated(Marginals):
 
 
 @dataclass(frozen=True)
-class CalibratedFit(Adjusted):
+class _CalibratedFit(Adjusted):
     """A fitted model whose intervals are its own, times the quantiles of measured errors."""
 
     widths: Widths
@@ -154,4 +134,4 @@ class Calibrated(Wrapper):
             )
         except SkipTask as reason:
             return Adjusted(fitted, notes=[f"not calibrated, as on less of the series it {reason}"])
-        return CalibratedFit(fitted, widths, history)
+        return _CalibratedFit(fitted, widths, history)

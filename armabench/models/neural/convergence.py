@@ -62,7 +62,7 @@ class _Losses(NamedTuple):
     validation: Tensor
 
 
-def schedule_of(steps: float | None, *, searched: bool) -> Schedule:
+def schedule_of(steps: int | None, *, searched: bool) -> Schedule:
     """Choose how long to train.
 
     `steps` is whatever sets the length of training beforehand, if anything does.

@@ -34,7 +34,6 @@ class _LocalNetwork(Forecaster):
 @dataclass(frozen=True)
 class _PooledNetwork(Pooled):
     options: Neural
-    effort: float | None
 
     @property
     def description(self) -> str:
@@ -46,22 +45,16 @@ class _PooledNetwork(Pooled):
     def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
         from armabench.models.neural.pooled import train_pooled
 
-        return Prefitted(train_pooled(self.options, panel, context, self.effort))
+        return Prefitted(train_pooled(self.options, panel, context))
 
 
 class _NeuralModel(Composite, Neural):
     def traits(self) -> Traits:
         return Traits(random=True, uses_regressors=True, on_gpu=is_gpu(self.device))
 
-    def build(self, effort: float | None = None) -> Forecaster:
-        """Build the network's forecaster.
-
-        With `effort`, a pooled network trains for that share of one round, and no longer.
-        """
+    def build(self) -> Forecaster:
         return (
-            GapsBridged(JoinedSteps(_PooledNetwork(self, effort)))
-            if self.pooled
-            else _LocalNetwork(self)
+            GapsBridged(JoinedSteps(_PooledNetwork(self))) if self.pooled else _LocalNetwork(self)
         )
 
 

@@ -97,14 +97,12 @@ def _split(windows: int, horizon: int) -> tuple[Tensor, Tensor]:
     ]
 
 
-def _train(
-    options: Neural, network: _Network, examples: list[Tensor], effort: float | None
-) -> Training:
+def _train(options: Neural, network: _Network, examples: list[Tensor]) -> Training:
     patches, ahead, targets, weights = examples
     chances = torch.tensor(QUANTILES, device=patches.device)[:, None]
     checked, rows = (part.to(patches.device) for part in _split(*targets.shape))
     steps = options.max_steps or round(
-        (effort or 1) * np.clip(EPOCHS * len(rows) / options.batch, 100, FIRST_STEPS)
+        np.clip(EPOCHS * len(rows) / options.batch, 100, FIRST_STEPS)
     )
     adam = Adam([p for p in network.parameters() if p.requires_grad])
     peak = options.learning_rate or RATES.get(options.title, 0.003)
@@ -138,7 +136,7 @@ def _train(
 
     learner = Learner(network, step, validation_losses, keeps_best=False)
     searched = options.title in RATES and not options.learning_rate
-    schedule = schedule_of(effort or options.max_steps, searched=searched)
+    schedule = schedule_of(options.max_steps, searched=searched)
     return train_until_converged(learner, steps, schedule)
 
 
@@ -163,19 +161,14 @@ class _Pooled(Fitted):
         return Forecast.of(Quantiles.of(np.array(QUANTILES), grid, extrapolates=True))
 
 
-def train_pooled(
-    options: Neural, panel: Sequence[Series], context: FitContext, effort: float | None = None
-) -> Fitted:
-    """Train one network on a whole panel.
-
-    With `effort`, train for that share of one round, and not until convergence.
-    """
+def train_pooled(options: Neural, panel: Sequence[Series], context: FitContext) -> Fitted:
+    """Train one network on a whole panel."""
     device = device_of(options.device)
     windows = Windows.of(panel, context.horizon, options.chunk_size)
     examples = [torch.from_numpy(x).to(device) for x in _examples(windows, panel, context.seed)]
     torch.manual_seed(context.seed)
     network = _Network(options, examples[0], examples[1], windows.patch).to(device)
-    curve, notes = _train(options, network, examples, effort)
+    curve, notes = _train(options, network, examples)
     curve = [row | {"scale": "scaled pinball"} for row in curve]
     name = f"pooled {name_of(options)}chunk {windows.length})"
     return _Pooled(network.eval(), windows, FitSummary(name, notes=notes, loss=curve))

@@ -21,12 +21,6 @@ PRIOR_SALES, PRIOR_DISPERSION = 4.0, 2.0  # until it has sold this often, varian
 FORGOTTEN = 20  # memories, after which a value's weight is nothing
 
 
-def is_sparse(values: Array) -> bool:
-    """Tell whether the values are never negative, and at least a quarter of them are 0."""
-    seen = observed(values)
-    return bool(len(seen) and seen.min() == 0 and np.mean(seen == 0) >= 0.25)
-
-
 def _smoothed(values: Array, exposure: Array, origins: Positions, memory: float) -> Array:
     """Return sales over exposure, both discounted by age. A gap has neither."""
     kernel = (1 - 1 / memory) ** np.arange(min(int(FORGOTTEN * memory), len(values)))
@@ -56,10 +50,8 @@ class FittedRate(Fitted):
         return np.asarray(level[:, None] * season[origins[:, None] + np.arange(horizon)])
 
     def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
-        return Forecast.of(self.around(self.rates(np.maximum(series.values, 0), origins, horizon)))
-
-    def around(self, rate: Array) -> Counts:
-        return Counts(rate, self.dispersion, self.unit)
+        rates = self.rates(np.maximum(series.values, 0), origins, horizon)
+        return Forecast.of(Counts(rates, self.dispersion, self.unit))
 
 
 def _season(values: Array, period: int, dispersion: float) -> Array:
