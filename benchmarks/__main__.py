@@ -18,6 +18,8 @@ SUITES = (
     "data",
     "calibration",
     "accuracy",
+    "field",
+    "ablations",
     "regressors",
     "panels",
 )
@@ -25,7 +27,7 @@ SUITES = (
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", help=f"any of {', '.join(SUITES)}, release, or SUITE.PART")
 os.environ.update(ONE_THREAD)  # baselines too: on two cores, BLAS threads only slow them down
-for family in (kernels.SARIMA, kernels.SMOOTHING, kernels.PROCESSES):
+for family in (kernels.SARIMA, kernels.SMOOTHING, kernels.PROCESSES, kernels.FEATURES):
     ensure_compiled(family)
 for name in parser.parse_args().suites or SUITES:
     suite, _, only = name.partition(".")

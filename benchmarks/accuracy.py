@@ -1,7 +1,6 @@
 """`auto` on public collections, beside statsforecast and Chronos-2. CPU time on one core."""
 
 import os
-import resource
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,7 @@ import armabench
 from armabench.core.formats import number
 from armabench.evaluation.asking import ask
 from benchmarks.arima import FREQUENCIES, competition
-from benchmarks.measure import Rows, data_file
+from benchmarks.measure import Rows, cpu_seconds, data_file
 from benchmarks.peers import Case, forecasts_of
 
 GROUPS = [(name, frequency) for name in ("M1", "M3", "Tourism") for frequency in FREQUENCIES]
@@ -22,20 +21,15 @@ CLASSICAL = ("AutoARIMA", "AutoETS", "AutoCES", "DynamicOptimizedTheta")
 STRIDE = int(os.environ.get("BENCH_STRIDE", "20"))
 
 
-def _cpu_seconds() -> float:
-    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
-
-
 def _ours(cases: list[Case], model: Any) -> tuple[Any, float]:
     """Through the Python interface, with the start and the imports of its worker."""
     ids = np.repeat([f"s{i}" for i in range(len(cases))], [len(case["y"]) for case in cases])
     frame = pd.DataFrame({"id": ids, "y": np.concatenate([case["y"] for case in cases])})
-    began, horizon = _cpu_seconds(), cases[0]["horizon"]
+    began, horizon = cpu_seconds(), cases[0]["horizon"]
     found = armabench.forecast(frame, horizon, model=model, period=cases[0]["period"], jobs=1)
     return found[COLUMNS].to_numpy().reshape(len(cases), horizon, 5).swapaxes(
         1, 2
-    ), _cpu_seconds() - began
+    ), cpu_seconds() - began
 
 
 def _each_alone(cases: list[Case]) -> tuple[Any, float]:
@@ -43,7 +37,7 @@ def _each_alone(cases: list[Case]) -> tuple[Any, float]:
     from armabench.models import MODELS
     from armabench.models.compose.assembly import assemble
 
-    began, model, found = _cpu_seconds(), assemble(MODELS.build({"type": "auto"})), []
+    began, model, found = cpu_seconds(), assemble(MODELS.build({"type": "auto"})), []
     for case in cases:
         history, horizon = armabench.Series(case["y"], case["period"]), case["horizon"]
         fitted = model.fit(history, armabench.FitContext(0, horizon))
@@ -52,7 +46,7 @@ def _each_alone(cases: list[Case]) -> tuple[Any, float]:
         )
         table = np.array([f.mean, f.lower[80], f.upper[80], f.lower[95], f.upper[95]])
         found.append(np.maximum(table, 0) if case["y"].min() >= 0 else table)
-    return np.array(found), _cpu_seconds() - began
+    return np.array(found), cpu_seconds() - began
 
 
 def _peer(library: str, name: str, groups: list[list[Case]]) -> list[tuple[Any, float]]:
@@ -110,29 +104,35 @@ HEADER = [
 ]
 
 
-def ours(scratch: Path) -> Rows:
+def default(scratch: Path) -> Rows:
     """MASE on the nine groups, a file each; `all` and the interval score are geometric means."""
     groups = [competition(*group) for group in GROUPS]
     yield HEADER
     yield _row("`auto`", groups, [_ours(g, "auto") for g in groups])
     yield _row("`auto`, each series alone", groups, [_each_alone(g) for g in groups])
+    yield _row("`simnet`", groups, [_ours(g, "simnet") for g in groups])
+    yield _row("Chronos-2", groups, _peer("chronos", "amazon/chronos-2", groups))
+
+
+def others(scratch: Path) -> Rows:
+    """The same for our other models."""
+    groups = [competition(*group) for group in GROUPS]
+    yield HEADER
     models = {
         "pooled `lstm`": {"type": "lstm", "pooled": True},
         "`ets`": "ets",
         "`ces`": "ces",
         "`theta`": "theta",
+        "`theta`, optimised": {"type": "theta", "optimised": True},
     }
-    for name, model in (
-        models | {"`theta`, optimised": {"type": "theta", "optimised": True}}
-    ).items():
+    for name, model in models.items():
         yield _row(name, groups, [_ours(g, model) for g in groups])
 
 
 def peers(scratch: Path) -> Rows:
-    """The same for the peers, without their imports."""
+    """The same for statsforecast, without its imports."""
     groups = [competition(*group) for group in GROUPS]
     yield HEADER
-    yield _row("Chronos-2", groups, _peer("chronos", "amazon/chronos-2", groups))
     for name in (*CLASSICAL[1:], "Theta"):
         yield _row(f"statsforecast {name}", groups, _peer("statsforecast", name, groups))
     samples = [group[::STRIDE] for group in groups]
@@ -161,13 +161,13 @@ def fits(scratch: Path) -> Rows:
     ):
         model = MODELS.build(spec)
         load_library(model.traits().libraries[0])
-        began = _cpu_seconds()
+        began = cpu_seconds()
         for case in cases:
             history = armabench.Series(case["y"], case["period"])
             fitted = model.fit(history, armabench.FitContext())
             ask(fitted, history, len(history), case["horizon"]).table()
         own, theirs = (
-            _cpu_seconds() - began,
+            cpu_seconds() - began,
             sum(s for _, s in _peer("statsforecast", name, groups)),
         )
         yield (
@@ -218,4 +218,4 @@ def car_parts(scratch: Path) -> Rows:
         )
 
 
-PARTS = (ours, peers, fits, m4_hourly, car_parts)
+PARTS = (default, others, peers, fits, m4_hourly, car_parts)

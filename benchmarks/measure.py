@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -72,6 +73,12 @@ def cost(folder: Path, *command: object, repeats: int = 1) -> Cost:
 
 def python_cost(folder: Path, code: str, repeats: int = 1) -> Cost:
     return cost(folder, sys.executable, "-c", code, repeats=repeats)
+
+
+def cpu_seconds() -> float:
+    """The CPU time of this process and of its workers that have ended."""
+    usages = map(resource.getrusage, (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
 def data_file(name: str) -> Path:
