@@ -47,7 +47,8 @@ def _without(*names: str) -> Consensus:
 
 
 VARIANTS: dict[str, Forecaster] = {
-    "all": Consensus(ADVISERS),
+    "`auto`": Auto(),
+    "no special dates or rounding, as in all below": Consensus(ADVISERS),
     "no adapting across series": _EachAlone(Consensus(ADVISERS)),
     **{f"no {adviser.name}": _without(adviser.name) for adviser in ADVISERS},
     "no adviser, and no adapting across series": _EachAlone(Consensus(())),
