@@ -12,13 +12,13 @@ from pydantic_core import ErrorDetails
 
 from armabench.config.document import Document, KeyPath
 from armabench.core.errors import InputError, suggest
-from armabench.core.options import Options
+from armabench.core.options import Options, Range
 from armabench.core.plugins import Plugin, is_reference
 from armabench.core.registry import Registry
 from armabench.core.seeds import canonical
 from armabench.core.settings import Settings
 from armabench.models import MODELS, ORACLE
-from armabench.models.base import Model, Range, Tune
+from armabench.models.base import Model, Tune
 
 Complain = Callable[[KeyPath, str], None]
 Kind = TypeVar("Kind", bound=Options, covariant=True)

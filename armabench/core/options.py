@@ -4,7 +4,7 @@ import datetime
 import re
 from typing import Annotated, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from armabench.core import limits
 
@@ -28,6 +28,22 @@ class Options(BaseModel):
 
         Raises InputError for what validation alone cannot find.
         """
+        return self
+
+
+class Range(Options):
+    """The numbers from `low` to `high`, spread evenly, or evenly in their logarithm."""
+
+    low: int | float
+    high: int | float
+    log: bool = False
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.low > self.high:
+            raise ValueError("low is above high")
+        if self.log and self.low <= 0:
+            raise ValueError("a log range needs low above 0")
         return self
 
 

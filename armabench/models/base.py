@@ -5,12 +5,12 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Discriminator, Field, JsonValue, Tag, model_validator
+from pydantic import Discriminator, Field, JsonValue, Tag
 
 from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import SkipTask
 from armabench.core.gaps import observed
-from armabench.core.options import Count, Options, Positive, Size
+from armabench.core.options import Count, Options, Positive, Range, Size
 from armabench.core.series import Series
 from armabench.core.settings import Settings
 from armabench.core.tree import Forecaster
@@ -21,22 +21,6 @@ class Role(enum.StrEnum):
     PRETRAINED = enum.auto()  # a contender that may have met the test part in its training
     BASELINE = enum.auto()
     ORACLE = enum.auto()
-
-
-class Range(Options):
-    """Whole numbers if both ends are whole numbers."""
-
-    low: int | float
-    high: int | float
-    log: bool = False
-
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if self.low > self.high:
-            raise ValueError("low is above high")
-        if self.log and self.low <= 0:
-            raise ValueError("a log range needs low above 0")
-        return self
 
 
 Dimension = Annotated[

@@ -11,11 +11,12 @@ import numpy as np
 from armabench.core.contract import FitContext, FitSummary, Fitted
 from armabench.core.errors import LookAheadError, SkipTask, describe
 from armabench.core.forecast import Levels
+from armabench.core.options import Range
 from armabench.core.series import Series
 from armabench.core.settings import Settings
 from armabench.core.tree import Forecaster, Traits, survey
 from armabench.evaluation.metrics import Trial, metric_table
-from armabench.models.base import Range, Tune
+from armabench.models.base import Tune
 from armabench.models.compose.inner_backtest import inner_backtest, inner_panel_backtest
 from armabench.models.compose.wrapper import Adjusted
 
