@@ -82,3 +82,9 @@ DateText = Annotated[str, BeforeValidator(_text), AfterValidator(_date)]
 OneOrMore = Annotated[list[Item], BeforeValidator(_listed)]
 Horizon = Annotated[Size, Field(le=limits.HORIZON)]
 Order = Annotated[Count, Field(le=limits.ARIMA_ORDER)]
+
+
+class DataBlock(Options):
+    """What simulated and real data have in common."""
+
+    label: Text | None = Field(default=None, description="its name in tables and figures")

@@ -84,6 +84,8 @@ def load(
     settled = loaded.settled | ({"period": list(periods.pop()) or [1]} if len(periods) == 1 else {})
     holidays = Holidays(options.holidays, options.dated_by) if options.holidays else None
     series = [series.with_holidays(holidays) for series in loaded.series]
+    if options.label and len(series) == 1 and not series[0].ids:
+        series = [dataclasses.replace(series[0], name=options.label)]
     if holidays:
         loaded.account.notes += holidays.regional_note()
         spans = {(s.timeline, len(s.values)) for s in series if s.holidays}

@@ -40,7 +40,7 @@ def model_seed(model: Model, seed: int, replicate: int) -> int:
 
 
 def series_name(cell: Cell) -> str:
-    return cell.data.type.rpartition(":")[2]
+    return cell.data.options.label or cell.data.type.rpartition(":")[2]
 
 
 def unused_regressors(models: dict[str, Model], loaded: Loaded) -> list[str]:

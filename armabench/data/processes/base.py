@@ -14,7 +14,7 @@ from armabench.core.contract import Fitted
 from armabench.core.derived import Mapped
 from armabench.core.distributions import Distribution, normal_quantile
 from armabench.core.forecast import Forecast
-from armabench.core.options import OneOrMore, Options, Size
+from armabench.core.options import DataBlock, OneOrMore, Size
 from armabench.core.seeds import derive_seed
 from armabench.core.series import Array, Positions
 from armabench.core.tree import Forecaster, Prefitted
@@ -35,7 +35,7 @@ class Draw:
     continuous: bool = True
 
 
-class Simulated(Options):
+class Simulated(DataBlock):
     T: Annotated[Size, Field(le=limits.SERIES_LENGTH)] = Field(
         default=2000, description="the length"
     )

@@ -31,7 +31,8 @@ class PluginProcess(Simulated):
     plugin: Plugin
 
     def instance(self) -> Any:
-        return self.plugin.build(self.model_extra or {}, methods=("simulate", "forecast"))
+        shared = {"label": self.label} if self.label and self.plugin.takes("label") else {}
+        return self.plugin.build((self.model_extra or {}) | shared, ("simulate", "forecast"))
 
     def settled(self) -> Self:
         self.instance()

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, Field
 
 from armabench.core import limits
 from armabench.core.errors import suggest
-from armabench.core.options import DateText, OneOrMore, Options, Text
+from armabench.core.options import DataBlock, DateText, OneOrMore, Text
 
 # Each with the months in its step, or else its minutes; and its first date.
 DATASETS = {
@@ -66,7 +66,7 @@ ColumnsOrNone = (
 )
 
 
-class Source(Options):
+class Source(DataBlock):
     period: Periods | None = Field(default=None, description="steps in each season; from the dates")
     start: DateText | None = Field(default=None, description="the first date to keep")
     end: DateText | None = Field(default=None, description="the last date to keep")
