@@ -30,7 +30,7 @@ def _trial_panel(cell: Cell, planner: Planner) -> list[Series]:
         short = process.model_copy(
             update={"T": min(process.T, max(TRIAL_LENGTH, 4 * process.season))}
         )
-        return [Series(short.replicate(0).values, process.season)]
+        return [short.replicate(0).series]
     longest = sorted(planner.loaded[cell.data.spec].series, key=lambda s: -len(observed(s.values)))
     panel = [
         s.as_series() for s in longest[:TRIAL_SERIES] if len(s.values) >= len(longest[0].values) / 2
@@ -47,13 +47,9 @@ def _try_plugin(cell: Cell, label: str | None, planner: Planner) -> None:
     if label is None:
         process = cell.data.options
         assert isinstance(process, PluginProcess)
+        short = process.model_copy(update={"T": min(process.T, 4 * TRIAL_LENGTH)})
         prepared = process.prepared(0)
-        check_process(
-            lambda: process.copy_of(prepared),
-            min(process.T, 4 * TRIAL_LENGTH),
-            process.season,
-            scheme,
-        )
+        check_process(lambda: short.copy_of(prepared), short.simulated_by, scheme)
         return
     model = cell.models[label].options.with_options({"tune": None})
     for name in traits_of(model).libraries:

@@ -66,7 +66,9 @@ def fitted_from_run(
             )
     if not isinstance(tree, Oracle):  # it needs the values alone, and not their process
         task = task._replace(series=stored, data_seed=None)
-    elif (draw := draw_of(spec, task)) and not np.allclose(draw.values, stored.values):
+    elif (draw := draw_of(spec, task)) and not np.allclose(
+        draw.values, stored.values, equal_nan=True
+    ):
         raise InputError("the process drew parameters without a seed, so its oracle is lost")
 
     def fit_for(spec: JobSpec, horizon: int) -> Fit:

@@ -5,10 +5,11 @@ from typing import Annotated, TypeVar, cast
 from pydantic import Field
 
 from armabench.core import limits
-from armabench.core.options import Count, Options, Size, Text
+from armabench.core.options import Count, Options, Range, Size, Text
 from armabench.core.registry import Registry
 from armabench.core.settings import Settings
 from armabench.data import DATA
+from armabench.data.processes.ranges import Ranged
 from armabench.evaluation.scheme import Scheme
 from armabench.models import MODELS
 
@@ -50,6 +51,18 @@ def _as_typed(schema: object) -> object:
     return widened
 
 
+def _with_ranges(schema: object, span: Settings) -> object:
+    """Widen a process's schema, so that a range may stand for any fractional number."""
+    if isinstance(schema, list):
+        return [_with_ranges(item, span) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if schema.get("type") == "number":
+        about = {key: schema[key] for key in ("description", "default") if key in schema}
+        return about | {"anyOf": [schema, span]}
+    return {key: _with_ranges(value, span) for key, value in schema.items()}
+
+
 def json_schema() -> Settings:
     definitions: Settings = {}
 
@@ -66,6 +79,8 @@ def json_schema() -> Settings:
         rules = []
         for name in registry:
             definitions[name] = schema_of(registry.load(name))
+            if issubclass(registry.load(name), Ranged):
+                definitions[name] = _with_ranges(definitions[name], schema_of(Range))
             definitions[name].pop("required", None)  # a sweep may supply the key
             definitions[name]["properties"].pop("plugin", None)
             if "members" in definitions[name]["properties"]:

@@ -8,6 +8,7 @@ import numpy as np
 from armabench.core.contract import Fitted
 from armabench.core.errors import ContractError, LookAheadError
 from armabench.core.forecast import Forecast
+from armabench.core.gaps import carry_forward
 from armabench.core.series import Array, Series
 from armabench.core.tree import Forecaster
 from armabench.evaluation.asking import ask
@@ -81,21 +82,25 @@ def _check_frozen(fitted: Fitted, series: Series, origin: int, scheme: Scheme) -
         )
 
 
-def check_process(build: Callable[[], Any], length: int, period: int, scheme: Scheme) -> None:
+def check_process(
+    build: Callable[[], Any], simulate: Callable[[Any, int], Series], scheme: Scheme
+) -> None:
     """Check that a process repeats itself, and that the recent past cannot predict its oracle's
     one-step errors.
 
     `build` returns a copy of one instance, whose constructor may have drawn its parameters.
+    `simulate` has an instance draw a series from a seed.
     """
     process = build()
-    values = process.simulate(length, np.random.default_rng(0))
-    if not _same(values, build().simulate(length, np.random.default_rng(0))):
+    series = simulate(process, 0)
+    values, length = series.values, len(series)
+    if not _same(values, simulate(build(), 0).values):
         raise ContractError("two simulations with one rng differ; draw all randomness from rng")
-    series, optimum = Series(values, period), PluginFit(process, scheme.context(0, rolling=True))
+    optimum = PluginFit(process, scheme.context(0, rolling=True))
     _check_frozen(optimum, series, length // 2, scheme)
     origins = np.arange(max(length // 2, length - 1000), length)
     errors = values[origins] - [ask(optimum, series, o, 1).mean[0, 0] for o in origins.tolist()]
-    last = values[origins - 1]
+    errors, last = np.nan_to_num(errors), carry_forward(values)[origins - 1]
     for known in (1.0, last - last.mean(), np.append(0.0, errors[:-1])):
         products = errors * known
         if abs(products.sum()) > 5 * np.sqrt(products @ products):

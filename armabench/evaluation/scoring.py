@@ -65,7 +65,8 @@ def score(trial: Trial, levels: Levels, ranking: str, overlap: int = 1) -> Score
                 by_origin = np.where(scored, loss, 0.0).sum(axis=1) / scored.sum(axis=1) / usual
     overall |= {name: float(row[0]) for name, row in rows.items()}
     if trial.optimal is not None:
-        gaps = (trial.squared - (trial.actual - trial.optimal.forecast.mean) ** 2).mean(axis=1)
+        above = trial.squared - (trial.actual - trial.optimal.forecast.mean) ** 2
+        gaps = np.nan_to_num(above).mean(axis=1)
         test = diebold_mariano(gaps, overlap)
         z = math.copysign(special.ndtri(test.p_value / 2 + 1e-300), test.difference)
         # Rare counts can be 0 throughout, and a gap that never varies then shows nothing.

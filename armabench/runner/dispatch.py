@@ -115,7 +115,7 @@ def dispatch(
                         done + len(result),
                         failed + sum(o.status == FAILED for o in result),
                     )
-                    size += sum(len(o.forecast or b"") + len(o.simulated or b"") for o in result)
+                    size += sum(outcome.size for outcome in result)
                 del flying[future]
             if gathered and (
                 size > BYTES_BETWEEN_WRITES or time.monotonic() > written + SECONDS_BETWEEN_WRITES

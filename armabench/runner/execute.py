@@ -19,7 +19,7 @@ from armabench.runner.blocks import draw_of, loaded_model
 from armabench.runner.forecasting import Forecasted, forecast_tasks, learn_across
 from armabench.runner.jobs import Batch, Job, Learnt, PanelJob, Result, Task, failure
 from armabench.runner.scoring import optimal_forecast, scored_outcome
-from armabench.store.rows import FAILED, OK, SKIPPED, Outcome, pack, to_json
+from armabench.store.rows import FAILED, OK, SKIPPED, Drawn, Outcome, pack, to_json
 
 
 @functools.lru_cache(maxsize=1)  # a cluster's worker outlives a run, and a name may be reused
@@ -71,7 +71,7 @@ def _outcomes(batch: Batch) -> list[Outcome]:
         if isinstance(made, Forecasted):
             first, succeeded = first or (task, made), succeeded + 1
         draw = draw_of(batch.spec, task)
-        outcomes.append(outcome._replace(simulated=pack(draw.values)) if draw else outcome)
+        outcomes.append(outcome._replace(simulated=Drawn.of(draw.series)) if draw else outcome)
     if first and succeeded > 1 and batch.learnt and loaded_model(batch.spec.model)[1].users_model:
         _audit_across(batch, *first)
     return outcomes

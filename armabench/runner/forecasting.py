@@ -3,6 +3,7 @@
 import functools
 import pickle
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -57,7 +58,7 @@ def case_of(spec: JobSpec, task: Task, learnt: Sequence[Forecaster] = ()) -> Cas
     if isinstance(tree, Oracle):
         tree = tree.knowing(draw.optimum)
         scheme = scheme.model_copy(update={"window": None, "refit": "never"})
-    return Case(tree, Series(draw.values, observed.period, observed.name), origins, scheme)
+    return Case(tree, replace(draw.series, name=observed.name), origins, scheme)
 
 
 def _finished(spec: JobSpec, case: Case, run: Backtest) -> Forecasted:

@@ -258,12 +258,8 @@ def cell_series(experiment: Experiment, cell: Cell) -> Iterator[tuple[int, Obser
     if not isinstance(process := cell.data.options, Simulated):
         yield from ((0, series) for series in experiment.load(process).series)
         return
-    periods = (process.season,) if process.season > 1 else ()
     for replicate in range(cell.replicates):
         seed = data_seed(cell.seed, replicate)
-        yield (
-            replicate,
-            Observed(
-                series_name(cell), process.replicate(seed, process.prepared(seed)).values, periods
-            ),
-        )
+        drawn = process.replicate(seed, process.prepared(seed)).series
+        name, past, known = series_name(cell), dict(drawn.past), dict(drawn.known)
+        yield replicate, Observed(name, drawn.values, drawn.periods, past=past, known=known)

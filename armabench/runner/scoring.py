@@ -21,8 +21,8 @@ from armabench.store.rows import DRAWN, OK, Details, Outcome, pack, pack_forecas
 
 
 @functools.lru_cache(maxsize=2)  # all models of a replicate share it
-def _optimal_forecast(draw: Draw, period: int, evaluation: str, origins: range) -> Forecast:
-    series, scheme = Series(draw.values, period), parsed_scheme(evaluation)
+def _optimal_forecast(draw: Draw, evaluation: str, origins: range) -> Forecast:
+    series, scheme = draw.series, parsed_scheme(evaluation)
     optimum = draw.optimum.fit(series, scheme.context(0, rolling=True))
     found = ask(optimum, series, np.array(origins), scheme.horizon).with_levels(DECILE_LEVELS)
     return Forecast(found.mean, found.lower, found.upper, found.median)
@@ -38,7 +38,7 @@ def optimal_forecast(spec: JobSpec, task: Task) -> Forecast | None:
     draw = draw_of(spec, task)
     if draw is None or isinstance(loaded_model(spec.model)[0], Oracle):
         return None
-    return _optimal_forecast(draw, task.series.period, spec.evaluation, task.origins)
+    return _optimal_forecast(draw, spec.evaluation, task.origins)
 
 
 def _optimum(spec: JobSpec, task: Task, own: Forecast, actual: Array) -> Optimum | None:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from armabench.core.forecast import Forecast, Levels
 from armabench.core.seeds import canonical
-from armabench.core.series import Array
+from armabench.core.series import Array, Series
 from armabench.core.settings import Settings
 from armabench.data.calendars.calendar import Calendar
 from armabench.data.calendars.holidays import Holidays
@@ -67,6 +67,20 @@ class EntryRow(NamedTuple):
     task: int
 
 
+class Drawn(NamedTuple):
+    """The columns of a series' row that a worker's simulation fills in."""
+
+    points: bytes
+    about: str
+    regressors: bytes | None
+
+    @classmethod
+    def of(cls, series: Series) -> "Drawn":
+        about = {"periods": series.periods, "known": [*series.known], "past": [*series.past]}
+        columns = [*series.known.values(), *series.past.values()]
+        return cls(pack(series.values), to_json(about | {"ids": ()}), pack(columns) or None)
+
+
 class Outcome(NamedTuple):
     task: int
     status: str
@@ -77,7 +91,12 @@ class Outcome(NamedTuple):
     details: str = "{}"
     forecast: bytes | None = None
     losses: bytes | None = None
-    simulated: bytes | None = None  # goes to the series' row
+    simulated: Drawn | None = None
+
+    @property
+    def size(self) -> int:
+        """Roughly how many bytes it holds."""
+        return sum(len(part or "") for part in (self.forecast, *(self.simulated or ())))
 
 
 class Details(TypedDict, total=False):

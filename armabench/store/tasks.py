@@ -6,7 +6,7 @@ from functools import cached_property
 
 from armabench.store.conventions import BY_FIRST_FORMAT, Conventions
 from armabench.store.record import Record
-from armabench.store.rows import SeriesRow, TaskRow
+from armabench.store.rows import Drawn, SeriesRow, TaskRow
 
 PAGE = 1024
 _PENDING = (
@@ -35,8 +35,10 @@ class StoredTasks(Record):
 
     def series_row(self, series_id: int) -> SeriesRow:
         """Return a row without a simulated series' values, which its worker makes again."""
-        query = """SELECT id, data, name, seed, period, calendar, times,
-            CASE WHEN seed IS NULL THEN points END, about, regressors FROM series WHERE id = ?"""
+        own = ", ".join(f"CASE WHEN seed IS NULL THEN {column} END" for column in Drawn._fields)
+        query = (
+            f"SELECT id, data, name, seed, period, calendar, times, {own} FROM series WHERE id = ?"
+        )
         return SeriesRow(*self._rows(query, series_id)[0])
 
     def real_series(self) -> dict[int, range]:

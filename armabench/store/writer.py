@@ -46,11 +46,13 @@ class Writer(StoredTasks):
             return outcome
         kept = self._value(f"SELECT points FROM series WHERE id = {_SERIES_OF_TASK}", outcome.task)
         if kept is None:
-            query = f"UPDATE series SET points = ? WHERE id = {_SERIES_OF_TASK}"
-            self.connection.execute(query, (outcome.simulated, outcome.task))
-        elif kept != outcome.simulated:
-            first, second = unpack(kept), unpack(outcome.simulated)
-            if np.abs(first - second).max() > 1e-6 * np.ptp(first):  # processors round differently
+            columns = "points = ?, about = ?, regressors = ?"
+            query = f"UPDATE series SET {columns} WHERE id = {_SERIES_OF_TASK}"
+            self.connection.execute(query, (*outcome.simulated, outcome.task))
+        elif kept != outcome.simulated.points:
+            first, second = unpack(kept), unpack(outcome.simulated.points)
+            rounding = 1e-6 * (np.nanmax(first) - np.nanmin(first))  # which differs by processor
+            if not np.allclose(first, second, rtol=0, atol=rounding, equal_nan=True):
                 return Outcome(outcome.task, FAILED, ANOTHER_SERIES)
         return outcome
 

@@ -7,8 +7,8 @@ from scipy.signal import lfilter
 
 from armabench.core.series import Array
 from armabench.data.processes.arfima import Arfima
-from armabench.data.processes.base import Noisy
 from armabench.data.processes.linear import Arima, Random, SeasonalArima
+from armabench.data.processes.noise import Noisy
 from armabench.data.processes.nonlinear import ArGarch, NonlinearAr, Setar
 from armabench.data.processes.switching import MarkovSwitching
 from armabench.training.calendars import Calendar

@@ -1,24 +1,22 @@
-"""What every simulated process has: a length, noise, and an optimal forecast."""
+"""What every simulated process has: a length, replicates, and an optimal forecast."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, ClassVar, Literal, Self
+from functools import partial
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field
 
 from armabench.core import limits
 from armabench.core.contract import Fitted
-from armabench.core.derived import Mapped
-from armabench.core.distributions import Distribution, normal_quantile
-from armabench.core.forecast import Forecast
 from armabench.core.options import DataBlock, OneOrMore, Size
 from armabench.core.seeds import derive_seed
-from armabench.core.series import Array, Positions
+from armabench.core.series import Array, Positions, Series
 from armabench.core.tree import Forecaster, Prefitted
-from armabench.evaluation.metrics import DECILES, ExpectedLosses
+from armabench.data.processes.ranges import Ranged
+from armabench.evaluation.metrics import ExpectedLosses
 from armabench.kernels.cache import load_library
 
 Coefficients = Annotated[OneOrMore[float], Field(max_length=500)]
@@ -28,11 +26,15 @@ Coefficients = Annotated[OneOrMore[float], Field(max_length=500)]
 class Draw:
     """One replicate of a process."""
 
-    values: Array
+    series: Series
     optimum: Forecaster  # which has nothing to fit
     coefficients: dict[str, float]  # those that were drawn at random
     expected_losses: Callable[[Positions, int], ExpectedLosses]  # from origins, over a horizon
     continuous: bool = True
+
+    @property
+    def values(self) -> Array:
+        return self.series.values
 
 
 class Simulated(DataBlock):
@@ -57,35 +59,22 @@ class Simulated(DataBlock):
     @abstractmethod
     def replicate(self, seed: int, prepared: bytes | None = None) -> Draw: ...
 
-    def expected_losses(self, origins: Positions, horizon: int) -> ExpectedLosses:
-        """Return the optimum's losses, averaged over every past that the process can have."""
+    def expected_losses(self, values: Array, origins: Positions, horizon: int) -> ExpectedLosses:
+        """Return the optimum's losses, averaged over every past with the gaps of these values."""
         return ExpectedLosses()
 
 
-class Noisy(Simulated):
-    """A built-in process, driven by normal or Student's noise."""
+class BuiltIn(Ranged, Simulated):
+    """A process of the package's own, any of whose numbers may be drawn for each replicate."""
 
-    mu: float = Field(
-        default=0.0, description="the level; after differencing, the differences' mean"
-    )
-    sigma: float = Field(
-        default=1.0, ge=1e-100, le=1e100, description="the noise's standard deviation"
-    )
-    noise: Literal["normal", "student_t"] = "normal"
-    df: Annotated[float, Field(gt=2)] | None = Field(
-        default=None, description="for student_t noise"
-    )
-
-    @model_validator(mode="after")
-    def _df_goes_with_student_t(self) -> Self:
-        if self.noise == "student_t" and self.df is None:
-            raise ValueError("student_t noise needs df, above 2")
-        if self.noise == "normal" and self.df is not None:
-            raise ValueError("df applies only with noise: student_t")
-        return self
+    continuous: ClassVar[bool] = True  # whether no single outcome has a chance above zero
 
     @abstractmethod
     def simulate(self, rng: np.random.Generator) -> Array: ...
+
+    def series(self, seed: int) -> Series:
+        """Return a replicate's values, with any gaps and regressors."""
+        return Series(self.simulate(np.random.default_rng(seed)), self.season)
 
     @abstractmethod
     def optimum(self, seed: int = 0) -> Fitted:
@@ -95,62 +84,19 @@ class Noisy(Simulated):
         """
 
     def realised(self, seed: int) -> tuple[Self, dict[str, float]]:
-        """Return the process with its random coefficients drawn, and those by name."""
-        return self, {}
+        """Return the process with its random parameters drawn, and those by name."""
+        if not self.ranges:
+            return self, {}
+        return self.with_ranges_drawn(np.random.default_rng(derive_seed("ranges", seed)))
 
     def replicate(self, seed: int, prepared: bytes | None = None) -> Draw:
         for name in self.needs:
             load_library(name)
         process, coefficients = self.realised(seed)
-        values = process.simulate(np.random.default_rng(seed))
+        series = process.series(seed)
         optimum = Prefitted(process.optimum(derive_seed("paths", seed)))
-        return Draw(values, optimum, coefficients, process.expected_losses)
-
-    def draw(self, rng: np.random.Generator, shape: int | tuple[int, ...]) -> Array:
-        """Draw noise of mean 0 and variance 1."""
-        if self.df is None:
-            return rng.standard_normal(shape)
-        return rng.standard_t(self.df, shape) * math.sqrt(1 - 2 / self.df)
-
-    def in_units(self, standard: Distribution) -> Forecast:
-        """Turn the distribution of x into the forecast of mu + sigma * x."""
-
-        def in_units(x: Array) -> Array:
-            return self.mu + self.sigma * x
-
-        return Forecast.of(Mapped(in_units(standard.mean), standard, in_units))
-
-    def noise_cdf(self, x: Array) -> Array:
-        from scipy import special
-
-        if self.df is None:
-            return np.asarray(special.ndtr(x))
-        return np.asarray(special.stdtr(self.df, x / math.sqrt(1 - 2 / self.df)))
-
-    def noise_log_density(self, x: Array) -> Array:
-        """Return the log density of the noise, up to a constant."""
-        return (
-            -(x**2) / 2 if self.df is None else -(self.df + 1) / 2 * np.log1p(x**2 / (self.df - 2))
-        )
-
-    @property
-    def noise_pinball(self) -> float:
-        """The expected pinball loss of the noise's own deciles: -2 E[x; x < q], averaged."""
-        from scipy import special
-
-        if (df := self.df) is None:
-            partial_means = np.exp(-(special.ndtri(DECILES) ** 2) / 2) / math.sqrt(2 * math.pi)
-        else:
-            tails = (1 + special.stdtrit(df, DECILES) ** 2 / df) ** ((1 - df) / 2)
-            partial_means = tails * math.sqrt(df - 2) / (df - 1) / special.beta(df / 2, 0.5)
-        return 2 * float(partial_means.mean())
-
-    def noise_quantile(self, p: Array) -> Array:
-        if self.df is None:
-            return normal_quantile(p)
-        from scipy import special
-
-        return np.asarray(special.stdtrit(self.df, p) * np.sqrt(1 - 2 / self.df))
+        losses = partial(process.expected_losses, series.values)
+        return Draw(series, optimum, coefficients, losses, self.continuous)
 
 
 def order_statistics(paths: Array, p: Array) -> Array:

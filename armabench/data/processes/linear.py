@@ -15,7 +15,8 @@ from armabench.core.forecast import Forecast
 from armabench.core.options import Count, Options, Period, Size
 from armabench.core.seeds import derive_seed
 from armabench.core.series import Array, Positions, Series
-from armabench.data.processes.base import Coefficients, Noisy, persistence, require_stationary
+from armabench.data.processes.base import Coefficients, persistence, require_stationary
+from armabench.data.processes.noise import Noisy
 from armabench.evaluation.frozen_arima import FrozenArima, LinearModel, coefficient_rows
 from armabench.evaluation.metrics import ExpectedLosses
 
@@ -65,13 +66,14 @@ class Linear(Noisy):
         return self
 
     def realised(self, seed: int) -> tuple[Self, dict[str, float]]:
+        process, named = super().realised(seed)
         drawn = {
             name: (sign * given.draw(np.random.default_rng(derive_seed(name, seed)))).tolist()
             for name, sign in (("phi", 1), ("theta", -1))
             if isinstance(given := vars(self).get(name), Random)
         }
-        named = {f"{k}_{lag}": c for k, terms in drawn.items() for lag, c in enumerate(terms, 1)}
-        return self.model_copy(update=drawn) if drawn else self, named
+        named |= {f"{k}_{lag}": c for k, terms in drawn.items() for lag, c in enumerate(terms, 1)}
+        return process.model_copy(update=drawn) if drawn else process, named
 
     @abstractmethod
     def model(self) -> LinearModel: ...
@@ -81,8 +83,8 @@ class Linear(Noisy):
             return _HeavyTailed(self, self.model(), summary, seed)
         return FrozenArima(self.model(), summary)
 
-    def expected_losses(self, origins: Positions, horizon: int) -> ExpectedLosses:
-        variance = self.model().forecast(np.zeros(origins[-1]), origins, horizon)[1]
+    def expected_losses(self, values: Array, origins: Positions, horizon: int) -> ExpectedLosses:
+        variance = self.model().forecast(values[: origins[-1]], origins, horizon)[1]
         pinball = self.noise_pinball * np.sqrt(variance)
         if self.df:
             pinball[:, 1:] = np.nan  # a sum of t's has no closed form

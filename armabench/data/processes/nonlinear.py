@@ -22,11 +22,11 @@ from armabench.core.series import Array, Positions, Series
 from armabench.core.windows import windows_before
 from armabench.data.processes.base import (
     Coefficients,
-    Noisy,
     order_statistics,
     persistence,
     require_stationary,
 )
+from armabench.data.processes.noise import Noisy
 from armabench.evaluation.metrics import ExpectedLosses
 
 PATHS = 2000  # adds under 0.05 to the excess_pct of steps after the first
@@ -76,7 +76,7 @@ class Nonlinear(Noisy):
     def optimum(self, seed: int = 0) -> Fitted:
         return _PathAverage(self, FitSummary(type(self).__name__, warm_up=self.lags), seed)
 
-    def expected_losses(self, origins: Positions, horizon: int) -> ExpectedLosses:
+    def expected_losses(self, values: Array, origins: Positions, horizon: int) -> ExpectedLosses:
         """Return the optimum's expected losses.
 
         The first step's error is the noise itself. Later ones have no closed form.
@@ -197,7 +197,7 @@ class ArGarch(Nonlinear):
     def memory(self) -> float:
         return max(persistence(self.phi), self.alpha + self.beta)
 
-    def expected_losses(self, origins: Positions, horizon: int) -> ExpectedLosses:
+    def expected_losses(self, values: Array, origins: Positions, horizon: int) -> ExpectedLosses:
         """Return the optimum's expected losses.
 
         The shocks are uncorrelated and average a variance of 1, as in a plain autoregression.

@@ -2,6 +2,7 @@
 
 import pickle
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -62,12 +63,40 @@ class PluginProcess(Simulated):
         self.plugin.load()
         return self.instance() if prepared is None else pickle.loads(prepared)
 
+    def simulated_by(self, process: Any, seed: int) -> Series:
+        simulated = process.simulate(self.T, np.random.default_rng(seed))
+        return _as_series(simulated, self.T, int(getattr(process, "period", 1)))
+
     def replicate(self, seed: int, prepared: bytes | None = None) -> Draw:
         seed_global_generators(seed)
         process = self.copy_of(prepared)
-        values = np.array(process.simulate(self.T, np.random.default_rng(seed)), dtype=float)
-        if values.shape != (self.T,) or not np.isfinite(values).all():
-            raise ContractError(f"simulate must return {self.T} finite numbers")
+        series = self.simulated_by(process, seed)
         # The instance that simulated knows what it drew, so it is the one that forecasts.
         continuous = bool(getattr(process, "continuous", False))
-        return Draw(values, _OwnForecast(process), {}, self.expected_losses, continuous)
+        losses = partial(self.expected_losses, series.values)
+        return Draw(series, _OwnForecast(process), {}, losses, continuous)
+
+
+def _as_series(simulated: Any, length: int, period: int) -> Series:
+    """Check what a user's `simulate` returned: numbers, or a Series with gaps and regressors."""
+    if not isinstance(simulated, Series):
+        values = np.array(simulated, dtype=float)
+        if values.shape != (length,) or not np.isfinite(values).all():
+            raise ContractError(
+                f"simulate must return {length} finite numbers; for gaps, return a Series"
+            )
+        return Series(values, period)
+    values = np.array(simulated.values, dtype=float)
+    if values.shape != (length,) or np.isinf(values).any() or np.isnan(values[0]):
+        raise ContractError(
+            f"the Series must hold {length} numbers or NaN, and start with a number"
+        )
+    known, past = (
+        {str(name): np.array(column, dtype=float, ndmin=1)[:length] for name, column in own.items()}
+        for own in (simulated.known, simulated.past)
+    )
+    for name, column in (known | past).items():
+        if column.shape != (length,):
+            raise ContractError(f"the Series' column {name} must hold {length} numbers")
+    period = simulated.period if simulated.period > 1 else period
+    return Series(values, period, periods=simulated.periods, known=known, past=past)

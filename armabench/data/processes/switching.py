@@ -14,7 +14,8 @@ from armabench.core.distributions import Generated
 from armabench.core.forecast import Forecast
 from armabench.core.options import OneOrMore, Positive, Probability
 from armabench.core.series import Array, Positions, Series
-from armabench.data.processes.base import Noisy, order_statistics
+from armabench.data.processes.base import order_statistics
+from armabench.data.processes.noise import Noisy
 
 PATHS, MOST_REGIMES, BISECTIONS = 2000, 10, 45
 Slope = Annotated[float, Field(gt=-1, lt=1)]
