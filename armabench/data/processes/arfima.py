@@ -8,14 +8,30 @@ from pydantic import Field, model_validator
 
 from armabench import kernels
 from armabench.core import limits
-from armabench.core.contract import FitSummary, Fitted
+from armabench.core.contract import Fitted
 from armabench.core.options import Size
 from armabench.core.series import Array, Positions
 from armabench.data.processes.base import persistence
 from armabench.data.processes.linear import Linear, Terms
-from armabench.evaluation.frozen_arima import coefficient_rows
 
 LONGEST_RESPONSE = 1_000_000
+
+
+def _predict_across_gaps(x: Array, gamma: Array, origins: Positions, horizon: int) -> Array:
+    """Return means and variances as (2, origins, horizon), by conditioning on the values seen.
+
+    Row k of the Cholesky factor's solutions uses only the first k + 1 of them, so one factor
+    serves every origin.
+    """
+    from scipy import linalg
+
+    seen, targets = np.flatnonzero(~np.isnan(x)), np.arange(origins[0], origins[-1] + horizon)
+    factor = linalg.cholesky(gamma[np.abs(seen[:, None] - seen)], lower=True)
+    beside = np.column_stack([x[seen], gamma[np.abs(seen[:, None] - targets)]])
+    solved = np.vstack([0 * beside[0], linalg.solve_triangular(factor, beside, lower=True)])
+    surprises, weights = solved[:, :1], solved[:, 1:]
+    at = seen.searchsorted(origins)[:, None], (origins - origins[0])[:, None] + np.arange(horizon)
+    return np.array([(surprises * weights).cumsum(0)[at], gamma[0] - (weights**2).cumsum(0)[at]])
 
 
 class Arfima(Linear):
@@ -32,7 +48,15 @@ class Arfima(Linear):
     def _response_dies_out(self) -> Self:
         if persistence(self.terms("phi")) > 0.9999:
             raise ValueError("phi is too near a unit root for an exact optimum; make it smaller")
+        if self.missing and self.T > limits.GAPPED_LONG_MEMORY_LENGTH:
+            raise ValueError(
+                f"with gaps, T is limited to {limits.GAPPED_LONG_MEMORY_LENGTH:,}; lower it"
+            )
         return self
+
+    @property
+    def warm_up(self) -> int:
+        return 1
 
     def autocovariances(self, length: int) -> Array:
         """Pass the autocovariances of fractional noise (Hosking 1981) through the ARMA."""
@@ -57,7 +81,8 @@ class Arfima(Linear):
         from armabench.kernels.processes.long_memory import predict_by_covariance
 
         gamma = self.autocovariances(max(self.T, int(origins[-1])) + horizon + 1)
-        mean, variance = predict_by_covariance((y - self.mu) / self.sigma, gamma, origins, horizon)
+        predict = _predict_across_gaps if np.isnan(y).any() else predict_by_covariance
+        mean, variance = predict((y - self.mu) / self.sigma, gamma, origins, horizon)
         return self.mu + self.sigma * mean, self.sigma**2 * variance
 
     def response(self, horizon: int) -> Array:
@@ -76,8 +101,4 @@ class Arfima(Linear):
         phi, theta = self.terms("phi"), self.terms("theta")
         named = {f"ar{lag}": c for lag, c in enumerate(phi, 1)}
         named |= {f"ma{lag}": c for lag, c in enumerate(theta, 1)} | {"d": self.d, "mean": self.mu}
-        rows = coefficient_rows(named, self.sigma)
-        name = f"ARFIMA({len(phi)},{self.d:g},{len(theta)})"
-        return self.optimum_from(
-            FitSummary(name, warm_up=1, tables=lambda: {"coefficients": rows}), seed
-        )
+        return self.optimum_from(f"ARFIMA({len(phi)},{self.d:g},{len(theta)})", named, seed)

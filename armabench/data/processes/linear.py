@@ -10,6 +10,7 @@ from pydantic import Discriminator, Field, Tag, model_validator
 from armabench import kernels
 from armabench.core.contract import FitSummary, Fitted
 from armabench.core.dependence import linear_errors
+from armabench.core.derived import Mapped
 from armabench.core.distributions import Generated
 from armabench.core.forecast import Forecast
 from armabench.core.options import Count, Options, Period, Size
@@ -49,6 +50,11 @@ Terms = Annotated[
 class Linear(Noisy):
     """A process that is linear in its noise. A key that its type lacks is empty."""
 
+    missing: float = Field(default=0.0, ge=0, le=0.9, description="the share of gaps")
+    beta: Annotated[Coefficients, Field(max_length=50)] = Field(
+        default_factory=list, description="the effects of known regressors x1, x2 and so on"
+    )
+
     def terms(self, name: str) -> list[float]:
         given = vars(self).get(name, [])
         return [] if isinstance(given, Random) else given
@@ -57,6 +63,10 @@ class Linear(Noisy):
     def _has_an_exact_optimum(self) -> Self:
         require_stationary("phi", self.terms("phi"), "; for a unit root, use type: arima with d")
         require_stationary("seasonal_phi", self.terms("seasonal_phi"), "; for a unit root, use D")
+        if self.df and self.missing:
+            raise ValueError(
+                "across gaps, student_t noise has no exact optimum: use noise: normal, or no missing"
+            )
         for name in ("theta", "seasonal_theta"):
             if self.df and persistence([-c for c in self.terms(name)]) > 1 + 1e-9:
                 raise ValueError(
@@ -78,10 +88,33 @@ class Linear(Noisy):
     @abstractmethod
     def model(self) -> LinearModel: ...
 
-    def optimum_from(self, summary: FitSummary, seed: int) -> Fitted:
-        if self.df:
-            return _HeavyTailed(self, self.model(), summary, seed)
-        return FrozenArima(self.model(), summary)
+    @property
+    def warm_up(self) -> int:
+        """How many values the optimum needs before its first forecast."""
+        return 0
+
+    def series(self, seed: int) -> Series:
+        """Add the regressors' effects, and take values out at random.
+
+        The last value stays, so that some forecast can be scored, and so do the first ones.
+        """
+        values = super().series(seed).values
+        known = {}
+        for number, effect in enumerate(self.beta, 1):
+            known[f"x{number}"] = np.random.default_rng([seed, 0, number]).standard_normal(self.T)
+            values += effect * known[f"x{number}"]
+        if self.missing:
+            inner = values[max(self.warm_up, 1) : -1]
+            inner[np.random.default_rng([seed, 0, 0, 1]).random(len(inner)) < self.missing] = np.nan
+        return Series(values, self.season, known=known)
+
+    def optimum_from(self, name: str, coefficients: dict[str, float], seed: int) -> Fitted:
+        effects = {f"x{number}": effect for number, effect in enumerate(self.beta, 1)}
+        rows = coefficient_rows(coefficients | effects, self.sigma)
+        summary = FitSummary(name, warm_up=self.warm_up, tables=lambda: {"coefficients": rows})
+        model = self.model()
+        plain = _HeavyTailed(self, model, summary, seed) if self.df else FrozenArima(model, summary)
+        return _WithEffects(plain, effects, summary) if effects else plain
 
     def expected_losses(self, values: Array, origins: Positions, horizon: int) -> ExpectedLosses:
         variance = self.model().forecast(values[: origins[-1]], origins, horizon)[1]
@@ -89,6 +122,21 @@ class Linear(Noisy):
         if self.df:
             pinball[:, 1:] = np.nan  # a sum of t's has no closed form
         return ExpectedLosses(variance, pinball)
+
+
+@dataclass(frozen=True)
+class _WithEffects(Fitted):
+    """The forecast of a series less its regressors' effects, with those put back."""
+
+    inner: Fitted
+    effects: dict[str, float]
+    summary: FitSummary
+
+    def forecast(self, series: Series, origins: Positions, horizon: int) -> Forecast:
+        total = np.array(list(self.effects.values())) @ [series.known[x] for x in self.effects]
+        rest = series.with_values(series.values - total[: len(series)])
+        found = self.inner.forecast(rest, origins, horizon).distribution
+        return Forecast.of(Mapped.shifted(found, total[origins[:, None] + np.arange(horizon)]))
 
 
 @dataclass(frozen=True)
@@ -134,13 +182,17 @@ class ArimaFamily(Linear):
 
     @model_validator(mode="after")
     def _long_enough(self) -> Self:
-        if self._differences[0] + self._differences[1] * self.season >= self.T // 2:
+        if self.warm_up >= self.T // 2:
             raise ValueError("T is too short for this much differencing; raise T")
         return self
 
     @property
     def season(self) -> int:
         return int(vars(self).get("period", 1))
+
+    @property
+    def warm_up(self) -> int:
+        return int(self._differences[0] + self._differences[1] * self.season)
 
     @property
     def integrated(self) -> bool:
@@ -164,11 +216,7 @@ class ArimaFamily(Linear):
     def optimum(self, seed: int = 0) -> Fitted:
         model = self.model()
         constant = {model.constant_name: self.mu / model.steps_per_difference}
-        rows = coefficient_rows(model.coefficients() | constant, self.sigma)
-        summary = FitSummary(
-            model.name, warm_up=model.warm_up, tables=lambda: {"coefficients": rows}
-        )
-        return self.optimum_from(summary, seed)
+        return self.optimum_from(model.name, model.coefficients() | constant, seed)
 
 
 class WhiteNoise(ArimaFamily):
