@@ -65,7 +65,7 @@ class Linear(Noisy):
         require_stationary("seasonal_phi", self.terms("seasonal_phi"), "; for a unit root, use D")
         if self.df and self.missing:
             raise ValueError(
-                "across gaps, student_t noise has no exact optimum: use noise: normal, or no missing"
+                "across gaps, student_t noise has no exact optimum; remove it, or missing"
             )
         for name in ("theta", "seasonal_theta"):
             if self.df and persistence([-c for c in self.terms(name)]) > 1 + 1e-9:

@@ -71,7 +71,7 @@ class Ranged(Options):
         for key, *_ in ranges:
             if key in cls.model_fields and not _holds_fractions(cls.model_fields[key].annotation):
                 raise ValueError(f"{key} cannot be a range; give one value, or sweep it")
-        for share in (0.0, 1.0, 0.5):
+        for share in (0.0, 1.0, 0.5):  # both ends must lie within the key's own bounds
             numbers = {place: float(share_of(span, share)) for place, span in ranges.items()}
             options = validate(_with_values(keys, numbers))
         # One value stands for a list of one.

@@ -75,3 +75,13 @@ def switching_path(x: Array, slopes: Array) -> None:
     """Add to each value its slope times the one before, in place."""
     for t in range(1, len(x)):
         x[t] += slopes[t] * x[t - 1]
+
+
+@kernel
+def vector_path(x: Array, phi: Array) -> None:
+    """Turn shocks, (steps, variables), into a vector autoregression, in place."""
+    count = len(phi)
+    for t in range(phi.shape[1] // count, len(x)):
+        for i in range(count):
+            for j in range(phi.shape[1]):
+                x[t, i] += phi[i, j] * x[t - 1 - j // count, j % count]
