@@ -21,7 +21,13 @@ def pytest_sessionstart(session):
     from armabench import kernels
     from armabench.kernels.cache import ensure_compiled
 
-    for family in (kernels.SARIMA, kernels.SMOOTHING, kernels.PROCESSES, kernels.FEATURES):
+    for family in (
+        kernels.SARIMA,
+        kernels.SMOOTHING,
+        kernels.PROCESSES,
+        kernels.FEATURES,
+        kernels.POSTERIOR,
+    ):
         ensure_compiled(family)
 
 

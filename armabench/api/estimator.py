@@ -35,7 +35,7 @@ from armabench.kernels.sarima.result import ArimaFit
 from armabench.models.statistical.arima_regression import ArimaRegression
 from armabench.models.statistical.fast_arima import frozen
 
-_compile_once = functools.cache(lambda: ensure_compiled(kernels.SARIMA))
+_compile_once = functools.cache(ensure_compiled)
 
 
 @functools.cache
@@ -85,7 +85,7 @@ class FastArima:
             >>> round(model.coefficients["price"])
             3
         """
-        _compile_once()
+        _compile_once(kernels.POSTERIOR if self.options.estimate == "posterior" else kernels.SARIMA)
         values = as_numbers(y)
         known = as_regressors(X, len(values))
         self._index = y.index if isinstance(y, pd.Series) else None
@@ -249,7 +249,7 @@ class FastArima:
     @property
     def residuals(self) -> Array:
         """One-step errors, without the first d + D * period, which differencing uses up."""
-        origins = np.arange(self._result.model.warm_up, len(self._history))
+        origins = np.arange(self._regression.warm_up, len(self._history))
         return (
             self._history.values[origins] - ask(self._fitted, self._history, origins, 1).mean[:, 0]
         )

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
@@ -45,6 +45,12 @@ class Range(Options):
         if self.log and self.low <= 0:
             raise ValueError("a log range needs low above 0")
         return self
+
+    def at(self, share: Any) -> Any:
+        """Return the number that this share of the range lies below; of an array, an array."""
+        if self.log:
+            return self.low * (self.high / self.low) ** share
+        return self.low + (self.high - self.low) * share
 
 
 def _whole(value: object) -> object:

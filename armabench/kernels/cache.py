@@ -29,7 +29,9 @@ FAMILIES = {
     "smoothing": "exponential smoothing",
     "processes": "the simulated processes",
     "features": "the inputs of simnet",
+    "posterior": "posterior means",
 }
+BUILT_ON = {"posterior": "sarima"}
 MANIFEST = "compiled"
 
 
@@ -50,7 +52,8 @@ def _processor() -> str:
 @functools.cache
 def folder(family: str) -> Path:
     here = Path(__file__).parent
-    paths = sorted([*here.glob("*.py"), *(here / family).glob("*.py")])
+    rooms = {here, here / family, here / BUILT_ON.get(family, family)}
+    paths = sorted(path for room in rooms for path in room.glob("*.py"))
     numba = importlib.util.find_spec("numba")
     installed = Path(numba.origin).stat().st_mtime if numba and numba.origin else 0
     stamps = [path.stat().st_mtime for path in paths]  # Numba compiles again when one changes

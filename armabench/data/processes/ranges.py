@@ -10,18 +10,10 @@ from pydantic import ValidationError, model_serializer, model_validator
 
 from armabench.core.errors import ContractError
 from armabench.core.options import Options, Range
-from armabench.core.series import Array
 from armabench.core.settings import Settings
 
 Place = tuple[Any, ...]  # a key, and then positions in its lists
 MOST_TRIES = 1000
-
-
-def share_of(span: Range, share: Array | float) -> Array:
-    """Return the number that this share of a range lies below."""
-    if span.log:
-        return np.asarray(span.low * (span.high / span.low) ** share)
-    return np.asarray(span.low + (span.high - span.low) * share)
 
 
 def name_of(place: Place) -> str:
@@ -72,7 +64,7 @@ class Ranged(Options):
             if key in cls.model_fields and not _holds_fractions(cls.model_fields[key].annotation):
                 raise ValueError(f"{key} cannot be a range; give one value, or sweep it")
         for share in (0.0, 1.0, 0.5):  # both ends must lie within the key's own bounds
-            numbers = {place: float(share_of(span, share)) for place, span in ranges.items()}
+            numbers = {place: span.at(share) for place, span in ranges.items()}
             options = validate(_with_values(keys, numbers))
         # One value stands for a list of one.
         options._ranges = {
@@ -93,7 +85,7 @@ class Ranged(Options):
         """Draw every range, and again while the result is refused, as a unit root would be."""
         keys, ranges = self.model_dump(), self.ranges
         for _ in range(MOST_TRIES):
-            drawn = {place: float(share_of(span, rng.random())) for place, span in ranges.items()}
+            drawn = {place: span.at(rng.random()) for place, span in ranges.items()}
             try:
                 options = self.model_validate(_with_values(keys, drawn))
             except ValidationError:

@@ -84,7 +84,7 @@ def refit_arima(fit: ArimaFit, y: Array, *, search_again: bool) -> ArimaFit:
     blocks = (model.phi, -model.theta, model.seasonal_phi, -model.seasonal_theta)
     constant = [] if model.mean is None else [(model.mean - series.centre) / series.scale]
     order = np.array([*map(len, blocks), len(constant)])
-    start = np.concatenate([*map(_free_form, blocks), constant])
+    start = np.concatenate([*map(free_form, blocks), constant])
     table, _ = search(
         series.data, series.used, series.regressors, order[None], start[None],
         np.array([order] * 3), int(order.sum()), CRITERIA[options.information_criterion],
@@ -92,7 +92,7 @@ def refit_arima(fit: ArimaFit, y: Array, *, search_again: bool) -> ArimaFit:
     return fit.with_best(series, table[0])
 
 
-def _free_form(coefficients: Array) -> Array:
+def free_form(coefficients: Array) -> Array:
     """Return the arctanh of an AR polynomial's partial autocorrelations."""
     c = coefficients.copy()
     for k in reversed(range(1, len(c))):

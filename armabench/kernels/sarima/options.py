@@ -30,6 +30,16 @@ class ArimaOptions(Options):
         default=False, description="weigh all candidates' forecasts by the criterion"
     )
 
+    estimate: Literal["likelihood", "posterior"] = Field(
+        default="likelihood", description="posterior averages over coefficients and orders"
+    )
+
+    @model_validator(mode="after")
+    def _one_way_to_average(self) -> Self:
+        if self.average and self.estimate == "posterior":
+            raise ValueError("the posterior is an average over orders already; remove average")
+        return self
+
     @model_validator(mode="after")
     def _few_differences(self) -> Self:
         for name, triple in (("order", self.order), ("seasonal_order", self.seasonal_order)):

@@ -98,8 +98,11 @@ def colour(noise: Array, ar: Array, ma: Array, delta: Array) -> Array:
 
 
 @kernel
-def whiten_rows(rows: Array, ar: Array, ma: Array, delta: Array) -> None:
-    """Replace each row by its standardised one-step errors. All rows have the same gaps."""
+def whiten_rows(rows: Array, ar: Array, ma: Array, delta: Array) -> tuple[float, int]:
+    """Replace each row by its standardised one-step errors. All rows have the same gaps.
+
+    Returns the sum of log F, which is NaN if `ar` is not stationary, and how many values count.
+    """
     gaps = 0
     for value in rows[0]:
         gaps += math.isnan(value)
@@ -109,6 +112,8 @@ def whiten_rows(rows: Array, ar: Array, ma: Array, delta: Array) -> None:
         np.zeros(0, np.int64),
         np.zeros((2, 0, 0)),
     )
+    found = math.nan, 0
     for row in range(len(rows)):
         copy(rows[row], y)
-        run_filter(y, ar, ma, delta, work, doubt, rows[row], no_origins, no_forecasts)
+        found = run_filter(y, ar, ma, delta, work, doubt, rows[row], no_origins, no_forecasts)
+    return found

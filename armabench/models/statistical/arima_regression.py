@@ -2,7 +2,7 @@
 
 import dataclasses
 from dataclasses import dataclass, field
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from armabench.models.features.regressors import Regressors
 from armabench.models.features.seasons import fourier_terms, harmonics
 from armabench.models.statistical.linear_effect import LinearEffect
 
+if TYPE_CHECKING:
+    from armabench.posterior.any_arima import ArimaPosterior
+
 # A seasonal fit costs the length times the period, and several times that with gaps. Past this,
 # Fourier terms carry the season, and are no less accurate on so many cycles.
 SEASONAL_WORK, GAP_FACTOR, ALWAYS_SEASONAL = 500_000, 5, 12
@@ -36,6 +39,14 @@ def _carries_season(history: Series, options: ArimaOptions) -> bool:
     return work <= SEASONAL_WORK and slip < (1 if history.period < 100 else 0.4)
 
 
+def _posterior(fit: ArimaFit, y: Array) -> "ArimaPosterior | None":
+    if fit.options.estimate != "posterior" or not fit.varies:
+        return None
+    from armabench.posterior.any_arima import ArimaPosterior
+
+    return ArimaPosterior.around(fit, y)
+
+
 @dataclass(frozen=True)
 class ArimaRegression:
     errors: ArimaFit
@@ -45,6 +56,7 @@ class ArimaRegression:
     # One for each regressor and Fourier term; zero, without an error, if it was dropped.
     slopes: Array = field(default_factory=lambda: np.zeros(0))
     standard_errors: Array = field(default_factory=lambda: np.zeros(0))
+    posterior: "ArimaPosterior | None" = None  # of the errors, which then forecasts them
 
     @classmethod
     def of(cls, history: Series, options: ArimaOptions, horizon: int) -> Self:
@@ -57,7 +69,8 @@ class ArimaRegression:
                 seasons.pop(history.periods[0], None)
         period = history.period if carried else 1
         if not regressors.columns and not seasons:
-            return cls(fit_arima(y, period, options), regressors)
+            plain = fit_arima(y, period, options)
+            return cls(plain, regressors, posterior=_posterior(plain, y))
         require_points(history, MIN_LENGTH)
         table = np.vstack([regressors.table(history, len(y)), fourier_terms(seasons, len(y))])
         start = max(len(y) - LARGEST_TABLE // len(table), 0)
@@ -67,7 +80,13 @@ class ArimaRegression:
         slopes[fit.kept], errors[fit.kept] = fit.slopes, fit.standard_errors
         own, rest = slopes[: len(regressors.columns)], y[start:] - slopes @ table[:, start:]
         linear = LinearEffect(regressors, own, history, rest, fit.errors.model)
-        return cls(fit.errors, regressors, linear, seasons, slopes, errors)
+        return cls(
+            fit.errors, regressors, linear, seasons, slopes, errors, _posterior(fit.errors, rest)
+        )
+
+    @property
+    def warm_up(self) -> int:
+        return (self.posterior or self.errors.model).warm_up
 
     @property
     def has_terms(self) -> bool:
@@ -85,8 +104,9 @@ class ArimaRegression:
 
     @property
     def name(self) -> str:
+        name = f"posterior mean near {self.errors.name}" if self.posterior else self.errors.name
         if not self.has_terms:
-            return self.errors.name
+            return name
         parts = [
             c.title for c, slope in zip(self.regressors.columns, self.slopes, strict=False) if slope
         ]
@@ -95,7 +115,7 @@ class ArimaRegression:
             f"{count(len(numbers), 'harmonic')} of {period:g}"
             for period, numbers in self.seasons.items()
         ]
-        return f"{self.errors.name}, around {', '.join(parts)}"
+        return f"{name}, around {', '.join(parts)}"
 
     @property
     def notes(self) -> list[str]:

@@ -17,15 +17,16 @@ if TYPE_CHECKING:
     from armabench.models.statistical.arima_regression import ArimaRegression
 
 REGRESSION = "armabench.models.statistical.arima_regression"
+POSTERIOR = "armabench.posterior.any_arima"
 
 
 def frozen(fit: "ArimaRegression") -> Fitted:
     errors, model = fit.errors, fit.errors.model
     summary = FitSummary(
-        fit.name, errors.loglik, errors.aicc, fit.notes, model.warm_up, model.arma_terms,
+        fit.name, errors.loglik, errors.aicc, fit.notes, fit.warm_up, model.arma_terms,
         lambda: {"coefficients": fit.rows(), "trace": errors.trace()},
     )  # fmt: skip
-    fitted = FrozenArima(errors, summary)
+    fitted = fit.posterior.fitted(summary) if fit.posterior else FrozenArima(errors, summary)
     return AroundEffect(fitted, fit.effect) if fit.has_terms else fitted
 
 
@@ -42,7 +43,8 @@ class ArimaSearch(Forecaster):
         return "regression with ARIMA errors"
 
     def traits(self) -> Traits:
-        return Traits((kernels.SARIMA, REGRESSION), uses_regressors=True)
+        more = (kernels.POSTERIOR, POSTERIOR) if self.options.estimate == "posterior" else ()
+        return Traits((kernels.SARIMA, REGRESSION, *more), uses_regressors=True)
 
     def regression(self, history: Series, context: FitContext) -> "ArimaRegression":
         from armabench.models.statistical.arima_regression import ArimaRegression

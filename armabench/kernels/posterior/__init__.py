@@ -1,0 +1,1 @@
+"""The loops behind posterior means. They compile apart, since most ARIMAs never need them."""
