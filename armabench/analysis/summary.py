@@ -1,6 +1,6 @@
 """Each model's means, over every case that it finished: no other model's skips can change them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -164,7 +164,7 @@ def _places(table: pd.DataFrame, scored: pd.DataFrame) -> pd.Series:
     return place
 
 
-def summarise(reader: Reader, scored: pd.DataFrame, oracle: str) -> pd.DataFrame:
+def summarise(reader: Reader, scored: pd.DataFrame, oracles: Collection[str]) -> pd.DataFrame:
     """Return a row per cell and model, best first, still with `cell`, `score` and `eligible`."""
     entries, groups = reader.entries, scored.groupby(GROUP)
     table = entries[GROUP].assign(
@@ -181,7 +181,7 @@ def summarise(reader: Reader, scored: pd.DataFrame, oracle: str) -> pd.DataFrame
     table["excess_pct_median"] = groups["excess_pct"].median()
     by_sample = scored.groupby([*GROUP, "series_id"])["score"].mean()
     table["mean_rank"] = by_sample.groupby(["cell", "series_id"]).rank().groupby(GROUP).mean()
-    table["is_oracle"] = table.index.get_level_values("model") == oracle
+    table["is_oracle"] = table.index.get_level_values("model").isin(oracles)
     table["place"] = _places(table, scored)
     rooted = np.array([cell.metric.root for cell in reader.cells])[
         table.index.get_level_values("cell")

@@ -12,7 +12,7 @@ from armabench.analysis.summary import by_step, scored_entries, summarise
 from armabench.analysis.verdict import Verdict, judge_cells
 from armabench.evaluation.metrics import metric_names, metric_table
 from armabench.evaluation.scoring import ACTUAL_TOTAL
-from armabench.models import MODELS, ORACLE
+from armabench.models import MODELS
 from armabench.models.base import Role
 from armabench.store.reader import Reader
 from armabench.store.rows import DRAWN
@@ -30,7 +30,7 @@ class Tables:
 
     @cached_property
     def ranked(self) -> pd.DataFrame:
-        return summarise(self.reader, self.scored, ORACLE)
+        return summarise(self.reader, self.scored, self.oracles)
 
     @cached_property
     def tests(self) -> pd.DataFrame:
@@ -47,6 +47,11 @@ class Tables:
             label: MODELS.load(spec["type"]).role
             for label, spec in self.reader.model_specs().items()
         }
+
+    @property
+    def oracles(self) -> list[str]:
+        """The labels that know the process, and so never compete."""
+        return [label for label, role in self.roles.items() if role in (Role.ORACLE, Role.FLOOR)]
 
     @cached_property
     def verdicts(self) -> list[Verdict]:

@@ -16,7 +16,7 @@ from armabench.core.settings import Settings
 from armabench.data.real.id_types import with_types
 from armabench.data.real.observed import Loaded
 from armabench.data.real.sources import FRAME
-from armabench.models import MODELS, ORACLE
+from armabench.models import MODELS, ORACLES
 from armabench.runner.future import Request
 from armabench.runner.lifecycle import require_same_plugins, series_fingerprint
 from armabench.runner.plan import model_seed
@@ -131,7 +131,7 @@ def request_from_run(
         ranked, index = tables.ranked, best_cell(reader.cells, tables.verdicts)
         label, is_label = (
             tables.verdicts[index].best,
-            isinstance(model, str) and model in tables.roles and model != ORACLE,
+            isinstance(model, str) and model in tables.roles and model not in ORACLES,
         )
         if is_label:
             own = ranked[ranked["model"] == model].sort_values("score", kind="stable")

@@ -17,7 +17,7 @@ from armabench.core.settings import Settings
 from armabench.data.real.observed import Loaded
 from armabench.data.real.sources import FRAME, DataFile
 from armabench.evaluation.scheme import Scheme
-from armabench.models import MODELS, ORACLE
+from armabench.models import MODELS, ORACLES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -109,6 +109,6 @@ def model_block(model: ModelChoice) -> ModelBlock:
     )
     document.raise_mistakes()
     assert block is not None
-    if block.type == ORACLE:
-        raise InputError("the oracle needs simulated data; choose another model")
+    if block.type in ORACLES:
+        raise InputError(f"the {block.type} needs simulated data; choose another model")
     return block

@@ -17,7 +17,7 @@ from armabench.core.plugins import Plugin, is_reference
 from armabench.core.registry import Registry
 from armabench.core.seeds import canonical
 from armabench.core.settings import Settings
-from armabench.models import MODELS, ORACLE
+from armabench.models import MODELS, ORACLES
 from armabench.models.base import Model, Tune
 
 Complain = Callable[[KeyPath, str], None]
@@ -138,7 +138,7 @@ def _members(members: object, path: KeyPath, folder: Path, complain: Complain) -
         for i, m in enumerate(members)
     ]
     for index, block in enumerate(blocks):
-        if block and (block.type == ORACLE or block.options.timeout):
+        if block and (block.type in ORACLES or block.options.timeout):
             complain(
                 (*path, index), "cannot be the oracle, or have a timeout of its own. Remove that."
             )

@@ -21,7 +21,7 @@ from armabench.data.processes.base import Simulated
 from armabench.data.real.sources import FRAME, Source
 from armabench.evaluation.metrics import metric_table
 from armabench.evaluation.scheme import Scheme
-from armabench.models import ADDED_MODELS, MODELS, ORACLE
+from armabench.models import ADDED_MODELS, MODELS, ORACLES
 
 SWEEPABLE = ("seed", "replicates", "data", "models", "evaluation")
 
@@ -153,9 +153,11 @@ class _CellChecker:
                 self._complain(
                     ("models", label), "is the name of a baseline. Choose another label."
                 )
-            if block.type == ORACLE and label != ORACLE:
-                self._complain(("models", label), "is the oracle, whose label is always oracle.")
-            if block.type == ORACLE and not simulated:
+            if block.type in ORACLES and label != block.type:
+                self._complain(
+                    ("models", label), f"is the {block.type}, whose label is always {block.type}."
+                )
+            if block.type in ORACLES and not simulated:
                 self._complain(("models", label), "needs simulated data. Remove it.")
             models[label] = block
         return models

@@ -30,9 +30,10 @@ MODELS: "Registry[Model]" = Registry(
     seasonal_naive="statistical.baselines:SeasonalNaive",
     drift="statistical.baselines:Drift",
     oracle="statistical.oracle:Oracle",
+    fitted_oracle="statistical.oracle:FittedOracle",
     plugin="compose.plugin:PluginModel",
 )
 
-ORACLE = "oracle"
+ORACLE, FLOOR = ORACLES = "oracle", "fitted_oracle"
 # The labels that a run may add to the user's own.
 ADDED_MODELS = (ORACLE, "mean", "naive", "seasonal_naive")

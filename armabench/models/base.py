@@ -21,6 +21,7 @@ class Role(enum.StrEnum):
     PRETRAINED = enum.auto()  # a contender that may have met the test part in its training
     BASELINE = enum.auto()
     ORACLE = enum.auto()
+    FLOOR = enum.auto()  # the best that can be learnt from the data
 
 
 Dimension = Annotated[

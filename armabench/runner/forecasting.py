@@ -14,8 +14,8 @@ from armabench.core.series import Positions, Series
 from armabench.core.tree import Forecaster
 from armabench.evaluation.backtest import Backtest, backtest, backtest_batch, floored
 from armabench.evaluation.scheme import Scheme
-from armabench.models.statistical.oracle import Oracle
-from armabench.runner.blocks import draw_of, loaded_model, scheme_of
+from armabench.models.statistical.oracle import FittedOracle, Oracle
+from armabench.runner.blocks import draw_of, loaded_model, parsed_process, scheme_of
 from armabench.runner.jobs import Batch, JobSpec, PanelJob, Task
 
 
@@ -55,7 +55,9 @@ def case_of(spec: JobSpec, task: Task, learnt: Sequence[Forecaster] = ()) -> Cas
     if (draw := draw_of(spec, task)) is None:
         beyond = max(task.origins[-1] + task.horizon - len(observed.values), 0)
         return Case(learnt or tree, observed.as_series(beyond), origins, scheme)
-    if isinstance(tree, Oracle):
+    if isinstance(tree, FittedOracle):
+        tree = tree.knowing(parsed_process(spec.data).floor())
+    elif isinstance(tree, Oracle):
         tree = tree.knowing(draw.optimum)
         scheme = scheme.model_copy(update={"window": None, "refit": "never"})
     return Case(tree, replace(draw.series, name=observed.name), origins, scheme)

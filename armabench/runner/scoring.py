@@ -36,7 +36,7 @@ def _expected_losses(draw: Draw, origins: range, horizon: int) -> ExpectedLosses
 def optimal_forecast(spec: JobSpec, task: Task) -> Forecast | None:
     """Return what the oracle forecasts for another model's task, if its series is simulated."""
     draw = draw_of(spec, task)
-    if draw is None or isinstance(loaded_model(spec.model)[0], Oracle):
+    if draw is None or type(loaded_model(spec.model)[0]) is Oracle:
         return None
     return _optimal_forecast(draw, spec.evaluation, task.origins)
 

@@ -1,7 +1,7 @@
 """Long memory: an ARMA of fractionally differenced values (Granger and Joyeux 1980)."""
 
 import math
-from typing import Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -9,10 +9,13 @@ from pydantic import Field, model_validator
 from armabench import kernels
 from armabench.core import limits
 from armabench.core.contract import Fitted
-from armabench.core.options import Size
+from armabench.core.options import Range, Size
 from armabench.core.series import Array, Positions
 from armabench.data.processes.base import persistence
 from armabench.data.processes.linear import Linear, Terms
+
+if TYPE_CHECKING:
+    from armabench.posterior.forms import Form
 
 LONGEST_RESPONSE = 1_000_000
 
@@ -43,6 +46,7 @@ class Arfima(Linear):
     theta: Terms = Field(default_factory=list)
 
     needs = (kernels.PROCESSES,)
+    longest_with_floor = limits.GAPPED_LONG_MEMORY_LENGTH
 
     @model_validator(mode="after")
     def _response_dies_out(self) -> Self:
@@ -93,6 +97,10 @@ class Arfima(Linear):
         fractional = self.sigma * np.cumprod(np.append(1.0, (lags - 1 + self.d) / lags))
         ar = [1.0, *(-c for c in self.terms("phi"))]
         return np.asarray(lfilter([1.0, *self.terms("theta")], ar, fractional))
+
+    def form(self) -> "Form":
+        priors = {name: self.prior(name) for name in ("phi", "theta")}
+        return self.form_of(priors | {"d": self.prior("d", Range(low=-0.499, high=0.499))})
 
     def model(self) -> Self:
         return self

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from armabench.core import limits
 from armabench.core.contract import Fitted
+from armabench.core.errors import SkipTask
 from armabench.core.options import DataBlock, OneOrMore, Size
 from armabench.core.seeds import derive_seed
 from armabench.core.series import Array, Positions, Series
@@ -58,6 +59,10 @@ class Simulated(DataBlock):
 
     @abstractmethod
     def replicate(self, seed: int, prepared: bytes | None = None) -> Draw: ...
+
+    def floor(self) -> Forecaster:
+        """Return the best forecaster that knows this process's form, but not its parameters."""
+        raise SkipTask("the posterior mean is known only for the linear processes and structural")
 
     def expected_losses(self, values: Array, origins: Positions, horizon: int) -> ExpectedLosses:
         """Return the optimum's losses, averaged over every past with the gaps of these values."""

@@ -1,31 +1,38 @@
 """White noise to SARIMA: one process, with each type showing only its own keys."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Self
 
 import numpy as np
 from pydantic import Discriminator, Field, Tag, model_validator
 
 from armabench import kernels
+from armabench.core import limits
 from armabench.core.contract import FitSummary, Fitted
 from armabench.core.dependence import linear_errors
 from armabench.core.derived import Mapped
 from armabench.core.distributions import Generated
+from armabench.core.errors import SkipTask
 from armabench.core.forecast import Forecast
-from armabench.core.options import Count, Options, Period, Size
+from armabench.core.options import Count, Options, Period, Range, Size
 from armabench.core.seeds import derive_seed
 from armabench.core.series import Array, Positions, Series
+from armabench.core.tree import Forecaster
 from armabench.data.processes.base import Coefficients, persistence, require_stationary
 from armabench.data.processes.noise import Noisy
 from armabench.evaluation.frozen_arima import FrozenArima, LinearModel, coefficient_rows
 from armabench.evaluation.metrics import ExpectedLosses
+from armabench.posterior.priors import Prior, from_partials, uniform_partials, within_ranges
 
 if TYPE_CHECKING:
     from armabench.kernels.sarima.model import Sarima
+    from armabench.posterior.forms import Form
 
 QUANTILE_DRAWS = 100_000
 LARGEST_PARTIAL = 0.9
+POLYNOMIALS = ("phi", "theta", "seasonal_phi", "seasonal_theta")
 
 
 class Random(Options):
@@ -35,10 +42,7 @@ class Random(Options):
 
     def draw(self, rng: np.random.Generator) -> Array:
         """Draw a stationary AR's coefficients, from uniform partial autocorrelations."""
-        ar = np.zeros(0)
-        for partial in rng.uniform(-LARGEST_PARTIAL, LARGEST_PARTIAL, self.random):
-            ar = np.append(ar - partial * ar[::-1], partial)
-        return ar
+        return from_partials(rng.uniform(-LARGEST_PARTIAL, LARGEST_PARTIAL, (1, self.random)))[0]  # type: ignore[no-any-return]
 
 
 Terms = Annotated[
@@ -54,6 +58,8 @@ class Linear(Noisy):
     beta: Annotated[Coefficients, Field(max_length=50)] = Field(
         default_factory=list, description="the effects of known regressors x1, x2 and so on"
     )
+
+    longest_with_floor: ClassVar[int] = limits.FLOOR_LENGTH
 
     def terms(self, name: str) -> list[float]:
         given = vars(self).get(name, [])
@@ -107,6 +113,43 @@ class Linear(Noisy):
             inner = values[max(self.warm_up, 1) : -1]
             inner[np.random.default_rng([seed, 0, 0, 1]).random(len(inner)) < self.missing] = np.nan
         return Series(values, self.season, known=known)
+
+    def prior(self, name: str, otherwise: Range | None = None) -> Prior:
+        """Return what is known of a key: how it is drawn, and if it is fixed, only its form."""
+        given, sign = vars(self).get(name, []), -1 if "theta" in name else 1
+        ranges = {(*place, 0)[1]: span for place, span in self.ranges.items() if place[0] == name}
+        if isinstance(given, Random):
+            return uniform_partials(given.random, sign, LARGEST_PARTIAL)
+        if isinstance(given, list):
+            return within_ranges(given, ranges) if ranges else uniform_partials(len(given), sign)
+        return within_ranges([given], ranges or ({0: otherwise} if otherwise else {}))
+
+    def form_of(self, priors: dict[str, Prior]) -> "Form":
+        """Return the process as a form that is built anew for each value of these keys."""
+        from armabench.posterior.forms import AnyForm
+
+        def build(values: Sequence[Array]) -> LinearModel | None:
+            keys = {
+                name: own.item() if isinstance(vars(self)[name], float) else own.tolist()
+                for name, own in zip(priors, values, strict=True)
+            }
+            process = self.model_copy(update=keys | {"mu": 0.0, "sigma": 1.0})
+            return process.model() if persistence(process.terms("phi")) < 0.999 else None
+
+        return AnyForm(list(priors.values()), build)
+
+    @abstractmethod
+    def form(self) -> "Form": ...
+
+    def floor(self) -> Forecaster:
+        from armabench.posterior.floor import Floor
+        from armabench.posterior.regression import Regression
+
+        if self.longest_with_floor < self.T:
+            raise SkipTask(f"the floor is computed on up to {self.longest_with_floor:,} points")
+        if ("df",) in self.ranges:
+            raise SkipTask("the floor needs one df, and not a range")
+        return Floor(Regression(self.form(), len(self.beta), self.df), self.warm_up)
 
     def optimum_from(self, name: str, coefficients: dict[str, float], seed: int) -> Fitted:
         effects = {f"x{number}": effect for number, effect in enumerate(self.beta, 1)}
@@ -202,13 +245,19 @@ class ArimaFamily(Linear):
         from armabench.kernels.sarima.model import Sarima
 
         phi, theta, seasonal_phi, seasonal_theta = (
-            np.array(self.terms(name), dtype=float)
-            for name in ("phi", "theta", "seasonal_phi", "seasonal_theta")
+            np.array(self.terms(name), dtype=float) for name in POLYNOMIALS
         )
         return Sarima(
             phi, theta, seasonal_phi, seasonal_theta, *self._differences, self.season,
             self.mu or None, self.sigma,
         )  # fmt: skip
+
+    def form(self) -> "Form":
+        from armabench.posterior.forms import ABSENT, FLAT, ArimaForm, Trend
+
+        has_constant = self.mu or not self.integrated or ("mu",) in self.ranges
+        trend = Trend(*self._differences, self.season, FLAT if has_constant else ABSENT)
+        return ArimaForm([self.prior(name) for name in POLYNOMIALS], [trend])
 
     def simulate(self, rng: np.random.Generator) -> Array:
         return self.model().simulate(self.draw(rng, self.T))

@@ -1,6 +1,6 @@
 """The basic structural model (Harvey 1989), whose optimal forecast is the Kalman filter's."""
 
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -8,9 +8,12 @@ from pydantic import Field
 from armabench import kernels
 from armabench.core import limits
 from armabench.core.contract import Fitted
-from armabench.core.options import Period
+from armabench.core.options import Period, Range
 from armabench.core.series import Array, Positions
 from armabench.data.processes.linear import Linear
+
+if TYPE_CHECKING:
+    from armabench.posterior.forms import Form
 
 Deviation = Annotated[float, Field(ge=0, le=1000)]  # in units of sigma
 
@@ -65,6 +68,12 @@ class Structural(Linear):
         mean, variance = self.forecast(surprised, np.array([self.T, self.T + 1]), horizon)
         moved = np.append(1.0, (mean[1, :-1] - self.mu) / self.sigma)
         return np.asarray(np.sqrt(variance[0, 0]) * moved)
+
+    def form(self) -> "Form":
+        """A part that is absent is known to be so. Of the others' sizes, hardly anything is."""
+        names = ["level", "slope", *(["seasonal", "amplitude"] if self.period > 1 else [])]
+        any_size = Range(low=1e-4, high=100, log=True)
+        return self.form_of({n: self.prior(n, any_size) for n in names if getattr(self, n)})
 
     def model(self) -> Self:
         return self

@@ -1,13 +1,14 @@
-"""The optimal forecast: a fitted model whose parameters were never in doubt."""
+"""The forecasts that a simulated process gives of itself: the optimum, and the floor."""
 
 from typing import Literal, Self
 
 from pydantic import Field
 
+from armabench import kernels
 from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import SkipTask
 from armabench.core.series import Series
-from armabench.core.tree import Forecaster
+from armabench.core.tree import Forecaster, Traits
 from armabench.models.base import Model, Role
 
 
@@ -32,3 +33,13 @@ class Oracle(Model):
         if self._optimum is None:
             raise SkipTask("the oracle needs simulated data")
         return self._optimum.fit(history, context)
+
+
+class FittedOracle(Oracle):
+    """The floor: the posterior mean, given a process's form but not its parameters."""
+
+    role = Role.FLOOR
+    cost = 2
+
+    def traits(self) -> Traits:
+        return Traits((kernels.POSTERIOR, "armabench.posterior.floor"))
