@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from armabench.models.neural.bodies import body_of, recurrent_layers
 from armabench.models.neural.constants import Constants, tuned_for
+from armabench.models.neural.optimisers import matrices_of
 from armabench.models.neural.options import FeedForward, Neural, Recurrent
 
 OUTPUT_GAIN = 50.0  # lets a state that stays near its linear range carry the signal
@@ -69,16 +70,7 @@ class Windowed(OneStep):
         return self.body(windows.flatten(0, 1).transpose(1, 2)).view(outputs, -1)  # type: ignore[no-any-return]
 
     def matrices(self) -> list[list[Tensor]]:
-        groups: list[list[Tensor]] = []
-        for module in self.modules():
-            own: list[Tensor] = list(module.parameters(recurse=False))
-            if isinstance(module, nn.RNNBase) and not module.proj_size:
-                groups += map(list[Tensor], module.all_weights)
-            else:
-                joined = isinstance(module, nn.Linear | nn.Conv1d | nn.RNNCellBase)
-                groups += [own] if joined else [[p] for p in own]
-        trained = ([p for p in group if p.requires_grad] for group in groups)
-        return [group for group in trained if group]
+        return matrices_of(self)
 
 
 class Sequential(OneStep):

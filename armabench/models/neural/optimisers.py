@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim.adam import adam
 
 MOMENTUM, SQUARES_DECAY, COVARIANCE_DECAY = 0.9, 0.9, 0.96
@@ -75,3 +75,17 @@ class Soap:
         torch._foreach_add_(
             self._columns, torch.split(update, self._widths, 1), alpha=-rate * unbiased
         )
+
+
+def matrices_of(network: nn.Module) -> list[list[Tensor]]:
+    """Group any module's trained parameters so that each group, side by side, is one matrix."""
+    groups: list[list[Tensor]] = []
+    for module in network.modules():
+        own: list[Tensor] = list(module.parameters(recurse=False))
+        if isinstance(module, nn.RNNBase) and not module.proj_size:
+            groups += map(list[Tensor], module.all_weights)
+        else:
+            joined = isinstance(module, nn.Linear | nn.Conv1d | nn.RNNCellBase)
+            groups += [own] if joined else [[p] for p in own]
+    trained = ([p for p in group if p.requires_grad] for group in groups)
+    return [group for group in trained if group]
