@@ -5,6 +5,7 @@ LONG_MEMORY_LENGTH = 200_000  # its exact optimum takes time in the square of th
 GAPPED_LONG_MEMORY_LENGTH = 5000  # and with gaps, in its cube
 STRUCTURAL_PERIOD = 400  # a step of its filter takes time in the square of this
 FLOOR_LENGTH = 100_000
+PRETRAINING_POINTS = 100_000_000
 FILE_BYTES = 1_000_000_000
 FILE_ROWS = 20_000_000
 FILE_CELLS = 100_000_000

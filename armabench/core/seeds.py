@@ -26,7 +26,7 @@ def seed_global_generators(seed: int) -> None:
     import numpy as np
 
     random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
+    np.random.seed(seed if seed < 2**32 else divmod(seed, 2**32))  # noqa: NPY002
     if torch := sys.modules.get("torch"):
         torch.manual_seed(seed)
 
