@@ -20,6 +20,7 @@ SUITES = (
     "accuracy",
     "field",
     "ablations",
+    "floor",
     "regressors",
     "panels",
 )

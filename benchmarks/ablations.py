@@ -79,7 +79,7 @@ def _pinball_loss(model: Forecaster, name: str) -> float:
     return total
 
 
-def _mase(model: Forecaster, cases: list[dict[str, Any]]) -> float:
+def mase(model: Forecaster, cases: list[dict[str, Any]]) -> float:
     period, horizon = cases[0]["period"], cases[0]["horizon"]
     panel, context, ratios = [Series(c["y"], period) for c in cases], FitContext(0, horizon), []
     learnt = model.fit_panel(panel, context)
@@ -111,9 +111,9 @@ def parts(scratch: Path) -> Rows:
     for title, model in VARIANTS.items():
         began = cpu_seconds()
         field = geometric_mean(np.divide([_pinball_loss(model, n) for n in CHOSEN_ON], baselines))
-        mase = geometric_mean([_mase(model, cases) for cases in groups])
+        scaled = geometric_mean([mase(model, cases) for cases in groups])
         excess = [f"{arma_excess(model, length):.1f}" for length in (50, 200)]
-        yield title, f"{field:.3f}", f"{mase:.3f}", *excess, number(cpu_seconds() - began)
+        yield title, f"{field:.3f}", f"{scaled:.3f}", *excess, number(cpu_seconds() - began)
 
 
 def short_arma(scratch: Path) -> Rows:

@@ -18,7 +18,7 @@ from armabench.core.registry import Registry
 from armabench.core.seeds import canonical
 from armabench.core.settings import Settings
 from armabench.models import MODELS, ORACLES
-from armabench.models.base import Model, Tune
+from armabench.models.base import SHARED_NAMES, Model, Tune
 
 Complain = Callable[[KeyPath, str], None]
 Kind = TypeVar("Kind", bound=Options, covariant=True)
@@ -138,10 +138,9 @@ def _members(members: object, path: KeyPath, folder: Path, complain: Complain) -
         for i, m in enumerate(members)
     ]
     for index, block in enumerate(blocks):
-        if block and (block.type in ORACLES or block.options.timeout):
-            complain(
-                (*path, index), "cannot be the oracle, or have a timeout of its own. Remove that."
-            )
+        if block and (block.type in ORACLES or block.options.timeout or block.options.pretraining):
+            cure = "cannot be the oracle, be pretrained, or have a timeout of its own. Remove that."
+            complain((*path, index), cure)
     return [block.as_spec() for block in blocks if block] if all(blocks) else None
 
 
@@ -155,9 +154,7 @@ def _with_classes(kind: type[Options], type_name: str, options: Settings, folder
         raise InputError(f"{key} names a class, as file.py:Class or package.module:Class.")
     plugin, added = Plugin.capture(reference, folder), {}
     if "own" in kind.model_fields:
-        added["own"] = {
-            k: options.pop(k) for k in ("seed", "calibrate") if k in options and plugin.takes(k)
-        }
+        added["own"] = {k: options.pop(k) for k in SHARED_NAMES if k in options and plugin.takes(k)}
     return options | added | {"plugin": plugin}
 
 

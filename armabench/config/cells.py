@@ -12,7 +12,8 @@ from armabench.config.keys import split_key, with_value
 from armabench.config.schema import TopLevel
 from armabench.core import limits
 from armabench.core.errors import InputError, SkipTask, suggest
-from armabench.core.plugins import anchored, is_reference
+from armabench.core.family import PRETRAIN_ON_REAL_DATA, family_size
+from armabench.core.plugins import anchored, blocks_in, is_reference
 from armabench.core.registry import Registry
 from armabench.core.seeds import canonical
 from armabench.core.settings import Settings
@@ -106,6 +107,22 @@ def _refuse_oversize(document: Document, axes: dict[str, list[object]]) -> None:
         document.raise_mistakes()
 
 
+def _unsuited(block: ModelBlock, data: Simulated | Source) -> tuple[str, str] | None:
+    """Return an option that learns across series of the other kind than the data has, and why."""
+    pretrain = block.options.pretraining
+    if not isinstance(data, Simulated):
+        return ("pretrain", PRETRAIN_ON_REAL_DATA) if pretrain else None
+    if any(part.get("pooled") and part["type"] in MODELS for part in blocks_in(block.as_spec())):
+        return "pooled", (
+            "a replicate is one series, with none to pool. Remove it; a network can instead "
+            "learn from other draws of the process, with pretrain: true"
+        )
+    if family_size(pretrain, data.T) * data.T > limits.PRETRAINING_POINTS:
+        limit = f"{limits.PRETRAINING_POINTS:,}"
+        return "pretrain", f"its series hold more than the limit of {limit} points; lower it, or T"
+    return None
+
+
 class _CellChecker:
     """Cells share most of their blocks, so each distinct block is checked once."""
 
@@ -182,6 +199,9 @@ class _CellChecker:
             self._complain(
                 ("evaluation", "metric"), "needs simulated data. Choose another, such as rmse."
             )
+        for label, block in models.items():
+            if mistake := _unsuited(block, data.options):
+                self._complain(("models", label, mistake[0]), f": {mistake[1]}.")
         if simulated:
             scheme, length = evaluation.options, data.options.T
             try:

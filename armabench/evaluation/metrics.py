@@ -13,6 +13,7 @@ from armabench.core.gaps import observed
 from armabench.core.series import Array, Series
 
 DECILES = probabilities(DECILE_LEVELS)[:, None, None]
+PRETRAINING, AVOIDABLE = "pretrain_seconds", "avoidable_pct"  # two columns of the summary
 
 
 def deciles_of(forecast: Forecast) -> Array:
@@ -260,4 +261,6 @@ def summary_names(levels: Levels, rankings: Iterable[str]) -> list[str]:
         "mean_rank",
         "skipped",
         "excess_pct_median",
+        AVOIDABLE,
+        PRETRAINING,
     ]

@@ -2,10 +2,10 @@
 
 import enum
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Discriminator, Field, JsonValue, Tag
+from pydantic import Discriminator, Field, JsonValue, Tag, WrapValidator
 
 from armabench.core.contract import FitContext, Fitted
 from armabench.core.errors import SkipTask
@@ -14,6 +14,8 @@ from armabench.core.options import Count, Options, Positive, Range, Size
 from armabench.core.series import Series
 from armabench.core.settings import Settings
 from armabench.core.tree import Forecaster
+
+SHARED_NAMES = ("seed", "calibrate", "pretrain")  # ours, unless a plug-in has such an option
 
 
 class Role(enum.StrEnum):
@@ -28,6 +30,20 @@ Dimension = Annotated[
     Annotated[Range, Tag("(range)")]
     | Annotated[list[JsonValue], Field(min_length=1), Tag("(list)")],
     Discriminator(lambda value: "(list)" if isinstance(value, list) else "(range)"),
+]
+
+
+def _pretrain(value: object, handler: Callable[[object], object]) -> object:
+    try:
+        return handler(value)
+    except ValueError:
+        raise ValueError(f"{value} is neither true nor a number of series, from 10 on") from None
+
+
+Pretrain = Annotated[
+    bool | Annotated[Size, Field(ge=10)],
+    WrapValidator(_pretrain),
+    Field(description="true, or on how many other draws of a simulated process to learn first"),
 ]
 
 
@@ -53,6 +69,11 @@ class Model(Options, Forecaster):
     cost: ClassVar[int] = 0
     # The option that may name a class of the user's, which is then captured as `plugin`.
     class_option: ClassVar[str | None] = None
+
+    @property
+    def pretraining(self) -> bool | int:
+        """The `pretrain` option, on the types that have one."""
+        return vars(self).get("pretrain", False)  # type: ignore[no-any-return]
 
     def dump_with(self, changes: Settings) -> Settings:
         return self.model_dump() | changes

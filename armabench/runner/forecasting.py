@@ -17,6 +17,7 @@ from armabench.evaluation.scheme import Scheme
 from armabench.models.statistical.oracle import FittedOracle, Oracle
 from armabench.runner.blocks import draw_of, loaded_model, parsed_process, scheme_of
 from armabench.runner.jobs import Batch, JobSpec, PanelJob, Task
+from armabench.runner.pretraining import draw_family
 
 
 class Case(NamedTuple):
@@ -35,6 +36,8 @@ class Forecasted(NamedTuple):
 
 
 def learn_across(job: PanelJob) -> Forecaster:
+    if job.spec.pretrain:
+        return loaded_model(job.spec.model)[0].fit_panel(draw_family(job), job.context)
     if not job.panel:
         raise SkipTask("no series has values before the earliest cut; set align: ends")
     return loaded_model(job.spec.model)[0].fit_panel(job.panel, job.context)
@@ -52,6 +55,8 @@ def case_of(spec: JobSpec, task: Task, learnt: Sequence[Forecaster] = ()) -> Cas
         raise SkipTask(task.skipped)
     tree, scheme, observed = loaded_model(spec.model)[0], scheme_of(spec, task.horizon), task.series
     origins = np.arange(task.origins.start, task.origins.stop, task.origins.step)
+    if len(learnt) == 1:  # one serves every fit
+        tree, learnt = learnt[0], ()
     if (draw := draw_of(spec, task)) is None:
         beyond = max(task.origins[-1] + task.horizon - len(observed.values), 0)
         return Case(learnt or tree, observed.as_series(beyond), origins, scheme)

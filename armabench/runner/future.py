@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from armabench.core.errors import InputError
+from armabench.core.family import PRETRAIN_ON_REAL_DATA
 from armabench.core.forecast import Forecast, Levels
 from armabench.core.observer import Observer
 from armabench.core.seeds import canonical
@@ -132,6 +133,8 @@ def spec_ahead(request: Request, scheme: Scheme) -> JobSpec:
     metric = scheme.ranking(simulated=False, several=len(request.loaded.series) > 1)
     evaluation = canonical(scheme.model_dump())
     spec = job_spec(request.label, request.model, evaluation, request.data, request.seed, metric)
+    if spec.pretrain and "T" not in json.loads(request.data):
+        raise InputError(f"{request.label}: {PRETRAIN_ON_REAL_DATA}")
     return spec._replace(is_scored=False, quantiles=request.quantiles)
 
 

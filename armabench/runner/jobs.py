@@ -21,6 +21,7 @@ class JobSpec(NamedTuple):
     timeout: float | None = None
     non_negative: bool | None = False
     learns_across: bool = False
+    pretrain: bool | int = False
     on_gpu: bool = False
     classes: bytes | None = None  # those given from Python
     is_scored: bool = True  # else the forecasts reach past the data, and are only handed back
@@ -39,7 +40,7 @@ class Task(NamedTuple):
     data_seed: int | None = None  # of a simulated series, which the worker makes
     process: bytes | None = None  # a plug-in's instance for that seed
     detailed: bool = True  # whether to keep coefficients, traces and residual checks
-    first: bool = True  # of its panel, and so the keeper of what the panel shares
+    first: bool = True  # of its panel or replicates, and so the keeper of what those share
 
 
 class Learnt(NamedTuple):

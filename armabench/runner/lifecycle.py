@@ -24,6 +24,7 @@ from armabench.runner.dispatch import dispatch
 from armabench.runner.plan import Planner
 from armabench.runner.pools import Pool
 from armabench.runner.preparing import compile_kernels
+from armabench.runner.pretraining import Shelf
 from armabench.runner.queueing import Queue
 from armabench.store.folder import mark_latest
 from armabench.store.migrations import migrate
@@ -108,7 +109,9 @@ def _finish(writer: Writer, pool: Pool, observer: Observer) -> None:
         specs, models = writer.specs(), set(writer.model_specs())
         data = (spec for id_, spec in specs.items() if id_ not in models and "type" in spec)
         compile_kernels((specs[id_] for id_ in models), data, observer)
-        dispatch(Queue(writer).jobs(writer.pending()), pool, writer.add, observer, progress)
+        shelf = Shelf(writer.meta())
+        dispatch(Queue(writer).jobs(writer.pending(), shelf), pool, writer.add, observer, progress)
+        shelf.clear()
 
 
 def start_run(

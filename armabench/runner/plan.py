@@ -36,6 +36,8 @@ def model_seed(model: Model, seed: int, replicate: int) -> int:
     """Return a model's seed, which is the same whatever its options, so that changing one shows its
     effect and not a seed's.
     """
+    if model.pretraining:  # one training, whose draws this seed chooses, serves every replicate
+        return derive_seed("model", seed, 0)
     return derive_seed("model", seed, replicate) if traits_of(model).random else 0
 
 
@@ -226,11 +228,13 @@ class Planner:
             models,
             key=lambda k: (not traits_of(models[k].options).learns_across, -models[k].options.cost),
         )
-        if cell.simulated:  # a series' tasks are neighbours, so a worker simulates it once
-            order, sizes = (
-                [(u, label) for u in units for label in costly_first],
-                dict.fromkeys(models, 1),
-            )
+        if cell.simulated:
+            # A series' tasks are neighbours, so that a worker simulates it once. But all tasks of a
+            # pretrained model wait together for its one training.
+            waiting = [label for label in costly_first if models[label].options.pretraining]
+            order = [(u, label) for label in waiting for u in units]
+            order += [(u, label) for u in units for label in costly_first if label not in waiting]
+            sizes = dict.fromkeys(models, 1)
         else:
             series = self._real_series(cell)
             points = sum(len(s.values) for s in series)

@@ -60,6 +60,7 @@ def job_spec(label: str, model: str, evaluation: str, data: str, seed: int, metr
         timeout=options.timeout,
         non_negative=False if "plugin" in blocks[1] else blocks[1].get("non_negative", False),
         learns_across=traits.learns_across,
+        pretrain=options.pretraining,
         on_gpu=traits.on_gpu,
         classes=pack_given(given) if given else None,
     )

@@ -10,6 +10,7 @@ from armabench.core.errors import SkipTask
 from armabench.runner.blocks import parsed_process, parsed_scheme
 from armabench.runner.jobs import Batch, JobSpec, Staged, Task
 from armabench.runner.preparing import job_spec
+from armabench.runner.pretraining import Shelf
 from armabench.runner.scheduling import Panel, schedule
 from armabench.store.rows import TaskRow, observed_of
 from armabench.store.tasks import StoredTasks
@@ -26,6 +27,7 @@ class Queue:
         self._series = functools.lru_cache(maxsize=128)(self._read_series)
         self._spec = functools.lru_cache(maxsize=256)(self._make_spec)
         self._data_of = {index: data for data, ids in self._real.items() for index in ids}
+        self._first_replicates = record.first_replicates()
         self._prepared: dict[int, bytes | None] = {}
 
     def _read_series(self, series_id: int) -> tuple[int, int, Task]:
@@ -37,6 +39,7 @@ class Queue:
             task = task._replace(detailed=place < DETAILED_SERIES, first=place == 0)
             return row.data, len(task.series.values), task
         process = parsed_process(self._texts[row.data])
+        task = task._replace(first=series_id in self._first_replicates)
         if series_id not in self._prepared:
             self._prepared[series_id] = process.prepared(row.seed)
         return row.data, process.T, task._replace(process=self._prepared[series_id])
@@ -79,8 +82,12 @@ class Queue:
         shared_cut = data in self._real and self._sources[str(data)]["shared_cut"]
         return spec, Panel(len(ids), lambda index: self.task(rows[index]), shared_cut)
 
-    def jobs(self, batches: Iterable[list[TaskRow]]) -> Iterator[Batch | Staged]:
+    def jobs(self, batches: Iterable[list[TaskRow]], shelf: Shelf) -> Iterator[Batch | Staged]:
         for _, group in itertools.groupby(batches, self._kind):
             alike = list(group)
             spec, panel = self.shared_by(alike[0][0])
-            yield from schedule(spec, (list(map(self.task, rows)) for rows in alike), panel)
+            for job in schedule(spec, ([*map(self.task, rows)] for rows in alike), panel):
+                if isinstance(job, Staged) and spec.pretrain:
+                    yield from shelf.through(spec, job)
+                else:
+                    yield job

@@ -78,7 +78,11 @@ def schedule(
     def given(learnt: Sequence[Learnt]) -> Iterator[Batch]:
         return (Batch(spec, tasks, learnt, panel.size) for tasks in batches)
 
-    if panel.size > 1 and spec.learns_across:
+    if spec.pretrain:  # its worker draws the series
+        task = panel.task_at(0)
+        context = scheme_of(spec, task.horizon).context(spec.seed, rolling=len(task.origins) > 1)
+        yield Staged(iter([PanelJob(spec, (), context)]), given)
+    elif panel.size > 1 and spec.learns_across:
         yield Staged(_panel_jobs(spec, panel), given)
     else:
         yield from given(())

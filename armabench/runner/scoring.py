@@ -9,7 +9,7 @@ from armabench.core.series import Array, Series
 from armabench.data.processes.base import Draw
 from armabench.evaluation.asking import ask
 from armabench.evaluation.backtest import actuals
-from armabench.evaluation.metrics import ExpectedLosses, Optimum, Trial
+from armabench.evaluation.metrics import PRETRAINING, ExpectedLosses, Optimum, Trial
 from armabench.evaluation.scoring import score
 from armabench.models.statistical.oracle import Oracle
 from armabench.runner.blocks import draw_of, loaded_model, parsed_scheme
@@ -53,7 +53,8 @@ def _optimum(spec: JobSpec, task: Task, own: Forecast, actual: Array) -> Optimum
 def _details(spec: JobSpec, task: Task, made: Forecasted, actual: Array) -> Details:
     (_, series, origins, scheme), run, forecast = made
     details, traits = Details(notes=list(run.summary.notes)), loaded_model(spec.model)[1]
-    if run.summary.loss and (task.first or not traits.pooled):
+    is_shared = traits.pooled and (task.data_seed is None or spec.pretrain)
+    if run.summary.loss and (task.first or not is_shared):
         details["loss"] = list(map(dict, run.summary.loss))
     if task.detailed:
         test_errors = (actual - forecast.mean)[:, 0] if scheme.step == 1 else None
@@ -74,7 +75,8 @@ def scored_outcome(batch: Batch, task: Task, made: Forecasted) -> Outcome:
     trial = Trial(forecast, actual, training, _optimum(spec, task, forecast, actual))
     scores = score(trial, scheme.levels, spec.metric, scheme.overlap)
     shared = sum(learnt.seconds for learnt in batch.learnt) / batch.panel_size
-    fit = {"loglik": summary.loglik, "aicc": summary.aicc, "fit_seconds": run.fit_seconds + shared}
+    fit = {"loglik": summary.loglik, "aicc": summary.aicc, "fit_seconds": run.fit_seconds}
+    fit |= {PRETRAINING: shared} if spec.pretrain else {"fit_seconds": run.fit_seconds + shared}
     drawn = {DRAWN + name: value for name, value in (draw.coefficients if draw else {}).items()}
     return Outcome(
         task.id,

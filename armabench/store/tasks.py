@@ -46,6 +46,12 @@ class StoredTasks(Record):
         query = "SELECT data, min(id), max(id) FROM series WHERE seed IS NULL GROUP BY data"
         return {data: range(first, last + 1) for data, first, last in self._rows(query)}
 
+    def first_replicates(self) -> set[int]:
+        """Return the ids of the simulated series that are some cell's first."""
+        query = """SELECT DISTINCT series FROM entries JOIN tasks ON tasks.id = task
+            JOIN series ON series.id = series WHERE replicate = 0 AND series.seed IS NOT NULL"""
+        return {series for (series,) in self._rows(query)}
+
     def tasks_like(self, task: TaskRow, series: range) -> list[TaskRow]:
         """Return the tasks of that model and scheme on each of these series, finished or not."""
         query = """SELECT * FROM tasks WHERE model = ? AND evaluation = ? AND seed = ?

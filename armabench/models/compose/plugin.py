@@ -15,11 +15,9 @@ from armabench.core.series import Series
 from armabench.core.settings import Settings
 from armabench.core.tree import Forecaster, Pooled, Traits
 from armabench.evaluation.plugin_fit import PluginFit
-from armabench.models.base import Composite, SeededModel
+from armabench.models.base import SHARED_NAMES, Composite, Pretrain, SeededModel
 from armabench.models.compose.gaps import GapsBridged
 from armabench.models.compose.joined_steps import JoinedSteps
-
-SHARED_NAMES = ("seed", "calibrate")  # ours, unless the class has an option of that name
 
 
 @dataclass(frozen=True)
@@ -60,6 +58,7 @@ class PluginModel(Composite, SeededModel):
 
     plugin: Plugin
     own: dict[str, JsonValue] = {}  # those of its options that have one of our names
+    pretrain: Pretrain = False
     cost = 2
 
     @property
@@ -90,6 +89,8 @@ class PluginModel(Composite, SeededModel):
     def settled(self) -> Self:
         if self.seed is not None and not self.traits().random:
             raise InputError(f"{self.plugin.class_name} is not random, so it takes no seed")
+        if self.pretrain and not self._has_fit_panel:
+            raise InputError(f"{self.plugin.class_name} needs a fit_panel method to be pretrained")
         self._instance()
         return self
 

@@ -48,14 +48,29 @@ class _PooledNetwork(Pooled):
         return Prefitted(train_pooled(self.options, panel, context))
 
 
+class _PretrainedNetwork(_PooledNetwork):
+    @property
+    def description(self) -> str:
+        return "one network for other draws of the process"
+
+    def traits(self) -> Traits:
+        libraries = ("armabench.models.neural.pretrained", kernels.SARIMA)
+        return replace(super().traits(), libraries=libraries)
+
+    def fit_panel(self, panel: Sequence[Series], context: FitContext) -> Forecaster:
+        from armabench.models.neural.pretrained import pretrain
+
+        return Prefitted(pretrain(self.options, panel, context))
+
+
 class _NeuralModel(Composite, Neural):
     def traits(self) -> Traits:
         return Traits(random=True, uses_regressors=True, on_gpu=is_gpu(self.device))
 
     def build(self) -> Forecaster:
-        return (
-            GapsBridged(JoinedSteps(_PooledNetwork(self))) if self.pooled else _LocalNetwork(self)
-        )
+        if self.pooled:
+            return GapsBridged(JoinedSteps(_PooledNetwork(self)))
+        return JoinedSteps(_PretrainedNetwork(self)) if self.pretrain else _LocalNetwork(self)
 
 
 class Lstm(_NeuralModel, Recurrent):

@@ -8,7 +8,7 @@ from armabench.core import limits
 from armabench.core.errors import InputError
 from armabench.core.options import Count, Positive, Size
 from armabench.core.plugins import Plugin
-from armabench.models.base import SeededModel
+from armabench.models.base import Pretrain, SeededModel
 from armabench.models.neural.devices import Device
 
 
@@ -18,7 +18,7 @@ class Neural(SeededModel):
         description="points a forecast sees: 20, more for long seasons, fewer if short",
     )
     batch_size: Annotated[Size, Field(le=65_536)] | None = Field(
-        default=None, description="64; pooled, 256"
+        default=None, description="64; pooled or pretrained, 256"
     )
     learning_rate: Positive | None = Field(
         default=None, description="tuned: by size; textbook: 0.001"
@@ -35,34 +35,44 @@ class Neural(SeededModel):
         default=None, description="seasonal ones; by test"
     )
     pooled: bool = Field(default=False, description="one network across all series")
+    pretrain: Pretrain = False
 
     title: ClassVar[str]
     cost = 2
     revision = 3
 
     @model_validator(mode="after")
-    def _pooled_has_its_own_recipe(self) -> Self:
-        if self.pooled and (self.recipe != "tuned" or self.d is not None or self.D is not None):
-            raise ValueError("a pooled network scales each window itself; remove recipe, d and D")
+    def _across_series_has_its_own_recipe(self) -> Self:
+        if self.pooled and self.pretrain:
+            raise ValueError("pooled is for real series, and pretrain for simulated; keep one")
+        if self.across and (self.recipe != "tuned" or self.d is not None or self.D is not None):
+            raise ValueError(
+                f"a {self.across} network scales each window itself; remove recipe, d and D"
+            )
         return self
 
     @property
+    def across(self) -> str:
+        """How it learns across series, if it does."""
+        return "pooled" if self.pooled else "pretrained" if self.pretrain else ""
+
+    @property
     def batch(self) -> int:
-        return self.batch_size or (256 if self.pooled else 64)
+        return self.batch_size or (256 if self.across else 64)
 
 
 class BuiltIn(Neural):
     hidden_units: Annotated[Size, Field(le=2048)] | None = Field(
-        default=None, description="10, or 32 in an mlp; pooled, 64 and 128"
+        default=None, description="10, or 32 in an mlp; pooled or pretrained, 64 and 128"
     )
     layers: Annotated[Size, Field(le=16)] = 1
     dropout: Annotated[float, Field(ge=0, lt=1)] = Field(default=0.0, description="between layers")
 
-    usual_units: ClassVar[tuple[int, int]] = (10, 64)  # for one series, and pooled
+    usual_units: ClassVar[tuple[int, int]] = (10, 64)  # for one series, and across series
 
     @property
     def units(self) -> int:
-        return self.hidden_units or self.usual_units[self.pooled]
+        return self.hidden_units or self.usual_units[bool(self.across)]
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:
@@ -88,9 +98,9 @@ class Recurrent(BuiltIn):
     )
 
     @model_validator(mode="after")
-    def _pooled_starts_as_torch_does(self) -> Self:
-        if self.pooled and self.start == "delay_line":
-            raise ValueError("a pooled network reads patches, and has no delay line; remove start")
+    def _across_series_starts_as_torch_does(self) -> Self:
+        if self.across and self.start == "delay_line":
+            raise ValueError(f"a {self.across} network has no delay line; remove start")
         return self
 
     @property
