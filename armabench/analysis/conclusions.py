@@ -11,6 +11,7 @@ from armabench.analysis.tables import Tables
 from armabench.analysis.verdict import overall
 from armabench.core.errors import count, listing
 from armabench.core.formats import without_figures
+from armabench.core.names import swept_values
 from armabench.core.plugins import blocks_in
 from armabench.evaluation.metrics import metric_table
 from armabench.evaluation.scoring import ORACLE_Z
@@ -181,6 +182,7 @@ def make_digest(tables: Tables) -> Digest:
         partial=partial,
         tasks=Counts(total=total, finished=done, failed=failed),
         swept=swept,
+        swept_values=swept_values(cell.settings for cell in reader.cells),
         ranked_by=ranked_by,
         row_metrics=[ranked_by.index(reader.cells[cell].metric.name) for cell in ranked["cell"]],
         columns={

@@ -38,6 +38,7 @@ class Digest(TypedDict):
     partial: bool
     tasks: Counts
     swept: list[str]
+    swept_values: NotRequired[dict[str, list[object]]]  # as typed; the summary has them as text
     ranked_by: list[str]
     row_metrics: list[int]  # for each row of the summary, which of those ranks its cell
     columns: dict[str, Column]  # how to show each metric

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from armabench.analysis.digest import Digest
-from armabench.core.formats import TextTable, interval, number
+from armabench.core.formats import TextTable, interval, number, setting_text
+from armabench.core.names import identity, names_by_identity, short_keys, swept_values
 from armabench.core.settings import Settings
 from armabench.core.text import printable
 
-_OWN_TITLES = ("run", "model", "rank", "n", "failed", "skipped")
 # What stands beside the metric that ranks.
 _BESIDE = {
     "excess_pct": ["excess_crps_pct", "rmse"],
@@ -17,28 +17,55 @@ _BESIDE = {
 }
 
 
-def short_keys(keys: list[str]) -> list[str]:
-    """Return each swept key by its last name, unless two would then look alike."""
-    names = [key.rpartition(".")[2] for key in keys]
-    return [
-        name if names.count(name) == 1 and name not in _OWN_TITLES else key
-        for key, name in zip(keys, names, strict=True)
-    ]
-
-
 def _text(value: object) -> str:
     return "" if value is None else printable(value).replace("\n", " ")
+
+
+def _names(digests: list[Digest]) -> dict[str, dict[object, str]]:
+    """Return each swept key's short names, by what the summary holds: a number, or else text.
+
+    Runs are named together, so that one name never stands for two values in a table.
+    """
+    typed = [
+        (key, value)
+        for digest in digests
+        for key, values in digest.get("swept_values", {}).items()
+        for value in values
+    ]
+    names = names_by_identity(swept_values({key: value} for key, value in typed))
+    found: dict[str, dict[object, str]] = {key: {} for key in names}
+    for key, value in typed:
+        found[key][setting_text(value)] = name = names[key][identity(value)]
+        if type(value) in (int, float):
+            found[key][value] = name
+    return found
+
+
+def _settings(names: dict[str, dict[object, str]], row: Settings, swept: list[str]) -> Settings:
+    return {key: names.get(key, {}).get(row.get(key), row.get(key)) for key in swept}
+
+
+def glossary(digests: list[Digest]) -> TextTable:
+    """Return what each short name stands for, where it does not say so itself."""
+    rows = [
+        [_text(key), _text(name), _text(held)]
+        for key, names in _names(digests).items()
+        for held, name in names.items()
+        if isinstance(held, str) and held not in (name, f"[{name}]", f"{name}.0", f"[{name}.0]")
+    ]
+    return TextTable(["key", "name", "value"], rows, labels=3)
 
 
 def ranked_table(digests: list[Digest], most: int | None = None) -> TextTable:
     """Return the `most` best rows of each run, in the columns that matter; summary.csv has them
     all.
     """
-    rows, winners = list[Settings](), set[int]()
+    rows, winners, names = list[Settings](), set[int](), _names(digests)
     for digest in digests:
         own = digest["summary"][:most]
         winners |= {len(rows) + row for row in digest["winners"] if row < len(own)}
-        rows += [row | {"run": digest.get("label"), "one_draw": digest["one_draw"]} for row in own]
+        about = {"run": digest.get("label"), "one_draw": digest["one_draw"]}
+        rows += [row | about | _settings(names, row, digest["swept"]) for row in own]
     swept = list({key: None for digest in digests for key in digest["swept"]})
     ranked_by = list({metric: None for digest in digests for metric in digest["ranked_by"]})
     shown = {name: column for digest in digests for name, column in digest["columns"].items()}
@@ -97,13 +124,14 @@ def pivot_table(digests: list[Digest]) -> TextTable:
     keys = ["run"] * (len(digests) > 1) + short_keys(swept) + ["ranked by"] * named
     cells: dict[tuple[str, ...], list[str]] = {}
     winners: dict[tuple[str, ...], int] = {}
+    names = _names(digests)
     for digest in digests:
         best = set(digest["winners"])
         for index, row in enumerate(digest["summary"]):
             metric = digest["ranked_by"][digest["row_metrics"][index]]
             cell = (
                 *[digest.get("label", "")] * (len(digests) > 1),
-                *(_text(row.get(key)) for key in swept),
+                *map(_text, _settings(names, row, swept).values()),
                 *[digest["columns"][metric]["title"]] * named,
             )
             if row["model"] in models:

@@ -4,7 +4,7 @@ import contextlib
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -13,6 +13,7 @@ import pandas as pd
 
 from armabench.core.forecast import Forecast
 from armabench.core.formats import setting_text
+from armabench.core.names import identity, names_by_identity, swept_values
 from armabench.core.series import Array, Positions
 from armabench.core.settings import Settings
 from armabench.data.real.observed import Observed
@@ -50,6 +51,7 @@ class StoredCell:
     several_series: bool
     data: int = 0  # its spec
     length: int = 0  # of its longest real series
+    names: dict[str, str] = field(default_factory=dict)  # each swept key's value, in short
 
     @cached_property
     def metric(self) -> Metric:
@@ -59,7 +61,10 @@ class StoredCell:
 
     @property
     def label(self) -> str:
-        return ", ".join(f"{key} = {setting_text(value)}" for key, value in self.settings.items())
+        return ", ".join(f"{key} = {self.name_of(key)}" for key in self.settings)
+
+    def name_of(self, key: str) -> str:
+        return self.names.get(key) or setting_text(self.settings[key])
 
 
 @dataclass(frozen=True)
@@ -100,9 +105,12 @@ class Reader(StoredTasks):
         schemes = {
             spec: Scheme.model_validate(self.spec(spec)) for spec in {row[2] for row in rows}
         }
+        settings = [json.loads(row[0]) for row in rows]
+        names = names_by_identity(swept_values(settings))
         return [
-            StoredCell(json.loads(settings), schemes[scheme], not series, series > 1, data, length)
-            for settings, data, scheme in rows
+            StoredCell(own, schemes[scheme], not series, series > 1, data, length, short)
+            for own, (_, data, scheme) in zip(settings, rows, strict=True)
+            for short in [{key: names[key][identity(value)] for key, value in own.items()}]
             for series, length in [real.get(data, (0, 0))]
         ]
 

@@ -7,9 +7,9 @@ import math
 import numpy as np
 import pandas as pd
 
-from armabench.analysis.ranking import short_keys
 from armabench.core.errors import listing
 from armabench.core.formats import number, setting_text
+from armabench.core.names import short_keys
 from armabench.core.series import Positions
 from armabench.evaluation.metrics import Metric
 from armabench.models import ORACLE

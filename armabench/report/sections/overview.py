@@ -7,7 +7,7 @@ import numpy as np
 
 from armabench.analysis.comparisons import WITHIN
 from armabench.analysis.digest import cause_line
-from armabench.analysis.ranking import pivot_table, ranked_table
+from armabench.analysis.ranking import glossary, pivot_table, ranked_table
 from armabench.core.formats import TextTable, interval, number, p_value
 from armabench.evaluation.metrics import metric_table
 from armabench.report.charts import accuracy
@@ -38,7 +38,9 @@ def ranking(run: RunView) -> list[Section]:
     first["summary"] = digest["summary"][: 20 * MOST_ROWS]
     pivot = dataclasses.replace(pivot_table([first]), total=len(run.reader.cells))
     reading = f"Each model's {title}. A star marks the winner of a cell."
-    return [Section("Ranking", [pivot, reading, *lines])]
+    names = glossary([digest])
+    explained = [Folded("What the names stand for", names)] if names.rows else []
+    return [Section("Ranking", [pivot, reading, *explained, *lines])]
 
 
 def every_row(run: RunView) -> list[Section]:
