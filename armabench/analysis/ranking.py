@@ -122,28 +122,34 @@ def pivot_table(digests: list[Digest]) -> TextTable:
     mixed = len({metric for digest in digests for metric in digest["ranked_by"]}) > 1
     named = mixed and "evaluation.metric" not in swept  # else a key names each row's metric
     keys = ["run"] * (len(digests) > 1) + short_keys(swept) + ["ranked by"] * named
-    cells: dict[tuple[str, ...], list[str]] = {}
-    winners: dict[tuple[str, ...], int] = {}
-    names = _names(digests)
+    rows: dict[tuple[str, ...], int] = {}
+    columns = {model: place for place, model in enumerate(models, len(keys))}
+    values, intervals, marked = {}, {}, set()
+    names, titles = _names(digests), {}
     for digest in digests:
         best = set(digest["winners"])
         for index, row in enumerate(digest["summary"]):
+            if row["model"] not in columns:
+                continue
             metric = digest["ranked_by"][digest["row_metrics"][index]]
+            titles[metric], digits = (own := digest["columns"][metric])["title"], own["digits"]
             cell = (
                 *[digest.get("label", "")] * (len(digests) > 1),
                 *map(_text, _settings(names, row, swept).values()),
-                *[digest["columns"][metric]["title"]] * named,
+                *[own["title"]] * named,
             )
-            if row["model"] in models:
-                column = models.index(row["model"])
-                cells.setdefault(cell, [""] * len(models))[column] = number(
-                    row[metric], digest["columns"][metric]["digits"]
-                )
-                winners |= {cell: column} if index in best else {}
-    marked = {(row, len(keys) + winners[cell]) for row, cell in enumerate(cells) if cell in winners}
+            place = rows.setdefault(cell, len(rows)), columns[row["model"]]
+            values[place] = number(row[metric], digits)
+            low, high = (number(row.get(f"{metric}_{end}"), digits) for end in ("low", "high"))
+            if low and high and not digest["one_draw"]:
+                intervals[place] = f"[{low}, {high}]"
+            if index in best:
+                marked.add(place)
     return TextTable(
         [*keys, *map(_text, models)],
-        [[*cell, *found] for cell, found in cells.items()],
+        [[*cell, *(values.get((i, j), "") for j in columns.values())] for cell, i in rows.items()],
         len(keys),
         marked,
+        measure=" or ".join(titles.values()) + ", whichever ranks that row" * mixed,
+        intervals=intervals,
     )

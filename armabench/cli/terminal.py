@@ -97,6 +97,8 @@ def _show_results(reported: Reported, form: Format, *, pivot: bool) -> None:
         if differences
         else ([], [])
     )
+    if table.measure and form is not Format.latex:  # which has it in the table's head
+        verdicts.insert(0, f"The table gives each model's {table.measure}.")
     if form is Format.latex:
         say(
             "".join(f"% {' '.join(line.split())}\n" for line in lead)

@@ -9,14 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from armabench.core.text import printable
-
-_LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {c: f"{{{c}}}" for c in "[]*"}
-_LATEX |= {
-    c: f"\\text{name}{{}}"
-    for c, name in zip(
-        "\\~^<>|", ["backslash", "asciitilde", "asciicircum", "less", "greater", "bar"], strict=True
-    )
-}
+from armabench.core.typesetting import Entry, typeset
 
 
 @dataclass(frozen=True)
@@ -26,6 +19,8 @@ class TextTable:
     labels: int = 1  # the leading columns that hold text; the rest hold numbers
     marked: set[tuple[int, int]] = field(default_factory=set)  # the winners, by row and column
     total: int | None = None  # rows in all, if these are only the first
+    measure: str = ""  # what the numbers are, where the headers do not say
+    intervals: dict[tuple[int, int], str] = field(default_factory=dict)  # 95%, shown in LaTeX
 
 
 def without_figures(note: str) -> str:
@@ -109,12 +104,17 @@ def markdown(table: TextTable) -> str:
 
 
 def latex(table: TextTable) -> str:
-    """Write a table in LaTeX, for the booktabs package."""
-    lines = _padded(table, lambda text: "".join(_LATEX.get(c, c) for c in text), "\\textbf{@}")
-    header, *rows = (f"{' & '.join(line)} \\\\" for line in lines)
-    align = "l" * table.labels + "r" * (len(table.headers) - table.labels)
-    begin, end = f"\\begin{{tabular}}{{{align}}}", "\\end{tabular}"
-    return "\n".join([begin, "\\toprule", header, "\\midrule", *rows, "\\bottomrule", end])
+    """Write a table in LaTeX that fits an article's page, for the booktabs package."""
+    rows = [
+        [
+            Entry(text, (row, column) in table.marked, table.intervals.get((row, column), ""))
+            for column, text in enumerate(line)
+        ]
+        for row, line in enumerate([table.headers, *table.rows], -1)
+    ]
+    notes = ["Brackets hold 95% intervals."] * bool(table.intervals)
+    notes += ["The winners are in bold."] * bool(table.marked)
+    return typeset(rows, table.labels, table.measure, " ".join(notes))
 
 
 def html_table(table: TextTable) -> str:

@@ -32,12 +32,10 @@ def ranking(run: RunView) -> list[Section]:
     ]
     if not digest["swept"]:
         return [Section("Ranking", [table, *lines])]
-    title = " or ".join(digest["columns"][metric]["title"] for metric in digest["ranked_by"])
-    title += ", whichever ranks that row" * (len(digest["ranked_by"]) > 1)
     first = digest.copy()
     first["summary"] = digest["summary"][: 20 * MOST_ROWS]
     pivot = dataclasses.replace(pivot_table([first]), total=len(run.reader.cells))
-    reading = f"Each model's {title}. A star marks the winner of a cell."
+    reading = f"Each model's {pivot.measure}. A star marks the winner of a cell."
     names = glossary([digest])
     explained = [Folded("What the names stand for", names)] if names.rows else []
     return [Section("Ranking", [pivot, reading, *explained, *lines])]
