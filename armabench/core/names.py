@@ -127,7 +127,7 @@ def _details(values: Sequence[object], replaced: set[str]) -> list[str]:
     counts = Counter(pair for own in leaves for pair in own.items())
     paths = list(dict.fromkeys(path for (path, _), n in counts.items() if n < len(values)))
     if max(len(own.keys() & paths) for own in leaves) > MOST_DETAILS:
-        needed, groups = [], [0] * len(values)
+        needed, groups = list[KeyPath](), [0] * len(values)
         for path in paths:
             numbers: dict[tuple[int, str | None], int] = {}
             finer = [

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import io
-import math
 import textwrap
 import warnings
 from collections.abc import Iterator
@@ -15,15 +14,31 @@ from matplotlib import dates, font_manager, ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import to_rgb
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from PIL import Image
 
-from armabench.report.charts.chart import INK, Axis, Chart, Mark, short
+from armabench.report.charts.chart import (
+    INK,
+    WIDTH,
+    Axis,
+    Chart,
+    ColourBar,
+    Mark,
+    Panel,
+    panel_room,
+    short,
+    text_width,
+)
 
-WIDTH, DPI, DAY_IN_MS, USUAL_FONT = 7.5, 150, 86_400_000, "DejaVu Sans"
-TITLE_CHARACTERS = 75  # across the figure
+DPI, DAY_IN_MS, USUAL_FONT = 150, 86_400_000, "DejaVu Sans"
+TITLE_CHARACTER = 0.078  # its usual width in inches
+MOST_PIXELS = 16_000  # a taller picture gets fewer to the inch
+BAR_HEIGHT = 0.6  # in inches, with its labels
+SQUARE = np.array([(-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5)])
 _STYLE = {
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -103,15 +118,16 @@ def _draw(axes: Axes, mark: Mark, unit: float) -> Artist | None:
             axes.annotate(text, point, (0, 5), textcoords="offset points", ha="center", size=8)
         return axes.plot(x, y, "o", ms=2 * mark.width, markeredgewidth=0, **style)[0]
     axes.grid(False)
-    for i, fill in enumerate(mark.fills):
-        axes.add_artist(Rectangle((x[i] - 0.5, y[i] - 0.5), 1, 1, color=fill, linewidth=0))
-        if mark.texts:
-            ink = "black" if np.dot(to_rgb(fill), (0.3, 0.59, 0.11)) > 0.55 else "white"
-            axes.text(x[i], y[i], mark.texts[i], ha="center", va="center", color=ink, size=8)
-    return None
+    corners = np.column_stack([x, y])[:, None] + SQUARE
+    fills = list(mark.fills)
+    axes.add_collection(PolyCollection(corners, facecolors=fills, edgecolors="face", linewidth=0.2))
+    for across, up, text, fill in zip(x, y, mark.texts, fills, strict=False):
+        ink = "black" if np.dot(to_rgb(fill), (0.3, 0.59, 0.11)) > 0.55 else "white"
+        axes.text(across, up, text, ha="center", va="center", color=ink, size=8, in_layout=False)
+    return Rectangle((0, 0), 1, 1, color=fills[0]) if fills else None
 
 
-def _set_axis(axes: Axes, side: str, axis: Axis) -> None:
+def _set_axis(axes: Axes, side: str, axis: Axis, columns: int = 1) -> None:
     target, unit = getattr(axes, f"{side}axis"), DAY_IN_MS if axis.scale == "time" else 1
     axes.set(
         **{f"{side}label": axis.title, f"{side}scale": "log" if axis.scale == "log" else "linear"}
@@ -120,13 +136,14 @@ def _set_axis(axes: Axes, side: str, axis: Axis) -> None:
         axes.set(**{f"{side}lim": np.divide(axis.limits, unit) if axis.limits else (0, None)})
     target.set_minor_locator(ticker.NullLocator())
     if axis.ticks:
-        target.set_ticks(*zip(*axis.ticks, strict=True))
+        slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if axis.slanted else {}
+        target.set_ticks(*zip(*axis.ticks, strict=True), **slant)
     elif axis.scale == "time":
         locator = dates.AutoDateLocator(minticks=3, maxticks=8)  # type: ignore[no-untyped-call]
         target.set_major_locator(locator)
         target.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     elif axis.scale == "log":  # plain numbers, at as many round values as there is room for
-        decades = np.ptp(np.log10(target.get_view_interval()))
+        decades = columns * np.ptp(np.log10(target.get_view_interval()))
         target.set_major_locator(
             ticker.LogLocator(
                 subs=(1, 1.5, 2, 3, 5, 7) if decades < 1 else (1, 2, 5) if decades < 2.2 else (1,)
@@ -137,18 +154,50 @@ def _set_axis(axes: Axes, side: str, axis: Axis) -> None:
         target.set_major_locator(ticker.MaxNLocator(7, integer=True))
 
 
+def _colour_bar(figure: Figure, bar: ColourBar) -> None:
+    shades = ScalarMappable(cmap=LinearSegmentedColormap.from_list("", list(bar.colours)))
+    drawn = figure.colorbar(
+        shades,
+        ax=figure.axes,
+        location="bottom",
+        shrink=0.6,
+        aspect=35,
+        pad=0.12 / figure.get_figheight(),
+        label=bar.title,
+    )
+    drawn.set_ticks([at for at, _ in bar.ticks], labels=[text for _, text in bar.ticks])
+
+
+def _title(panel: Panel, chart: Chart) -> str:
+    """Wrap a panel's title to its width, but not between a key and its value."""
+    margin = max((text_width(text) for _, text in panel.y.ticks), default=0)
+    room = panel_room(chart.columns, margin, shared=chart.shared_y) / TITLE_CHARACTER
+    joined = panel.title.replace(" = ", "\xa0=\xa0")
+    return textwrap.fill(joined, max(int(room), 12)).replace("\xa0", " ")
+
+
 def _figure(chart: Chart) -> Figure:
-    rows = math.ceil(len(chart.panels) / chart.columns)
-    figure, handles = Figure((WIDTH, rows * chart.height), DPI, layout="constrained"), {}
-    for index, panel in enumerate(chart.panels, 1):
-        title = textwrap.fill(panel.title, TITLE_CHARACTERS // chart.columns)
-        axes = figure.add_subplot(rows, chart.columns, index, title=title)
+    height = sum(chart.heights) + BAR_HEIGHT * bool(chart.colour_bar)
+    figure, handles = (
+        Figure((WIDTH, height), min(DPI, MOST_PIXELS / height), layout="constrained"),
+        {},
+    )
+    lined = set[str]()
+    grid = figure.add_gridspec(len(chart.heights), chart.columns, height_ratios=chart.heights)
+    for index, panel in enumerate(chart.panels):
+        axes = figure.add_subplot(grid[index], title=_title(panel, chart))
         for mark in panel.marks:
             drawn = _draw(axes, mark, DAY_IN_MS if panel.x.scale == "time" else 1)
-            if mark.label and drawn and (mark.label not in handles or mark.kind == "line"):
-                handles[mark.label] = drawn
-        _set_axis(axes, "x", panel.x)
+            if mark.label and drawn and (mark.label not in lined or mark.kind == "line"):
+                handles[mark.label] = drawn  # a line is the best key, or else the mark on top
+                lined |= {mark.label} if mark.kind == "line" else set()
+        _set_axis(axes, "x", panel.x, chart.columns)
         _set_axis(axes, "y", panel.y)
+        if chart.shared_y and index % chart.columns:
+            axes.set_ylabel("")
+            axes.tick_params(labelleft=False)
+    if chart.colour_bar:
+        _colour_bar(figure, chart.colour_bar)
     if handles and chart.legend:
         labels = [
             f"\u200b{short(label)}" for label in handles
@@ -170,5 +219,5 @@ def picture(chart: Chart, kind: str = "png") -> bytes:
         canvas = FigureCanvasAgg(figure)
         canvas.draw()  # type: ignore[no-untyped-call]  # `savefig` would lay it out and draw it twice
         image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")  # type: ignore[no-untyped-call]
-    image.save(content, "png", compress_level=2, dpi=(DPI, DPI))
+    image.save(content, "png", compress_level=2, dpi=(figure.dpi, figure.dpi))
     return content.getvalue()

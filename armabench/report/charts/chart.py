@@ -21,6 +21,7 @@ PALETTE = [
 ]  # fmt: skip
 GREYS = ["#8a8a8a", "#a39a8a", "#7d8a99", "#9a8a99"]
 DASHES = [(), (6, 3), (1, 3), (8, 3, 2, 3), (3, 3)]  # in points, on and off
+WIDTH = 7.5  # of a picture, in inches
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Mark:
     | line, dots | (x, y); NaN breaks a line. Dots may have `texts` |
     | band | from y to y2 along x |
     | spans | segments from (x, y) to (x2, y2) |
-    | tiles | unit squares at (x, y), with `fills` and `texts` |
+    | tiles | unit squares at (x, y), with `fills`, `texts`, and the `values` behind them |
     """
 
     kind: Literal["line", "dots", "band", "spans", "tiles"]
@@ -45,6 +46,7 @@ class Mark:
     opacity: float = 1.0
     texts: Sequence[str] = ()
     fills: Sequence[str] = ()
+    values: ArrayLike | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,15 @@ class Axis:
     limits: tuple[float, float] | None = None
     ticks: Sequence[tuple[float, str]] = ()
     from_zero: bool = False
+    names: Sequence[tuple[float, str]] = ()  # for the pointer, if the ticks name only some places
+    slanted: bool = False  # its ticks' labels
+
+
+@dataclass(frozen=True)
+class ColourBar:
+    title: str
+    colours: Sequence[str]  # evenly spaced, with even shades between them
+    ticks: Sequence[tuple[float, str]]  # from 0 to 1
 
 
 @dataclass(frozen=True)
@@ -62,6 +73,7 @@ class Panel:
     x: Axis = Axis()
     y: Axis = Axis()
     title: str = ""
+    height: float | None = None  # in place of the chart's
 
 
 @dataclass(frozen=True)
@@ -74,6 +86,15 @@ class Chart:
     height: float = 3.0  # of a row of panels, in inches
     legend: bool = True
     subject: str = ""  # its series or cell, for a picture that is seen without its caption
+    colour_bar: ColourBar | None = None
+    shared_y: bool = False  # all panels have one y axis, which is labelled once in each row
+    exact: bool = False  # its numbers are results, which a page may not round to save space
+
+    @property
+    def heights(self) -> list[float]:
+        """Each row's, in inches."""
+        own = [panel.height or self.height for panel in self.panels]
+        return [max(own[at : at + self.columns]) for at in range(0, len(own), self.columns)]
 
 
 @dataclass(frozen=True)
@@ -104,6 +125,17 @@ class Looks(dict[str, Look]):
 def short(value: object, most: int = 40) -> str:
     shown = " ".join(printable(value).split())
     return shown if len(shown) <= most else f"{shown[: most - 1]}…"
+
+
+def text_width(text: str) -> float:
+    """Estimate the width of a tick's label, in inches."""
+    return sum(0.04 if c in " .,-()[]fijlrt" else 0.125 if c > "\u2e7f" else 0.08 for c in text)
+
+
+def panel_room(columns: int, margin: float, *, shared: bool = True) -> float:
+    """Estimate the inches inside a panel whose y axis has labels `margin` wide."""
+    labelled = 1 if shared else columns
+    return (WIDTH - labelled * (margin + 0.35)) / columns - 0.15
 
 
 def wants_log(values: ArrayLike) -> bool:
