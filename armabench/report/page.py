@@ -23,7 +23,7 @@ from armabench.report.charts.chart import Chart, Look, Mark
 
 MOST_ROWS = 1000
 VIEWS_IN_A_PACK = 50  # the page unpacks one pack at a time
-ARRAYS = ("x", "y", "x2", "y2")
+ARRAYS = ("x", "y", "x2", "y2", "values")
 
 
 @dataclass(frozen=True)
@@ -35,12 +35,23 @@ class Folded:
 
 
 @dataclass(frozen=True)
+class Control:
+    """One thing in which a chooser's views differ, such as a swept key."""
+
+    title: str
+    key: str  # which may be typed as well as the title
+    values: Sequence[str]
+    places: Sequence[int]  # each view's index into the values
+
+
+@dataclass(frozen=True)
 class Chooser:
     """Many views, of which the reader picks one by name. They are stored compressed."""
 
     noun: str
     names: Sequence[str]
     views: Iterable[Sequence["Section"]]
+    controls: Sequence[Control] = ()
 
 
 Part = TextTable | Chart | Folded | Chooser | str
@@ -60,9 +71,14 @@ def charts_in(sections: Iterable[Section]) -> list[Chart]:
     return [part for section in sections for part in section.parts if isinstance(part, Chart)]
 
 
-def _numbers(values: object) -> list[float]:
-    """Round values to five digits of their range, which keeps a page small."""
+def _numbers(values: object, *, exact: bool) -> list[float]:
+    """Round values to five digits of their range, which keeps a page small.
+
+    `exact` ones keep more digits of their own than the pointer shows.
+    """
     array = np.asarray(values)
+    if array.dtype.kind == "f" and exact:
+        return [float(f"{value:.9g}") for value in array.tolist()]
     if array.dtype.kind == "f" and array.size > 8:
         size = float(np.fmax.reduce(array) - np.fmin.reduce(array))
         if 1e-200 < size < math.inf and not 0 < np.fmin.reduce(array) < size / 100:  # a log scale
@@ -70,9 +86,9 @@ def _numbers(values: object) -> list[float]:
     return list(array.tolist())
 
 
-def _mark(mark: Mark) -> dict[str, object]:
+def _mark(mark: Mark, *, exact: bool) -> dict[str, object]:
     return {
-        k: _numbers(v) if k in ARRAYS else v
+        k: _numbers(v, exact=exact) if k in ARRAYS else v
         for k, v in vars(mark).items()
         if v is not None and (k in ARRAYS or v != ())
     }
@@ -87,12 +103,23 @@ def _in_attribute(value: object) -> Markup:
 
 
 def _chart_data(chart: Chart) -> Markup:
+    # Panels often share an axis, which may have thousands of names.
+    axes = {id(axis): axis for panel in chart.panels for axis in (panel.x, panel.y)}
+    places = {key: place for place, key in enumerate(axes)}
     panels = [
-        {"marks": list(map(_mark, p.marks)), "x": vars(p.x), "y": vars(p.y), "title": p.title}
-        for p in chart.panels
+        {
+            "marks": [_mark(mark, exact=chart.exact) for mark in panel.marks],
+            "x": places[id(panel.x)],
+            "y": places[id(panel.y)],
+            "title": panel.title,
+            "height": panel.height or chart.height,
+        }
+        for panel in chart.panels
     ]
+    own = ("name", "columns", "legend", "subject", "colour_bar", "shared_y")
     return _in_attribute(
-        {"panels": panels, "columns": chart.columns, "height": chart.height, "legend": chart.legend}
+        {name: getattr(chart, name) for name in own}
+        | {"panels": panels, "axes": list(axes.values())}
     )
 
 
@@ -124,8 +151,7 @@ def _script() -> str:
     files = [
         library / "bokeh.min.js",
         library / "bokeh-api.min.js",
-        own / "charts.js",
-        own / "page.js",
+        *(own / f"{name}.js" for name in ("readout", "charts", "saving", "chooser", "page")),
     ]
     return "\n".join(file.read_text(encoding="utf-8") for file in files).replace(
         "</script", "<\\/script"

@@ -18,6 +18,10 @@ from armabench.report.sections.subjects import RunView
 from armabench.store.rows import OK
 
 LONGEST_CONFIG = 100_000
+FIGURE_FILES = (
+    "The run's folder has the figures as PNG files. For a paper, armabench report RUN --figures "
+    "pdf (or svg) writes them as vectors too, and --format latex prints the ranking."
+)
 
 
 def ranking(run: RunView) -> list[Section]:
@@ -67,7 +71,10 @@ def picture_of_ranking(run: RunView) -> list[Section]:
             title = f"{chart.title}, by {run.digest['columns'][metric]['title']}"
             own = dataclasses.replace(chart, name=f"{chart.name}-{metric}", title=title)
             charts.append(own if len(metrics) > 1 else chart)
-    return chart_sections(*charts)
+    sections = chart_sections(*charts)
+    for last in sections[-1:]:
+        last.parts.append(FIGURE_FILES)
+    return sections
 
 
 def significance(run: RunView) -> list[Section]:

@@ -1,6 +1,4 @@
-// Sorting tables, choosing a series or cell, and printing.
-const MOST_CHOICES = 300;
-
+// Sorting tables, printing, and the start of the page.
 document.addEventListener("click", (event) => {
   const header = event.target.closest("th");
   if (!header) return;
@@ -20,42 +18,6 @@ document.addEventListener("click", (event) => {
   body.append(...rows);
 });
 
-async function unpack(pack) {
-  const bytes = Uint8Array.from(atob(pack.dataset.views), (character) => character.charCodeAt(0));
-  const text = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
-  return text.split("\0");
-}
-
-function setUpChooser(chooser) {
-  const names = JSON.parse(chooser.dataset.names);
-  const folded = names.map((name) => name.normalize("NFKC").toLowerCase());
-  const [search, choice, count, view] = ["input", "select", ".count", ".view"].map((part) => chooser.querySelector(part));
-  const [packs, size] = [chooser.querySelectorAll("template"), Number(chooser.dataset.pack)];
-  let shown = null;
-  async function show() {
-    if (choice.value === shown) return;
-    const index = (shown = choice.value);
-    // The views were escaped as the rest of the page was, and no script may run from them.
-    const html = index === "" ? "" : (await unpack(packs[Math.floor(index / size)]))[index % size];
-    if (index !== shown) return;
-    for (const box of view.querySelectorAll(".panel")) box.plot?.document?.clear();
-    view.innerHTML = html;
-    await drawCharts(view);
-  }
-  function filter() {
-    const typed = search.value.normalize("NFKC").toLowerCase().trim();
-    const found = [...names.keys()].filter((i) => typed.split(/\s+/).every((word) => folded[i].includes(word)));
-    found.sort((a, b) => (folded[b] === typed) - (folded[a] === typed));
-    choice.replaceChildren(...found.slice(0, MOST_CHOICES).map((i) => new Option(names[i], i)));
-    count.textContent = `${found.length.toLocaleString("en")} of ${names.length.toLocaleString("en")}`;
-    if (found.length > MOST_CHOICES) count.textContent += `; the list has the first ${MOST_CHOICES}`;
-    return show();
-  }
-  search.addEventListener("input", filter);
-  choice.addEventListener("change", show);
-  return filter();
-}
-
 let dark = DARK.matches;
 let opened = null; // for printing, while it lasts
 addEventListener("beforeprint", () => {
@@ -72,6 +34,7 @@ DARK.addEventListener("change", () => {
   dark = DARK.matches;
   drawCharts(document);
 });
+NARROW.addEventListener("change", () => opened || drawCharts(document));
 Bokeh.logger.set_level("error");
 Promise.all([drawCharts(document), ...[...document.querySelectorAll(".chooser")].map(setUpChooser)]).then(() => {
   document.body.dataset.ready = "yes";
