@@ -1,233 +1,189 @@
-"""Charts chosen from what was swept: curves over a number, dots over names, and heat maps."""
+"""Charts chosen from what was swept: each key's effect, and curves or dots along one key."""
 
 import dataclasses
-import itertools
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from armabench.core.errors import listing
-from armabench.core.formats import number, setting_text
-from armabench.core.names import short_keys
-from armabench.core.series import Positions
+from armabench.core.formats import number
 from armabench.evaluation.metrics import Metric
 from armabench.models import ORACLE
 from armabench.report.charts.accuracy import band_opacity, metric_axis, which_way
-from armabench.report.charts.chart import Axis, Chart, Looks, Mark, Panel, short, wants_log
+from armabench.report.charts.chart import Axis, Chart, Looks, Mark, Panel, panel_room, text_width
+from armabench.report.charts.sweep_maps import heat_maps
+from armabench.report.charts.swept_keys import (
+    SweptKey,
+    number_axis,
+    setting_names,
+    settings_of,
+    slots_axis,
+    swept_keys,
+)
 from armabench.store.reader import StoredCell
 
-MOST_PANELS, MOST_TICKS, MOST_WRITTEN, MOST_TILES = 12, 12, 8, 2500
-LIGHT, DARK = np.array([254, 232, 120]), np.array([20, 50, 110])  # the best tile, and the worst
+MOST_PANELS, MOST_DOTS, MOST_ROWS = 24, 40, 160
+METRIC_TICKS, TALLEST = 0.35, 18  # in inches: those labels' width, and a list of names
 
 
-@dataclasses.dataclass(frozen=True)
-class SweptKey:
-    title: str
-    labels: list[str]
-    numbers: list[float] | None  # where every value is a number, or a list of one
-    places: Positions  # each cell's index into the labels
+def _averaged(
+    rows: pd.DataFrame, kept: Sequence[SweptKey], keys: Sequence[SweptKey]
+) -> pd.DataFrame:
+    """Return each model's mean at each setting of the `kept` keys, over the other keys.
 
-    @property
-    def x(self) -> np.ndarray:
-        return np.array(self.numbers or range(len(self.labels)), dtype=float)
-
-    def ticks(self, at: np.ndarray) -> list[tuple[float, str]]:
-        return list(zip(at.tolist(), self.labels, strict=True))[:: math.ceil(len(at) / MOST_TICKS)]
-
-
-def _number(value: object) -> float | None:
-    value = value[0] if isinstance(value, list) and len(value) == 1 else value
-    return value if isinstance(value, int | float) and not isinstance(value, bool) else None
-
-
-def _label(value: object) -> str:
-    if isinstance(value, dict):
-        lines = [setting_text(v) if k == "type" else f"{k} {_brief(v)}" for k, v in value.items()]
-        return "\n".join(short(line, 18) for line in lines[:4])
-    return short(setting_text(value), 24) if _number(value) is None else f"{_number(value):g}"
-
-
-def _brief(value: object) -> str:
-    if not isinstance(value, list):
-        return setting_text(value)
-    return f"({len(value)} terms)" if len(value) > 3 else ", ".join(map(setting_text, value))
-
-
-def swept_keys(cells: list[StoredCell]) -> list[SweptKey]:
-    """Return the keys that take several values: numbers first, and then those with the most."""
-    found, keys = [], list(cells[0].settings)
-    for key, title in zip(keys, short_keys(keys), strict=True):
-        texts = [setting_text(cell.settings[key]) for cell in cells]
-        values = {text: cell.settings[key] for text, cell in zip(texts, cells, strict=True)}
-        numeric = all(_number(value) is not None for value in values.values())
-        order = (
-            sorted(values, key=lambda name: _number(values[name]) or 0) if numeric else list(values)
-        )
-        index = {name: place for place, name in enumerate(order)}
-        numbers = [_number(values[name]) or 0 for name in order] if numeric else None
-        if len(order) > 1:
-            found.append(
-                SweptKey(
-                    short(title),
-                    [_label(values[n]) for n in order],
-                    numbers,
-                    np.array([index[t] for t in texts]),
-                )
-            )
-    return sorted(found, key=lambda key: (not key.numbers, -len(key.labels)))
-
-
-def _curves(
-    rows: pd.DataFrame, key: SweptKey, metric: Metric, looks: Looks, y: Axis, title: str
-) -> Panel:
-    x, marks, models = key.x, [], rows["model"].nunique()
-    for index, (model, found) in enumerate(rows.groupby("model", sort=False)):
-        found = found.iloc[np.argsort(key.places[found["cell"]])]
-        at, look = x[key.places[found["cell"]]], looks[model]
-        low, high = found[f"{metric.name}_low"], found[f"{metric.name}_high"]
-        if key.numbers:
-            marks += [
-                look.line(at, found[metric.name], model),
-                Mark("band", at, low, look.colour, model, high, opacity=band_opacity(models)),
-            ]
-        else:  # names have no order, so no line joins them
-            at = at + 0.5 * (index + 0.5 - models / 2) / models
-            marks.append(Mark("spans", at, low, look.colour, model, high, at, width=2, opacity=0.5))
-        marks += (
-            [Mark("dots", at, found[metric.name], look.colour, model, width=2.2)]
-            if len(x) <= 40
-            else []
-        )
-    uneven = key.numbers and x[-1] >= 8 * x[0] > 0 and np.diff(x).max() > 2 * np.diff(x).min()
-    axis = Axis(
-        key.title,
-        "log" if uneven else "linear",
-        None if key.numbers else (-0.5, len(x) - 0.5),
-        key.ticks(x),
-    )
-    return Panel(marks, axis, y, title)
-
-
-def _slices(
-    rows: pd.DataFrame, others: list[SweptKey], most: int
-) -> tuple[list[tuple[str, pd.DataFrame]], str]:
-    """Return the rows for each setting of the other keys, and a remark if there are too many to
-    draw.
+    A setting of the others counts only if the model has a result there wherever it has any, since
+    a failure would otherwise pass for an effect.
     """
-    found = []
-    for choice in itertools.islice(
-        itertools.product(*(range(len(key.labels)) for key in others)), most
-    ):
-        chosen = np.ones(len(rows), bool)
-        for key, place in zip(others, choice, strict=True):
-            chosen &= key.places[rows["cell"]] == place
-        title = ", ".join(
-            f"{key.title} {key.labels[place]}" for key, place in zip(others, choice, strict=True)
-        )
-        found.append((title, rows[chosen]))
-    total = math.prod(len(key.labels) for key in others)
-    return (
-        found,
-        f" Only the first {most} of {total:,} settings of the other keys are drawn."
-        if total > most
-        else "",
-    )
+    cells, others = rows["cell"].to_numpy(), [key for key in keys if key not in kept]
+    rows = rows.assign(own=settings_of(kept, cells), other=settings_of(others, cells))
+    found = rows.groupby(["model", "other"])["own"].transform("size")
+    complete = rows[found == rows.groupby("model")["own"].transform("nunique")]
+    means = complete.groupby(["model", "own"], sort=False).agg({"cell": "first", "value": "mean"})
+    return means.reset_index().assign(low=np.nan, high=np.nan)
 
 
-def _tiles(
-    rows: pd.DataFrame,
-    across: SweptKey,
-    up: SweptKey,
-    fills: list[str],
-    texts: list[str],
-    title: str,
+def _metric_axis(rows: pd.DataFrame, metric: Metric) -> Axis:
+    """Return one scale for all panels. A very wide interval may run off it."""
+    axis = metric_axis(metric, rows["value"], rows["high"])
+    # A small panel has room for the metric's short title alone.
+    axis = dataclasses.replace(axis, title=metric.title + " (log)" * (axis.scale == "log"))
+    if axis.limits:
+        return axis
+    ends = rows[["value", "low", "high"]].to_numpy(float)
+    low, high = min(np.nanmin(ends), 0), max(min(np.nanmax(ends), 3 * ends[:, 0].max()), 0)
+    return dataclasses.replace(axis, limits=(1.08 * low, 1.08 * high) if high > low else None)
+
+
+def _along(
+    rows: pd.DataFrame, key: SweptKey, looks: Looks, metric: Axis, title: str, room: float
 ) -> Panel:
-    written = max(len(across.labels), len(up.labels)) <= MOST_WRITTEN
-    tiles = Mark(
-        "tiles",
-        across.places[rows["cell"]],
-        up.places[rows["cell"]],
-        fills=fills,
-        texts=texts if written else (),
-    )
-    x, y = (
-        Axis(k.title, limits=(-0.5, len(k.labels) - 0.5), ticks=k.ticks(np.arange(len(k.labels))))
-        for k in (across, up)
-    )
-    return Panel([tiles], x, y, short(title, 48))
+    """Chart the models along one key: as curves over numbers, or as a row of dots for each name."""
+    rows = rows.assign(place=key.places[rows["cell"]])
+    groups = [
+        (str(model), own.set_index("place").reindex(range(len(key))))  # a gap breaks a line
+        for model, own in rows.groupby("model", sort=False)
+    ]
+    marks = []
+    if key.numbers:
+        axis, x = number_axis(key, 0.95 * room)
+        for model, own in groups:
+            look, faint = looks[model], band_opacity(len(groups))
+            marks.append(look.line(x, own["value"], model))
+            if own["low"].notna().any():
+                marks += [
+                    Mark("band", x, own["low"], look.colour, model, own["high"], opacity=faint)
+                ]
+            if len(key) <= MOST_DOTS:
+                marks.append(Mark("dots", x, own["value"], look.colour, model, width=2.2))
+        return Panel(marks, axis, metric, title)
+    for index, (model, own) in enumerate(groups):
+        y = np.arange(len(key)) + 0.6 * (index + 0.5 - len(groups) / 2) / len(groups)
+        colour = looks[model].colour
+        if own["low"].notna().any():
+            marks += [Mark("spans", own["low"], y, colour, model, y, own["high"], opacity=0.5)]
+        marks.append(Mark("dots", own["value"], y, colour, model, width=2.2))
+    height = float(np.clip(len(key) * np.clip(0.07 * len(groups), 0.22, 0.45), 1.2, TALLEST))
+    return Panel(marks, metric, slots_axis([key], height, upright=True), title, height + 0.9)
 
 
-def _heat_maps(
-    rows: pd.DataFrame,
-    keys: list[SweptKey],
-    metric: Metric,
-    looks: Looks,
-    winners: pd.DataFrame,
-    drawn: list[str],
-) -> Chart:
-    """Chart a metric over two swept keys.
+def _grid(keys: Sequence[SweptKey], panels: int, *, shared: bool) -> tuple[int, float]:
+    """Return how many panels along these keys stand side by side, and the inches inside each."""
+    margin = max(METRIC_TICKS if key.numbers else max(map(text_width, key.ticks)) for key in keys)
+    most = max((n for n in (2, 3) if panel_room(n, margin, shared=shared) > 1.6), default=1)
+    columns = min(panels, 2 if panels == 4 else 3, most)
+    return columns, panel_room(columns, margin, shared=shared)
 
-    Every model has a map, and those that are `drawn` as curves set the colours' range.
-    """
-    across, up, *others = keys
-    models, name = list(rows["model"].unique()), metric.name
-    scale = np.log(rows[name]) if wants_log(rows[name]) else rows[name].abs()
-    usual = scale[rows["model"].isin(drawn)]
-    shares = ((scale - usual.min()) / (np.ptp(usual) or 1.0)).clip(0, 1).to_numpy()[:, None]
-    rows = rows.assign(
-        fill=[
-            "#{:02x}{:02x}{:02x}".format(*rgb)
-            for rgb in np.rint(LIGHT + shares * (DARK - LIGHT)).astype(int).tolist()
-        ]
-    )
-    most, panels = max(MOST_PANELS // (len(models) + 1), 1), []
-    slices, remark = _slices(rows, others, most)
-    for (where, part), (_, best) in zip(slices, _slices(winners, others, most)[0], strict=True):
-        if len(models) > 1:
-            names = best["model"].tolist()
-            panels.append(
-                _tiles(
-                    best,
-                    across,
-                    up,
-                    [looks[m].colour for m in names],
-                    [short(m, 10) for m in names],
-                    ", ".join(filter(None, ["The winner", where])),
-                )
-            )
-        for model in models:
-            own = part[part["model"] == model]
-            texts = [
-                number(value, 2 if abs(value) < 1 or len(across.labels) > 5 else 3)
-                for value in own[name]
-            ]
-            panels.append(
-                _tiles(
-                    own,
-                    across,
-                    up,
-                    own["fill"].tolist(),
-                    texts,
-                    ", ".join(filter(None, [short(model, 24), where])),
-                )
-            )
-    if len(models) > 1 and not panels[0].marks[0].texts:  # tiles too small for names need a key
-        winning = winners["model"].unique()
-        key = [Mark("dots", [np.nan], [np.nan], looks[m].colour, m, width=4) for m in winning]
-        panels[0] = dataclasses.replace(panels[0], marks=[*panels[0].marks, *key])
-    best, worst = (number(rows.loc[row, name]) for row in (usual.idxmin(), usual.idxmax()))
+
+def _effects(
+    rows: pd.DataFrame, keys: list[SweptKey], metric: Metric, looks: Looks
+) -> tuple[Chart | None, list[SweptKey]]:
+    """Chart the mean at each value of each key, and return the keys by the size of their effect."""
+    means = [(key, own) for key in keys if len(own := _averaged(rows, [key], keys))]
+    if not means:
+        return None, keys
+    axis = _metric_axis(pd.concat(own for _, own in means), metric)
+    log = axis.scale == "log"
+
+    contenders = [model for model in rows["model"].unique() if not looks.is_reference(model)]
+
+    def size(own: pd.DataFrame) -> float:
+        own = own[chosen] if (chosen := own["model"].isin(contenders)).any() else own
+        values = (np.log(own["value"]) if log else own["value"]).groupby(own["model"])
+        return float((values.max() - values.min()).mean())
+
+    means.sort(key=lambda pair: -size(pair[1]))
+    # A long list of names would stretch the curves beside it.
+    listed = any(not key.numbers and len(key) > 8 for key in keys)
+    (columns, room), panels = _grid(keys, 1 if listed else len(means), shared=False), []
+    for key, own in means:
+        span = f"factor of {number(math.exp(size(own)))}" if log else f"span of {number(size(own))}"
+        panels.append(_along(own, key, looks, axis, f"{key.title}: a {span}", room))
     reading = (
-        f"Each model's {metric.title} on one scale, from {best} (light, and best) to {worst} or "
-        f"worse (dark).{remark}"
+        f"Each model's {metric.title} at each value of one key, as a mean over the other keys. The "
+        "largest effect comes first. It is measured from a model's lowest mean to its highest, and "
+        f"averaged over the models{' other than baselines' * bool(contenders)}. {which_way(metric)}"
     )
-    return Chart(
-        "sweep-map",
-        "Maps of the sweep",
+    if len(rows) < rows["model"].nunique() * len(keys[0].places):
+        reading += " A mean leaves out the settings at which its model lacks a result."
+    chart = Chart(
+        "sweep-effects",
+        "The effect of each key",
         reading,
         panels,
-        min(len(panels), 2),
-        1.0 + 0.36 * min(len(up.labels), 7),
+        columns,
+        2.5,
+        subject="Means over the other swept keys",
+        exact=True,
+    )
+    ordered = [key for key, _ in means]
+    return chart, ordered + [key for key in keys if key not in ordered]
+
+
+def _curves(rows: pd.DataFrame, keys: list[SweptKey], metric: Metric, looks: Looks) -> Chart | None:
+    """Chart the cells along one key, in a panel for each setting of the others.
+
+    Where those are too many, the last of the `keys`, whose effect is least, are averaged over.
+    """
+    cells = math.prod(map(len, keys))
+
+    def most(key: SweptKey) -> int:  # panels, each of which has a row for each name
+        return MOST_PANELS if key.numbers else min(MOST_ROWS // len(key), MOST_PANELS)
+
+    able = [key for key in keys if cells // len(key) <= most(key)] or [max(keys, key=len)]
+    first = max(able, key=lambda key: (bool(key.numbers) and len(key) > 2, len(key)))
+    apart, merged = list[SweptKey](), list[SweptKey]()
+    for key in keys:
+        if key is not first:
+            fits = len(key) * math.prod(map(len, apart)) <= most(first)
+            (apart if fits else merged).append(key)
+    complete = rows["cell"].nunique() == len(first.places)
+    rows = _averaged(rows, [first, *apart], keys) if merged else rows
+    if rows.empty:
+        return None
+    apart.sort(key=len, reverse=True)
+    names, axis = setting_names(apart), _metric_axis(rows, metric)
+    columns, room = _grid([first], len(names), shared=True)
+    panels = [
+        _along(part, first, looks, axis, names[place], room)
+        for place, part in rows.groupby(settings_of(apart, rows["cell"].to_numpy()))
+    ]
+    means = f"Means over {listing([key.title for key in merged])}" if merged else ""
+    reading = which_way(metric) + f" {means}; the maps have every cell." * bool(merged)
+    if rows["low"].notna().any():
+        reading += f" {'Bands' if first.numbers else 'Bars'} are 95% intervals."
+    reading += " A blank is a cell without a result on this metric." * (not complete)
+    return Chart(
+        "sweep",
+        f"The effect of {first.title}",
+        reading,
+        panels,
+        columns,
+        3.4 if len(panels) == 1 else 2.4 if len(panels) <= 9 else 1.8,
+        subject=means,
+        shared_y=True,
+        exact=True,
     )
 
 
@@ -235,53 +191,26 @@ def sweep_charts(
     cells: list[StoredCell], ranked: pd.DataFrame, looks: Looks, *, bars: bool
 ) -> list[Chart]:
     keys, metric = swept_keys(cells), cells[0].metric
-    rows = ranked[ranked[metric.name].notna() & (ranked["model"] != ORACLE)]
+    every = ranked[np.isfinite(ranked[metric.name]) & (ranked["model"] != ORACLE)]
     order = {model: place for place, model in enumerate(looks)}
-    rows = rows.sort_values("model", key=lambda models: models.map(order), kind="stable")
-    rows = (
-        rows if bars else rows.assign(**{f"{metric.name}_{end}": np.nan for end in ("low", "high")})
-    )
+    every = every.sort_values("model", key=lambda models: models.map(order), kind="stable")
     winners = ranked[ranked["eligible"]].drop_duplicates("cell")
     # A baseline's score is often a hundred times the others', and would flatten the picture.
-    models, won = list(rows["model"].unique()), set(winners["model"])
+    models, won = list(every["model"].unique()), set(winners["model"])
     drawn = [m for m in models if m in won or not looks.is_reference(m)]
     drawn = drawn if drawn and (len(keys) > 1 or metric.simulated) else models
-    every, rows = rows, rows[rows["model"].isin(drawn)]
-    if rows.empty or not keys:
+    if not (drawn and keys):
         return []
-    first, *others = keys
-    slices, remark = _slices(rows, others, MOST_PANELS)
-    y = metric_axis(metric, rows[metric.name], rows[f"{metric.name}_high"])
-    if not y.limits:  # the panels share one scale
-        ends = rows[[metric.name, f"{metric.name}_low", f"{metric.name}_high"]].to_numpy(float)
-        low, high = min(np.nanmin(ends), 0), max(min(np.nanmax(ends), 3 * ends[:, 0].max()), 0)
-        y = dataclasses.replace(y, limits=(1.08 * low, 1.08 * high) if high > low else None)
-    bars = bool(rows[f"{metric.name}_low"].notna().any())
-    panels = [
-        _curves(part, first, metric, looks, y, short(where, 48))
-        for where, part in slices
-        if len(part)
-    ]
-    reading = which_way(metric) + (
-        f" {'Bands' if first.numbers else 'Bars'} are 95% intervals." if bars else ""
+    rows = every.loc[every["model"].isin(drawn), ["cell", "model"]].assign(
+        value=every[metric.name],
+        **{end: every[f"{metric.name}_{end}"] if bars else np.nan for end in ("low", "high")},
     )
-    reading += (
-        " A blank is a cell without a result on this metric."
-        if rows["cell"].nunique() < len(cells)
-        else ""
-    )
-    if left_out := [model for model in models if model not in drawn]:
-        reading += f" Baselines that win no cell are left out: {listing(left_out)}."
+    effects, ordered = _effects(rows, keys, metric, looks) if keys[1:] else (None, keys)
+    left_out = listing([model for model in models if model not in drawn])
+    remark = f" Baselines that win no cell are left out: {left_out}." * (drawn != models)
     charts = [
-        Chart(
-            "sweep",
-            f"The effect of {first.title}",
-            reading + remark,
-            panels,
-            min(len(panels), 2 + (len(panels) % 3 == 0)),
-            3.4 if len(panels) == 1 else 2.4,
-        )
+        dataclasses.replace(chart, reading=chart.reading + remark)
+        for chart in (effects, _curves(rows, ordered, metric, looks))
+        if chart
     ]
-    if others and len(first.labels) * len(others[0].labels) <= MOST_TILES:
-        charts.append(_heat_maps(every, keys, metric, looks, winners, drawn))
-    return charts
+    return charts + ([heat_maps(every, keys, metric, looks, winners, drawn)] if keys[1:] else [])
