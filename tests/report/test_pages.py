@@ -1,8 +1,10 @@
 """Every kind of page, in a real browser."""
 
 import io
+import itertools
 import shutil
 import subprocess
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -13,7 +15,7 @@ import armabench
 from armabench.api.report import report_runs
 from armabench.core.formats import TextTable
 from armabench.report.charts.chart import PALETTE, Chart, Mark, Panel
-from armabench.report.page import Section, render
+from armabench.report.page import Chooser, Control, Section, render
 from tests.report.names import HOSTILE, LABEL, OTHER_SCRIPTS, SHORT
 
 QUIET = [
@@ -49,7 +51,7 @@ def visit(browser, tmp_path):
         page.set_default_timeout(120_000)
         for event in ("console", "pageerror", "dialog"):
             page.on(event, lambda found: trouble.append(found))
-        own = ("data:", path.as_uri())
+        own = ("data:", "blob:", path.as_uri())
         page.on("request", lambda request: request.url.startswith(own) or trouble.append(request))
         page.goto(path.as_uri())
         page.wait_for_selector("body[data-ready]")
@@ -134,6 +136,73 @@ def test_a_sweep_sorts_marks_its_winners_and_shows_any_cell(visit, folders):
     page.get_by_label("Find a cell").fill("-0.25 200")
     caption = section(page, "Error by step").locator("figcaption")
     expect(caption).to_contain_text("Where data.phi = -0.25, data.T = 200.")
+
+
+def test_a_cell_is_chosen_by_its_keys_and_whole_numbers(visit):
+    keys = {
+        "data": ["Student t df 4", "AR(1) df 10", "AR(1)"],
+        "data.phi": ["-0.5", "0.55", "0.3", "0.5"],
+        "data.theta": ["-0.3", "0.5", "0.3"],
+        "data.T": ["20000", "2000"],
+    }
+    cells = list(itertools.product(*keys.values()))
+    controls = [
+        Control(key.removeprefix("data."), key, values, [values.index(cell[i]) for cell in cells])
+        for i, (key, values) in enumerate(keys.items())
+    ]
+    names = [", ".join(map(" = ".join, zip(keys, cell, strict=True))) for cell in cells]
+    views = [[Section("|".join(cell), ["text"])] for cell in cells]
+    page = visit([Chooser("cell", names, views, controls)])
+    for typed, cell, count in [
+        ("phi 0.5 theta 0.3", "Student t df 4|0.5|0.3|20000", 6),
+        ("T=2000", "Student t df 4|-0.5|-0.3|2000", 36),
+        ("ar(1), data.theta: .50", "AR(1)|-0.5|0.5|20000", 16),
+        ("student t phi=0.3 t 2000", "Student t df 4|0.3|-0.3|2000", 3),
+        (names[-1], "AR(1)|0.5|0.3|2000", 2),
+        ("df 10 0.55", "AR(1) df 10|0.55|-0.3|20000", 6),
+    ]:
+        page.get_by_label("Find a cell").fill(typed)
+        expect(page.locator("h3")).to_have_text(cell)
+        assert page.locator(".count").inner_text() == f"{count} of 72"
+    page.get_by_label("theta", exact=True).select_option(label="0.3")
+    expect(page.locator("h3")).to_have_text("AR(1) df 10|0.55|0.3|20000")
+    page.get_by_label("Find a cell").fill("theta 0.55")
+    expect(page.locator(".view")).to_be_empty()
+
+
+@pytest.mark.parametrize(("title", "place", "y"), [("Maps of", 1, 1), ("The effect of phi", 1, 5)])
+def test_pointing_at_a_sweep_gives_the_summary_s_figure(visit, folders, title, place, y):
+    page = visit(folders["sweep"] / "report.html")
+    figure = section(page, title).locator("figure")
+    panel = figure.locator(".panel").nth(place)
+    panel.scroll_into_view_if_needed()
+    where = """(box, [x, y]) => {
+      const {frame, el} = Bokeh.index.get_one(box.plot), {left, top} = el.getBoundingClientRect();
+      return [left + frame.x_scale.compute(x), top + frame.y_scale.compute(y)];
+    }"""
+    page.mouse.move(*panel.evaluate(where, [2 if title == "Maps of" else 0.25, y]))
+    summary = armabench.load(folders["sweep"]).summary.set_index(["data.phi", "data.T", "model"])
+    heading, line, *_ = figure.locator(".readout").inner_text().split("\n")
+    assert heading.startswith("phi = 0.25")
+    assert float(line.split()[1]) == float(f"{summary['excess_pct'][0.25, 200, 'theta']:.5g}")
+
+
+def test_a_chart_is_saved_whole_as_vectors_or_pixels(visit, folders):
+    page = visit(folders["sweep"] / "report.html", color_scheme="dark")
+    assert "--figures pdf" in page.inner_text("main")
+    saved = {}
+    for kind in ("SVG", "PNG"):
+        with page.expect_download() as download:
+            section(page, "Maps of the sweep").get_by_text(f"Save as {kind}").click()
+        saved[download.value.suggested_filename] = download.value.path().read_bytes()
+    svg = ElementTree.fromstring(saved["sweep-map.svg"])
+    assert {"The winner", LABEL, "excess % (log)", "phi", "-0.25"} <= set(svg.itertext())
+    assert not svg.findall(".//{*}image")
+    assert (
+        pixels_of("#ffffff", saved["sweep-map.png"])
+        > pixels_of("#fee878", saved["sweep-map.png"])
+        > 5000
+    )
 
 
 def test_a_chart_zooms_shows_values_and_switches_a_model_off(visit):
