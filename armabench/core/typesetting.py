@@ -97,7 +97,7 @@ def _wrapped(text: str, room: float) -> list[str]:
     if _width(text) <= room + 1e-6:
         return [text]
     lines = [""]
-    for word in re.split(r"(?<=[ _/])", text):
+    for word in re.split(r"(?<=[ _/])(?![\d.]+(?:,|$))", text):  # "df 4" stays together
         for piece in [word] if _width(word.rstrip()) <= room else word:
             if lines[-1] and _width((lines[-1] + piece).rstrip()) > room:
                 lines.append("")
@@ -189,6 +189,7 @@ def _tabulars(
     # The widths err on the wide side, and a note that is wider than its table would stretch it.
     whole = 0.88 * (sum(widths.values()) + 2 * size.gap * (count - 1))
     foot = (
+        "\\addlinespace[2pt]\n"
         f"\\multicolumn{{{count}}}{{@{{}}p{{{max(whole, PAGE_WIDTH / 3):.0f}pt}}@{{}}}}"
         f"{{\\footnotesize\\raggedright {_escaped(note)}}}"
     )
