@@ -90,7 +90,7 @@ def _mark(mark: Mark, *, exact: bool) -> dict[str, object]:
     return {
         k: _numbers(v, exact=exact) if k in ARRAYS else v
         for k, v in vars(mark).items()
-        if v is not None and (k in ARRAYS or v != ())
+        if v is not None and (k in ARRAYS or v not in ((), []))
     }
 
 

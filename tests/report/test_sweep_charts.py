@@ -41,7 +41,7 @@ def charts_of(sweep, score=lambda *values: 1.0):
 def test_every_key_has_its_effect_and_the_largest_comes_first():
     charts = charts_of(FOUR, lambda w, x, y, z: 100 + w + 5 * x + 30 * y + z)
     panels = charts["sweep-effects"].panels
-    spans = ["y: a span of 30.0", "x: a span of 10.0", "w: a span of 6.00", "z: a span of 2.00"]
+    spans = ["y: effect 30.0", "x: effect 10.0", "w: effect 6.00", "z: effect 2.00"]
     assert [panel.title for panel in panels] == spans
     assert list(panels[0].marks[0].y) == [146, 176]
     assert len({panel.title for panel in charts["sweep"].panels}) == 18
@@ -50,7 +50,7 @@ def test_every_key_has_its_effect_and_the_largest_comes_first():
 def test_a_failure_does_not_pass_for_an_effect():
     sweep = {"x": [1, 2], "y": [10, 20]}
     charts = charts_of(sweep, lambda x, y: np.nan if (x, y) == (2, 20) else y)
-    assert charts["sweep-effects"].panels[1].title == "x: a span of 0"
+    assert charts["sweep-effects"].panels[1].title == "x: effect 0"
 
 
 @pytest.mark.parametrize("sweep", [FOUR, FOUR | {"v": list(range(10))}])

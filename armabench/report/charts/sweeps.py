@@ -52,7 +52,8 @@ def _metric_axis(rows: pd.DataFrame, metric: Metric) -> Axis:
     if axis.limits:
         return axis
     ends = rows[["value", "low", "high"]].to_numpy(float)
-    low, high = min(np.nanmin(ends), 0), max(min(np.nanmax(ends), 3 * ends[:, 0].max()), 0)
+    reach = 3 * np.abs(ends[:, 0]).max()
+    low, high = np.clip(np.nanmin(ends), -reach, 0), np.clip(np.nanmax(ends), 0, reach)
     return dataclasses.replace(axis, limits=(1.08 * low, 1.08 * high) if high > low else None)
 
 
@@ -118,8 +119,10 @@ def _effects(
     listed = any(not key.numbers and len(key) > 8 for key in keys)
     (columns, room), panels = _grid(keys, 1 if listed else len(means), shared=False), []
     for key, own in means:
-        span = f"factor of {number(math.exp(size(own)))}" if log else f"span of {number(size(own))}"
-        panels.append(_along(own, key, looks, axis, f"{key.title}: a {span}", room))
+        effect = (
+            f"\N{MULTIPLICATION SIGN}{number(math.exp(size(own)))}" if log else number(size(own))
+        )
+        panels.append(_along(own, key, looks, axis, f"{key.title}: effect {effect}", room))
     reading = (
         f"Each model's {metric.title} at each value of one key, as a mean over the other keys. The "
         "largest effect comes first. It is measured from a model's lowest mean to its highest, and "

@@ -24,6 +24,7 @@ class SweptKey:
     labels: list[str]
     numbers: list[float] | None  # where every value is a number, or a list of one
     places: Positions  # each cell's index into the labels
+    blocks: bool
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -32,10 +33,10 @@ class SweptKey:
     def ticks(self) -> list[str]:
         return abridged(self.labels, LONGEST_TICK)
 
-    def phrase(self, label: str) -> str:
-        """Put the key before a value, unless that is a name, which speaks for itself."""
-        named = self.key == "data" or (self.numbers is None and " " in label)
-        return label if named else f"{self.title} = {label}"
+    @property
+    def phrases(self) -> list[str]:
+        """The values after their key, unless they are blocks, whose names speak for themselves."""
+        return [f"{self.title} = " * (not self.blocks) + label for label in self.labels]
 
 
 def swept_keys(cells: Sequence[StoredCell]) -> list[SweptKey]:
@@ -51,7 +52,9 @@ def swept_keys(cells: Sequence[StoredCell]) -> list[SweptKey]:
         if len(order) > 1:
             places = np.array([index[name] for name in names])
             at = [numbers[name] for name in order] if numeric else None
-            found.append(SweptKey(key, short(title), list(map(printable, order)), at, places))
+            blocks = key in ("data", "evaluation") or key.rpartition(".")[0] == "models"
+            labels = list(map(printable, order))
+            found.append(SweptKey(key, short(title), labels, at, places, blocks))
     return found
 
 
@@ -65,7 +68,7 @@ def settings_of(keys: Sequence[SweptKey], cells: Positions) -> Positions:
 
 def setting_names(keys: Sequence[SweptKey]) -> list[str]:
     """Name every setting of these keys, in the order of `settings_of`."""
-    return list(map(", ".join, itertools.product(*(map(k.phrase, k.labels) for k in keys))))
+    return list(map(", ".join, itertools.product(*(key.phrases for key in keys))))
 
 
 def _apart(inches: Array, labels: Sequence[str]) -> list[int]:
@@ -98,7 +101,7 @@ def number_axis(key: SweptKey, room: float) -> tuple[Axis, Array]:
     if len(kept) < len(key) == len(_apart(np.linspace(0, room, len(key)), key.labels)):
         x, log, kept = np.arange(len(key), dtype=float), False, list(range(len(key)))
         title = f"{key.title} (not to scale)"
-    names = list(zip(x.tolist(), setting_names([key]), strict=True))
+    names = list(zip(x.tolist(), key.phrases, strict=True))
     ticks = [(float(x[place]), key.labels[place]) for place in kept]
     return Axis(title, "log" if log else "linear", ticks=ticks, names=names), x
 
