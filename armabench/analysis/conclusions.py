@@ -10,12 +10,12 @@ from armabench.analysis.digest import Cause, Column, Counts, Digest
 from armabench.analysis.tables import Tables
 from armabench.analysis.verdict import overall
 from armabench.core.errors import count, listing
-from armabench.core.formats import without_figures
+from armabench.core.formats import number, without_figures
 from armabench.core.names import swept_values
 from armabench.core.plugins import blocks_in
-from armabench.evaluation.metrics import metric_table
+from armabench.evaluation.metrics import AVOIDABLE, metric_table
 from armabench.evaluation.scoring import ORACLE_Z
-from armabench.models import MODELS, ORACLE
+from armabench.models import FLOOR, MODELS, ORACLE
 from armabench.models.base import Role
 from armabench.store.conventions import EARLIER_ESTIMATOR
 from armabench.store.rows import FAILED, OK, SKIPPED
@@ -157,6 +157,21 @@ def _failed_models(ranked: pd.DataFrame) -> str:
     return f" Note that {listing(parts, 3)}." if parts else ""
 
 
+def _above_the_floor(tables: Tables) -> str:
+    """Say how much of each model's excess was avoidable, in a run of one cell."""
+    rows = tables.ranked[tables.ranked[AVOIDABLE].notna()]
+    rows = rows[rows["model"].map(tables.roles) != Role.BASELINE]
+    if len(tables.reader.cells) > 1 or rows.empty:
+        return ""
+    floor = tables.ranked.loc[tables.ranked["model"] == FLOOR, "excess_pct"].item()
+    shares = (rows[AVOIDABLE] / rows["excess_pct"]).clip(0)
+    parts = [f"{share:.0%} of {m}'s" for m, share in zip(rows["model"], shares, strict=True)]
+    return (
+        f" On average no learner gets below {number(floor)}% here, so of the excess, "
+        f"{listing(parts, 4)} was avoidable."
+    )
+
+
 def make_digest(tables: Tables) -> Digest:
     reader, ranked = tables.reader, tables.ranked
     total, done, failed = reader.progress()
@@ -170,7 +185,7 @@ def make_digest(tables: Tables) -> Digest:
     verdict = overall(reader.cells, tables.verdicts)
     if beaten:
         verdict = "A model beats the oracle, so this run's distances from the optimum are void."
-    verdict += _failed_models(ranked)
+    verdict += _above_the_floor(tables) + _failed_models(ranked)
     ranked_by = list({cell.metric.name: None for cell in reader.cells})
     schemes = {id(cell.scheme): cell.scheme for cell in reader.cells}.values()
     swept = list(reader.settings)

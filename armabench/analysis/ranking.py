@@ -93,6 +93,7 @@ def ranked_table(digests: list[Digest], most: int | None = None) -> TextTable:
             )
         if metric == "excess_pct" and any(row["n"] > 2 for row in rows):
             add("median", lambda row: number(row["excess_pct_median"]))
+    add("avoidable", lambda row: number(row.get("avoidable_pct")))
     if ranked_by in (["mase"], ["rmsse"]) and not swept:
         add("rank", lambda row: number(row["mean_rank"]))
     levels = [level for digest in digests for e in digest["evaluation"] for level in e["levels"]]
@@ -100,6 +101,7 @@ def ranked_table(digests: list[Digest], most: int | None = None) -> TextTable:
         key = f"coverage_{max(levels):g}"
         add(f"cover {max(levels):g}", lambda row: "" if row.get(key) is None else f"{row[key]:.1%}")
     add("fit s", lambda row: "" if row["fit_seconds"] is None else f"{row['fit_seconds']:.3f}")
+    add("pretrain s", lambda row: number(row.get("pretrain_seconds")))
     for name, usual in (("n", 1), ("failed", 0), ("skipped", 0)):
         if any(row[name] != usual for row in rows):
             add(name, lambda row: row[name])  # noqa: B023

@@ -7,6 +7,8 @@ import pandas as pd
 
 from armabench.analysis.ratios import allowing_for_base, as_shares, with_pooled_excess
 from armabench.evaluation.metrics import (
+    AVOIDABLE,
+    PRETRAINING,
     Metric,
     metric_names,
     metric_table,
@@ -15,6 +17,7 @@ from armabench.evaluation.metrics import (
 )
 from armabench.evaluation.scoring import ACTUAL_TOTAL
 from armabench.evaluation.significance import mean_interval
+from armabench.models import FLOOR
 from armabench.store.reader import Reader, StoredCell
 from armabench.store.rows import FAILED, OK, SKIPPED
 
@@ -164,6 +167,16 @@ def _places(table: pd.DataFrame, scored: pd.DataFrame) -> pd.Series:
     return place
 
 
+def _avoidable(scored: pd.DataFrame, oracles: Collection[str]) -> pd.Series:
+    """Return each model's excess less the floor's, over the replicates that both finished."""
+    excess = scored[[*UNIT, "model", "excess_pct"]]
+    floors = excess[(excess["model"] == FLOOR) & (FLOOR in oracles)].drop(columns="model")
+    both = excess[~excess["model"].isin(oracles)].merge(floors, on=UNIT, suffixes=("", "_floor"))
+    return (
+        both.assign(gap=both["excess_pct"] - both["excess_pct_floor"]).groupby(GROUP)["gap"].mean()
+    )
+
+
 def summarise(reader: Reader, scored: pd.DataFrame, oracles: Collection[str]) -> pd.DataFrame:
     """Return a row per cell and model, best first, still with `cell`, `score` and `eligible`."""
     entries, groups = reader.entries, scored.groupby(GROUP)
@@ -171,7 +184,7 @@ def summarise(reader: Reader, scored: pd.DataFrame, oracles: Collection[str]) ->
         failed=entries["status"] == FAILED, skipped=entries["status"] == SKIPPED
     )
     table = table.groupby(GROUP, sort=False).sum().join(_averaged(scored, GROUP, reader))
-    table = table.join(groups[["fit_seconds", "score"]].mean())
+    table = table.join(groups[["fit_seconds", PRETRAINING, "score"]].mean())
     for name in _rankings(reader):  # undefined somewhere is undefined, and cannot win
         own = np.array([cell.metric.name == name for cell in reader.cells])[
             table.index.get_level_values("cell")
@@ -179,6 +192,7 @@ def summarise(reader: Reader, scored: pd.DataFrame, oracles: Collection[str]) ->
         table["score"] = table["score"].mask(own & table[name].isna())
     table["n"] = groups.size().reindex(table.index, fill_value=0)
     table["excess_pct_median"] = groups["excess_pct"].median()
+    table[AVOIDABLE] = _avoidable(scored, oracles)
     by_sample = scored.groupby([*GROUP, "series_id"])["score"].mean()
     table["mean_rank"] = by_sample.groupby(["cell", "series_id"]).rank().groupby(GROUP).mean()
     table["is_oracle"] = table.index.get_level_values("model").isin(oracles)

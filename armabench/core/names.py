@@ -42,7 +42,7 @@ def as_number(value: object) -> float | None:
 
 
 def _is_range(value: object) -> bool:
-    return isinstance(value, dict) and value.keys() == {"low", "high"}
+    return isinstance(value, dict) and value.keys() - {"log"} == {"low", "high"}
 
 
 def _brief(value: object) -> str:

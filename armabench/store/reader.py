@@ -17,7 +17,7 @@ from armabench.core.names import identity, names_by_identity, swept_values
 from armabench.core.series import Array, Positions
 from armabench.core.settings import Settings
 from armabench.data.real.observed import Observed
-from armabench.evaluation.metrics import Metric, metric_table
+from armabench.evaluation.metrics import PRETRAINING, Metric, metric_table
 from armabench.evaluation.scheme import Scheme
 from armabench.evaluation.scoring import stored_names
 from armabench.store.migrations import migrate
@@ -121,7 +121,7 @@ class Reader(StoredTasks):
     @cached_property
     def entries(self) -> pd.DataFrame:
         """A row per finished cell, series, replicate and model, with the numbers as stored."""
-        names = [*stored_names(self.levels), "loglik", "aicc", "fit_seconds"]
+        names = [*stored_names(self.levels), "loglik", "aicc", "fit_seconds", PRETRAINING]
         cursor, parts = self.connection.execute(_ENTRIES), list[pd.DataFrame]()
         # In pieces, since a row takes far more memory as Python objects than in a frame.
         while (rows := cursor.fetchmany(5000)) or not parts:

@@ -157,6 +157,6 @@ def pretrain(options: Neural, panel: Sequence[Series], context: FitContext) -> F
     mean, size = _outputs(network.eval(), [array[-held_out:] for array in arrays[:3]])
     errors = (errors := (arrays[4][-held_out:] - mean) / size)[np.isfinite(errors)]
     name = f"{name_of(options)}chunk {evidence.chunk}), pretrained on {len(panel):,} draws"
-    curve = [row | {"scale": "excess"} for row in curve]
+    curve = [row | {"scale": "weighted excess"} for row in curve]
     summary = FitSummary(name, notes=notes, loss=curve, checked=True)
     return _Pretrained(network, evidence, ErrorSample.of(errors, held_out, is_ample=True), summary)

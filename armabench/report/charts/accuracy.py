@@ -6,6 +6,7 @@ import pandas as pd
 from armabench.core.formats import number
 from armabench.evaluation.metrics import Metric
 from armabench.models import ORACLE
+from armabench.models.base import Role
 from armabench.report.charts.chart import Axis, Chart, Looks, Mark, Panel, short, wants_log
 
 
@@ -71,6 +72,9 @@ def ranking(ranked: pd.DataFrame, metric: Metric, looks: Looks, *, bars: bool) -
         if bars
         else ""
     )
+    for floor in rows.loc[rows["model"].map(looks.roles) == Role.FLOOR, name]:
+        marks.append(Mark("line", [floor] * 2, [0.5, len(rows) + 0.9], dash=(1, 3), width=1))
+        reading += " The dotted line is the floor: only what lies to its right was avoidable."
     if rows["n"].nunique() > 1:
         reading += " Each dot is over its own cases, and they are not all the same."
     panel = Panel(marks, x, Axis(limits=(0.5, len(rows) + 0.9), ticks=ticks))
@@ -108,7 +112,7 @@ def error_by_step(
                 Panel(marks, Axis("steps ahead", "whole"), metric_axis(metric, shown[metric.name]))
             )
     reading = where + which_way(metrics[0]) + (" Bands are 95% intervals." if banded else "")
-    chart = Chart("steps", "Error by step", reading, panels, len(panels), subject=where)
+    chart = Chart("steps", "Error by step", reading, panels, len(panels), subject=where, exact=True)
     return chart if panels else None
 
 

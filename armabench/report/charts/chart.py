@@ -111,12 +111,9 @@ class Looks(dict[str, Look]):
         self.roles = roles
         own = (Look(colour, dash) for dash in itertools.cycle(DASHES) for colour in PALETTE)
         grey = itertools.cycle(map(Look, GREYS, [DASHES[2], DASHES[3], DASHES[4], DASHES[1]]))
+        known = {Role.ORACLE: Look(INK, DASHES[1]), Role.FLOOR: Look(INK, DASHES[2])}
         for label, role in roles.items():
-            self[label] = (
-                Look(INK, DASHES[1])
-                if role is Role.ORACLE
-                else next(grey if role is Role.BASELINE else own)
-            )
+            self[label] = known.get(role) or next(grey if role is Role.BASELINE else own)
 
     def is_reference(self, model: str) -> bool:
         return self.roles[model] in (Role.ORACLE, Role.BASELINE)

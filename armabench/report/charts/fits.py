@@ -57,7 +57,7 @@ def _loss_panel(
     low, high = np.nanmin(ends), np.nanmax(ends)
     title = (
         f"{scale} loss"
-        if "pinball" in scale
+        if scale in ("scaled pinball", "weighted excess")
         else "mean squared one-step error" + (f" ({scale} data)" if scale else "")
     )
     limits = (low - 0.08 * (high - low), high + 0.15 * (high - low)) if high > low else None

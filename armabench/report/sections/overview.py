@@ -10,6 +10,7 @@ from armabench.analysis.digest import cause_line
 from armabench.analysis.ranking import glossary, pivot_table, ranked_table
 from armabench.core.formats import TextTable, interval, number, p_value
 from armabench.evaluation.metrics import metric_table
+from armabench.models import FLOOR
 from armabench.report.charts import accuracy
 from armabench.report.charts.chart import Chart
 from armabench.report.charts.sweeps import sweep_charts
@@ -28,6 +29,11 @@ def ranking(run: RunView) -> list[Section]:
     digest, table = run.digest, ranked_table([run.digest], MOST_ROWS)
     by_title = {m.title: m.meaning for m in metric_table(run.reader.levels).values()}
     meanings = [by_title[title] for title in table.headers if title in by_title]
+    if FLOOR in run.tables.oracles:
+        meanings.append(
+            f"{FLOOR} is the floor: the best that can be learnt from the series, given the "
+            "process's form. Avoidable is a model's excess % less the floor's."
+        )
     lines = [
         " ".join(meanings),
         *digest["data"][:5],
