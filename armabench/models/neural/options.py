@@ -63,16 +63,16 @@ class Neural(SeededModel):
 
 class BuiltIn(Neural):
     hidden_units: Annotated[Size, Field(le=2048)] | None = Field(
-        default=None, description="10, or 32 in an mlp; pooled or pretrained, 64 and 128"
+        default=None, description="10, or 32 in an mlp; pooled, 64 and 128; pretrained, 32 and 128"
     )
     layers: Annotated[Size, Field(le=16)] = 1
     dropout: Annotated[float, Field(ge=0, lt=1)] = Field(default=0.0, description="between layers")
 
-    usual_units: ClassVar[tuple[int, int]] = (10, 64)  # for one series, and across series
+    usual_units: ClassVar[dict[str, int]] = {"": 10, "pooled": 64, "pretrained": 32}
 
     @property
     def units(self) -> int:
-        return self.hidden_units or self.usual_units[bool(self.across)]
+        return self.hidden_units or self.usual_units[self.across]
 
     @model_validator(mode="after")
     def _fits_in_memory(self) -> Self:
@@ -112,7 +112,7 @@ class FeedForward(BuiltIn):
     layers: Annotated[Size, Field(le=16)] = 2
 
     title = "MLP"
-    usual_units = (32, 128)
+    usual_units = {"": 32, "pooled": 128, "pretrained": 128}
 
 
 class OwnNetwork(Neural):

@@ -22,7 +22,7 @@ from armabench.models.neural.optimisers import Soap, matrices_of
 from armabench.models.neural.options import Neural
 
 EXAMPLES, MOST_CELLS = 500_000, 40_000_000  # origins to learn from, and the size of their table
-STEPS, RATE, WARM_UP_SHARE, WEIGHT_DECAY = 8000, 0.006, 0.05, 0.01
+STEPS, RATE, WARM_UP_SHARE, WEIGHT_DECAY = 6000, 0.006, 0.05, 0.01
 HELD_OUT_SHARE, MOST_HELD_OUT, ROWS_AT_ONCE = 0.05, 10_000, 2048
 SPREAD_WEIGHT = 0.1  # of the spread's loss, whose noise would otherwise drown the mean's
 
