@@ -22,6 +22,7 @@ OF_EACH_CELL: tuple[Callable[[CellView], list[Section]], ...] = (
     behaviour.by_step,
     behaviour.intervals,
     behaviour.regressors,
+    fitting.lags,
     fitting.fitted_models,
     fitting.tuning,
     fitting.residuals,
@@ -32,7 +33,7 @@ CELLS_IN_FULL, MOST_CELLS = 300, 5000
 POINTS_IN_ALL, MOST_POINTS, FEWEST_POINTS, POINTS_IN_BRIEF = 20_000, 6000, 300, 100
 
 
-def _of_cell(view: CellView) -> list[Section]:
+def of_cell(view: CellView) -> list[Section]:
     return [section for build in OF_EACH_CELL for section in build(view)]
 
 
@@ -41,7 +42,7 @@ def _cell_chooser(run: RunView, finished: list[int], points: int, first: list[Se
     # Each view is made as the page asks for it, and is then let go.
     views = itertools.chain(
         [first],
-        (_of_cell(CellView(run, index, points)) for index in shown[1:CELLS_IN_FULL]),
+        (of_cell(CellView(run, index, points)) for index in shown[1:CELLS_IN_FULL]),
         curves.of_cells(run, shown[CELLS_IN_FULL:], POINTS_IN_BRIEF),
     )
     controls = [
@@ -64,7 +65,7 @@ def run_sections(run: RunView) -> tuple[list[Section], list[Section]]:
     """
     finished = run.tables.scored["cell"].unique().tolist()
     points = min(max(POINTS_IN_ALL // max(len(finished), 1), FEWEST_POINTS), MOST_POINTS)
-    first = middle = _of_cell(CellView(run, finished[0], points)) if finished else []
+    first = middle = of_cell(CellView(run, finished[0], points)) if finished else []
     if len(run.reader.cells) > 1 and finished:
         middle = [_cell_chooser(run, finished, points, first)]
     opening, closing = (

@@ -8,8 +8,9 @@ from armabench.core.contract import validation_size
 from armabench.core.gaps import observed
 from armabench.core.series import HOLIDAYS, Array, Positions, Series
 from armabench.core.settings import Settings
+from armabench.data.processes.base import BuiltIn
 from armabench.evaluation.asking import ask
-from armabench.evaluation.backtest import Backtest, actuals
+from armabench.evaluation.backtest import Backtest, Fit, actuals
 from armabench.evaluation.white_noise import check_white_noise
 from armabench.store.rows import Details
 
@@ -75,3 +76,21 @@ def regressor_effects(
             }
         )
     return rows if any(row["largest_shift"] for row in rows) else []
+
+
+def lag_response(fit: Fit, process: BuiltIn, seed: int) -> list[float]:
+    """Return how far the one-step forecast moves for each unit of the value at each lag.
+
+    The first value that the fit has not seen is moved both ways. Each later origin then has it at
+    another lag, so two passes give them all. The series has no gaps here, and runs on as needed.
+    """
+    process, lags, nudged = process.realised(seed)[0], process.lags_shown, len(fit.history)
+    length = max(process.T, fit.start + nudged + lags + 1)
+    series = process.model_copy(update={"T": length, "missing": 0.0}).series(seed)
+    series, origins = series.between(fit.start, length), nudged + np.arange(1, lags + 1)
+    pulse = vars(process)["sigma"] * np.eye(1, len(series), nudged)[0]
+    up, down = (
+        ask(fit.fitted, series.with_values(series.values + change), origins, 1).mean[:, 0]
+        for change in (pulse, -pulse)
+    )
+    return list(((up - down) / (2 * pulse[nudged])).tolist())

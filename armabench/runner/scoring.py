@@ -1,19 +1,23 @@
 """The step that sets a task's forecasts against what happened, and fills in its outcome."""
 
 import functools
+import json
 
 import numpy as np
 
+from armabench.core.errors import attempt
 from armabench.core.forecast import DECILE_LEVELS, Forecast
 from armabench.core.series import Array, Series
-from armabench.data.processes.base import Draw
+from armabench.data.processes.base import BuiltIn, Draw
 from armabench.evaluation.asking import ask
 from armabench.evaluation.backtest import actuals
 from armabench.evaluation.metrics import PRETRAINING, ExpectedLosses, Optimum, Trial
 from armabench.evaluation.scoring import score
+from armabench.models import MODELS
+from armabench.models.base import Role
 from armabench.models.statistical.oracle import Oracle
-from armabench.runner.blocks import draw_of, loaded_model, parsed_scheme
-from armabench.runner.details import fit_details, regressor_effects
+from armabench.runner.blocks import draw_of, loaded_model, parsed_process, parsed_scheme
+from armabench.runner.details import fit_details, lag_response, regressor_effects
 from armabench.runner.forecasting import Forecasted
 from armabench.runner.jobs import Batch, JobSpec, Task
 from armabench.store.conventions import with_realised_divisor
@@ -50,6 +54,12 @@ def _optimum(spec: JobSpec, task: Task, own: Forecast, actual: Array) -> Optimum
     return Optimum(optimal, _expected_losses(draw, task.origins, task.horizon), draw.continuous)
 
 
+def _shows_lags(spec: JobSpec) -> bool:
+    process, role = parsed_process(spec.data), MODELS.load(json.loads(spec.model)["type"]).role
+    is_linear = isinstance(process, BuiltIn) and process.lags_shown > 0
+    return is_linear and role not in (Role.BASELINE, Role.FLOOR)
+
+
 def _details(spec: JobSpec, task: Task, made: Forecasted, actual: Array) -> Details:
     (_, series, origins, scheme), run, forecast = made
     details, traits = Details(notes=list(run.summary.notes)), loaded_model(spec.model)[1]
@@ -64,6 +74,11 @@ def _details(spec: JobSpec, task: Task, made: Forecasted, actual: Array) -> Deta
             effects := regressor_effects(run, series, served, scheme.horizon)
         ):
             details["effects"] = effects
+    if task.first and task.data_seed is not None and _shows_lags(spec):
+        # It asks for forecasts that the backtest did not, so a failure here is not the task's.
+        found = attempt(lag_response, run.first, parsed_process(spec.data), task.data_seed)
+        if isinstance(found, list):
+            details["lag_response"] = found
     return details
 
 

@@ -109,6 +109,7 @@ class Details(TypedDict, total=False):
     members: list[Settings]
     loss: list[Settings]
     effects: list[Settings]
+    lag_response: list[float]
     residuals: Settings
     validation_mse: float
 

@@ -20,6 +20,7 @@ from armabench.data.processes.ranges import Ranged
 from armabench.evaluation.metrics import ExpectedLosses
 from armabench.kernels.cache import load_library
 
+FEWEST_LAGS, MOST_LAGS = 30, 200  # the former lies beyond a network's usual chunk
 Coefficients = Annotated[OneOrMore[float], Field(max_length=500)]
 
 
@@ -87,6 +88,11 @@ class BuiltIn(Ranged, Simulated):
 
         Where it simulates paths, each replicate has its own `seed`, so their errors average out.
         """
+
+    @property
+    def lags_shown(self) -> int:
+        """How far back a forecast's response is drawn; 0 where the optimum's is not fixed."""
+        return 0
 
     def realised(self, seed: int) -> tuple[Self, dict[str, float]]:
         """Return the process with its random parameters drawn, and those by name."""

@@ -20,7 +20,13 @@ from armabench.core.options import Count, Options, Period, Range, Size
 from armabench.core.seeds import derive_seed
 from armabench.core.series import Array, Positions, Series
 from armabench.core.tree import Forecaster
-from armabench.data.processes.base import Coefficients, persistence, require_stationary
+from armabench.data.processes.base import (
+    FEWEST_LAGS,
+    MOST_LAGS,
+    Coefficients,
+    persistence,
+    require_stationary,
+)
 from armabench.data.processes.noise import Noisy
 from armabench.evaluation.frozen_arima import FrozenArima, LinearModel, coefficient_rows
 from armabench.evaluation.metrics import ExpectedLosses
@@ -98,6 +104,12 @@ class Linear(Noisy):
     def warm_up(self) -> int:
         """How many values the optimum needs before its first forecast."""
         return 0
+
+    @property
+    def lags_shown(self) -> int:
+        plain = (vars(self).get(name, []) for name in POLYNOMIALS[:2])
+        order = max(terms.random if isinstance(terms, Random) else len(terms) for terms in plain)
+        return min(max(FEWEST_LAGS, 2 * self.season + 2, order + 5), MOST_LAGS)
 
     def series(self, seed: int) -> Series:
         """Add the regressors' effects, and take values out at random.

@@ -16,6 +16,7 @@ from armabench.core.forecast import Forecast
 from armabench.core.options import Size
 from armabench.core.seeds import derive_seed
 from armabench.core.series import Array, Positions, Series
+from armabench.data.processes.base import FEWEST_LAGS
 from armabench.data.processes.linear import Random
 from armabench.data.processes.noise import Noisy
 from armabench.evaluation.metrics import ExpectedLosses
@@ -87,6 +88,10 @@ class Var(Noisy):
         phi *= factor ** np.repeat(np.arange(1, lags + 1), variables)
         named |= {f"phi_{i + 1}_{j + 1}": float(c) for (i, j), c in np.ndenumerate(phi)}
         return process.model_copy(update={"phi": phi.tolist()}), named
+
+    @property
+    def lags_shown(self) -> int:
+        return FEWEST_LAGS
 
     @property
     def mixing(self) -> Array:

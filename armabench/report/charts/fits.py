@@ -7,6 +7,7 @@ import numpy as np
 from armabench.core.errors import listing
 from armabench.models import ORACLE
 from armabench.report.charts.chart import (
+    FAINT,
     INK,
     Axis,
     Chart,
@@ -89,6 +90,37 @@ def loss_curves(details: dict[str, Details], looks: Looks, subject: str) -> Char
         reading += f" The fit of {listing(fitted)} included those points." if fitted else ""
     return Chart(
         "loss", "Loss curves", reading, [panel for panel, _ in drawn], height=3.4, subject=subject
+    )
+
+
+def lag_responses(details: dict[str, Details], looks: Looks, subject: str) -> Chart | None:
+    """Chart each model's weight on each lag beside the optimum's, in a panel of its own."""
+    found = {model: d["lag_response"] for model, d in details.items() if "lag_response" in d}
+    if not (optimal := found.pop(ORACLE, None)) or not found:
+        return None
+    lags, every = np.arange(1, len(optimal) + 1), np.array([optimal, *found.values()], dtype=float)
+    low, high = min(np.nanmin(every), 0), max(np.nanmax(every), 0)
+    y = Axis(
+        "response", limits=(low - 0.08 * (high - low) - 0.01, high + 0.08 * (high - low) + 0.01)
+    )
+    bars = Mark("spans", lags, 0 * lags, FAINT, ORACLE, optimal, lags, width=4, opacity=0.7)
+    panels = [
+        Panel(
+            [bars, Mark("dots", lags, own, looks[model].colour, model, width=2.2)],
+            Axis("lag", "whole"),
+            y,
+            short(model),
+        )
+        for model, own in found.items()
+    ]
+    reading = (
+        f"{subject}: how far the one-step forecast moves for each unit of the value so many steps "
+        "back. Bars are the optimum's response, and dots the model's. A dot at 0 beside a bar is "
+        "a lag that was missed, or that lies beyond the model's chunk."
+    )
+    columns = min(len(panels), 2)
+    return Chart(
+        "lags", "What did it learn?", reading, panels, columns, 2.4, subject=subject, shared_y=True
     )
 
 

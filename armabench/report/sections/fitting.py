@@ -93,6 +93,10 @@ def fitted_models(view: CellView) -> list[Section]:
     return [Section("Fitted models", parts), Section("Search trace", traces)]
 
 
+def lags(view: CellView) -> list[Section]:
+    return chart_sections(fits.lag_responses(view.details, view.run.looks, view.subject))
+
+
 def tuning(view: CellView) -> list[Section]:
     return chart_sections(fits.tuning(view.details, view.run.looks, view.subject))
 
