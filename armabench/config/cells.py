@@ -10,12 +10,13 @@ from armabench.config.blocks import Block, ModelBlock, check_block, check_option
 from armabench.config.document import Document, KeyPath
 from armabench.config.keys import split_key, with_value
 from armabench.config.schema import TopLevel
+from armabench.config.suite import Suite
 from armabench.core import limits
 from armabench.core.errors import InputError, SkipTask, suggest
 from armabench.core.family import PRETRAIN_ON_REAL_DATA, family_size
 from armabench.core.plugins import anchored, blocks_in, is_reference
 from armabench.core.registry import Registry
-from armabench.core.seeds import canonical
+from armabench.core.seeds import canonical, derive_seed
 from armabench.core.settings import Settings
 from armabench.data import DATA
 from armabench.data.processes.base import Simulated
@@ -229,4 +230,21 @@ def expand_grid(document: Document, folder: Path, typed: Settings) -> list[Cell]
         places: dict[KeyPath, KeyPath] = {paths[k]: ("sweep", k, chosen[k]) for k in outer_first}
         if cell := checker.check(values, settings, places):
             cells.append(cell)
+    return cells
+
+
+def suite_cells(document: Document, folder: Path, suite: Suite) -> list[Cell]:
+    """Return a cell for each task of the standard suite. Each has draws of its own."""
+    for key in document.values.keys() & {"data", "evaluation", "replicates", "sweep"}:
+        document.complain((key,), "is set by the suite's frozen tasks. Remove it, or suite.")
+    top = check_options(TopLevel, document.values, (), document.complain)
+    document.raise_mistakes()
+    assert top is not None
+    checker, cells = _CellChecker(document, folder), list[Cell]()
+    for name, task in suite.tasks.items():
+        values = document.values | {"data": task.data | {"label": name}}
+        values |= {"seed": derive_seed("suite", name, top.seed), "replicates": suite.replicates}
+        cell = checker.check(values | {"evaluation": task.evaluation}, {"task": name}, {})
+        document.raise_mistakes()  # the next task would only repeat them
+        cells += filter(None, [cell])
     return cells

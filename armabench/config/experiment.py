@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from armabench.config.blocks import check_options
-from armabench.config.cells import Cell, anchor, expand_grid
+from armabench.config.cells import Cell, anchor, expand_grid, suite_cells
 from armabench.config.document import Document, to_yaml
 from armabench.config.overrides import apply_override
 from armabench.config.python_objects import Plain
 from armabench.config.schema import Bounds
+from armabench.config.suite import Suite
 from armabench.core import limits
 from armabench.core.errors import InputError, suggest
 from armabench.core.plugins import blocks_in, plugins_in
@@ -38,6 +39,7 @@ class Experiment:
     expect: dict[str, dict[str, dict[str, float]]]
     path: Path | None
     frames: "dict[str, pd.DataFrame | pd.Series]"  # by the token that stands for their path
+    suite: Suite | None = None
 
     def load(self, source: Source) -> "Loaded":
         from armabench.data.loading import load
@@ -119,9 +121,13 @@ def load_experiment(source: ConfigSource, overrides: Iterable[str] = ()) -> Expe
     for setting in overrides:
         for key in apply_override(document, setting):
             typed.pop(key, None)
-    cells = expand_grid(document, folder, typed)
+    suite = None
+    if "suite" in document.values:
+        suite = check_options(Suite, document.values["suite"], ("suite",), document.complain)
+        document.raise_mistakes()
+    cells = suite_cells(document, folder, suite) if suite else expand_grid(document, folder, typed)
     expect = _expectations(document, cells)
     document.raise_mistakes()
     name = document.values.get("name") or Path(document.name).stem
     path = None if isinstance(source, Mapping) else Path(source).resolve()
-    return Experiment(str(name), text, document.values, cells, expect, path, plain.frames)
+    return Experiment(str(name), text, document.values, cells, expect, path, plain.frames, suite)

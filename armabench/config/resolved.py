@@ -48,4 +48,7 @@ def resolved_config(experiment: Experiment, guesses: Mapping[str, Settings]) -> 
         "models": models,
         "evaluation": _shared(typed.get("evaluation"), schemes),
     }
+    if experiment.suite:
+        values = {key: values[key] for key in ("name", "models")}
+        values |= {"seed": typed.get("seed", 0), "suite": experiment.suite.model_dump()}
     return to_yaml(values | {key: typed[key] for key in ("sweep", "expect") if typed.get(key)})

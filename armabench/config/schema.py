@@ -4,6 +4,7 @@ from typing import Annotated, TypeVar, cast
 
 from pydantic import Field
 
+from armabench.config.suite import Suite
 from armabench.core import limits
 from armabench.core.options import Count, Options, Range, Size, Text
 from armabench.core.registry import Registry
@@ -32,6 +33,7 @@ class TopLevel(Options):
     models: object = None
     evaluation: object = None
     sweep: object = None
+    suite: object = None
     expect: object = None
 
 
@@ -103,6 +105,7 @@ def json_schema() -> Settings:
         "models": {"properties": by_label, "additionalProperties": {"anyOf": [empty, model]}},
         "evaluation": schema_of(Scheme),
         "sweep": {"type": "object", "additionalProperties": {"type": "array", "minItems": 1}},
+        "suite": {"anyOf": [empty, schema_of(Suite)]},
         "expect": {"additionalProperties": {"additionalProperties": schema_of(Bounds)}},
     }
     version = "https://json-schema.org/draft/2020-12/schema"

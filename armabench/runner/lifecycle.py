@@ -9,6 +9,7 @@ from importlib import metadata
 from pathlib import Path
 
 from armabench.config.experiment import Experiment
+from armabench.config.suite import Suite, standard
 from armabench.core.errors import listing
 from armabench.core.observer import Observer
 from armabench.core.plugins import plugins_in
@@ -16,19 +17,20 @@ from armabench.core.seeds import canonical, fingerprint
 from armabench.core.settings import Settings
 from armabench.core.tree import has_changed
 from armabench.core.version import __version__
+from armabench.data.processes.base import Simulated
 from armabench.data.real.id_types import types_of
 from armabench.data.real.observed import Loaded, Observed
 from armabench.models import MODELS
 from armabench.models.compose.assembly import traits_of
 from armabench.runner.dispatch import dispatch
-from armabench.runner.plan import Planner
+from armabench.runner.plan import Planner, baseline_of
 from armabench.runner.pools import Pool
 from armabench.runner.preparing import compile_kernels
 from armabench.runner.pretraining import Shelf
 from armabench.runner.queueing import Queue
 from armabench.store.folder import mark_latest
 from armabench.store.migrations import migrate
-from armabench.store.record import FORMAT_VERSION, Meta, Source, read_record
+from armabench.store.record import FORMAT_VERSION, Meta, Source, SuiteRun, read_record
 from armabench.store.rows import pack
 from armabench.store.writer import Writer, locked, write_record
 
@@ -65,6 +67,21 @@ def _source(loaded: Loaded) -> Source:
     if any(types := types_of(loaded.id_table)):
         source["id_types"] = types
     return source
+
+
+def _suite_run(experiment: Experiment, suite: Suite) -> SuiteRun:
+    every, processes = standard().tasks, [cell.data.options for cell in experiment.cells]
+    tags = {tag: [n for n, task in every.items() if tag in task.tags] for tag in standard().tags}
+    baselines = [baseline_of(process) for process in processes if isinstance(process, Simulated)]
+    return SuiteRun(
+        version=suite.version,
+        seed=int(experiment.values.get("seed", 0)),
+        quick=suite.quick,
+        whole=suite.tasks.keys() == every.keys(),
+        models=list(experiment.cells[0].models),
+        tags={tag: names for tag, names in tags.items() if set(names) <= suite.tasks.keys()},
+        baselines=dict(zip(suite.tasks, baselines, strict=True)),
+    )
 
 
 def _meta(experiment: Experiment, planner: Planner) -> Meta:
@@ -125,6 +142,8 @@ def start_run(
     """Write a planned run's record, and fill it. `meanwhile` is called as the workers start."""
     pool.warm_up()
     meta = _meta(experiment, planner)
+    if experiment.suite:
+        meta["suite"] = _suite_run(experiment, experiment.suite)
     for number, (token, frame) in enumerate(experiment.frames.items()):
         # So that resolved.yaml repeats the run. A frame that parquet cannot hold is in the record.
         with contextlib.suppress(ValueError, TypeError, NotImplementedError):

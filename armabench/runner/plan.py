@@ -45,6 +45,10 @@ def series_name(cell: Cell) -> str:
     return cell.data.options.label or cell.data.type.rpartition(":")[2]
 
 
+def baseline_of(process: Simulated) -> str:
+    return "naive" if process.integrated else "mean"
+
+
 def unused_regressors(models: dict[str, Model], loaded: Loaded) -> list[str]:
     has_any = any(series.known or series.past for series in loaded.series)
     blind = [
@@ -143,7 +147,7 @@ class Planner:
 
     def models(self, cell: Cell) -> dict[str, ModelBlock]:
         if isinstance(process := cell.data.options, Simulated):
-            names = [ORACLE, "naive" if process.integrated else "mean"]
+            names = [ORACLE, baseline_of(process)]
         else:
             seasonal = any(series.period > 1 for series in self._real_series(cell))
             names = ["naive", "seasonal_naive"] if seasonal else ["naive"]

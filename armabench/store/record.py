@@ -31,6 +31,18 @@ class Source(TypedDict):
     id_types: NotRequired[list[IdType]]
 
 
+class SuiteRun(TypedDict):
+    """Which of the standard suite a run holds. Its cells are the tasks, in this order."""
+
+    version: int
+    seed: int
+    quick: bool
+    whole: bool  # whether it has every task
+    models: list[str]  # the user's own labels
+    tags: dict[str, list[str]]  # the tasks of each tag that it has all of
+    baselines: dict[str, str]  # each task's
+
+
 class Meta(TypedDict):
     name: str
     started: str
@@ -46,6 +58,7 @@ class Meta(TypedDict):
     platform: str
     first_format: int  # the format that the run began in, whose statistics it keeps
     revision: int
+    suite: NotRequired[SuiteRun]
 
 
 class Progress(NamedTuple):
