@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import special
 
 from armabench.analysis.digest import Cause, Column, Counts, Digest
+from armabench.analysis.suite.conclusions import caveats_of, verdict_of
 from armabench.analysis.tables import Tables
 from armabench.analysis.verdict import overall
 from armabench.core.errors import count, listing
@@ -182,14 +183,15 @@ def make_digest(tables: Tables) -> Digest:
         {name: None if pd.isna(value) else value for name, value in zip(names, row, strict=True)}
         for row in summary.itertuples(index=False, name=None)
     ]
-    verdict = overall(reader.cells, tables.verdicts)
+    suite = tables.suite
+    verdict = verdict_of(suite) if suite else overall(reader.cells, tables.verdicts)
     if beaten:
         verdict = "A model beats the oracle, so this run's distances from the optimum are void."
     verdict += _above_the_floor(tables) + _failed_models(ranked)
     ranked_by = list({cell.metric.name: None for cell in reader.cells})
     schemes = {id(cell.scheme): cell.scheme for cell in reader.cells}.values()
     swept = list(reader.settings)
-    return Digest(
+    digest = Digest(
         name=reader.about["name"],
         verdict=f"Partial run, {done:,} of {total:,} tasks finished. {verdict}"
         if partial
@@ -208,10 +210,13 @@ def make_digest(tables: Tables) -> Digest:
         winners=ranked[ranked["eligible"]].drop_duplicates("cell").index.tolist() if swept else [],
         one_draw=all(cell.simulated for cell in reader.cells) and bool((ranked["n"] <= 1).all()),
         data=reader.about["data_notes"],
-        caveats=_caveats(tables),
-        notes=_by_cause(tables, (OK,)),
+        caveats=caveats_of(suite) if suite else _caveats(tables),
+        notes=[] if suite else _by_cause(tables, (OK,)),
         failures=_by_cause(tables, (FAILED, SKIPPED)),
         broken_rules=beaten + ([] if partial else _broken_rules(tables)),
         data_fingerprint=reader.about["data_fingerprint"],
         evaluation=[scheme.model_dump() for scheme in schemes],
     )
+    if suite:
+        digest["suite"] = suite.by_tag.to_dict("records")
+    return digest

@@ -52,6 +52,7 @@ class Digest(TypedDict):
     broken_rules: list[str]
     data_fingerprint: str
     evaluation: list[Settings]
+    suite: NotRequired[list[Settings]]  # the rows of suite.csv
     folder: NotRequired[str]
     label: NotRequired[str]  # beside other runs
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from armabench.analysis.digest import Digest
+from armabench.analysis.suite.leaderboard import leaderboard, profile
 from armabench.core.formats import TextTable, interval, number, setting_text
 from armabench.core.names import identity, names_by_identity, short_keys, swept_values
 from armabench.core.settings import Settings
@@ -155,3 +156,10 @@ def pivot_table(digests: list[Digest]) -> TextTable:
         measure=" or ".join(titles.values()) + ", whichever ranks that row" * mixed,
         intervals=intervals,
     )
+
+
+def headline_table(digests: list[Digest], most: int | None, *, pivot: bool = False) -> TextTable:
+    """Return the table that stands for some runs: of one suite run, its leaderboard or profile."""
+    if len(digests) == 1 and "suite" in digests[0]:
+        return (profile if pivot else leaderboard)(digests[0]["suite"])
+    return pivot_table(digests) if pivot else ranked_table(digests, most)

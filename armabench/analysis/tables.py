@@ -8,6 +8,7 @@ from armabench.analysis.comparisons import SHARED_SCORES, compare
 from armabench.analysis.forecast_tables import with_ids
 from armabench.analysis.loss import loss_frame
 from armabench.analysis.ratios import as_shares, with_pooled_excess
+from armabench.analysis.suite.scores import SuiteScores
 from armabench.analysis.summary import by_step, scored_entries, summarise
 from armabench.analysis.verdict import Verdict, judge_cells
 from armabench.evaluation.metrics import metric_names, metric_table
@@ -64,6 +65,12 @@ class Tables:
         return as_shares(
             with_pooled_excess(entries, metrics, ["cell"]), metrics, entries[ACTUAL_TOTAL]
         )
+
+    @cached_property
+    def suite(self) -> SuiteScores | None:
+        """The scores of a run of the standard suite, once it is finished."""
+        total, done, _ = self.reader.progress()
+        return SuiteScores(self.reader) if "suite" in self.reader.about and done == total else None
 
     def summary(self) -> pd.DataFrame:
         return self.reader.with_settings(self.ranked.drop(columns=["score", "eligible"]))

@@ -21,6 +21,7 @@ class TextTable:
     total: int | None = None  # rows in all, if these are only the first
     measure: str = ""  # what the numbers are, where the headers do not say
     intervals: dict[tuple[int, int], str] = field(default_factory=dict)  # 95%, shown in LaTeX
+    marks: str = "The winners"  # what the marked cells are
 
 
 def without_figures(note: str) -> str:
@@ -113,7 +114,7 @@ def latex(table: TextTable) -> str:
         for row, line in enumerate([table.headers, *table.rows], -1)
     ]
     notes = ["Brackets hold 95% intervals."] * bool(table.intervals)
-    notes += ["The winners are in bold."] * bool(table.marked)
+    notes += [f"{table.marks} are in bold."] * bool(table.marked)
     return typeset(rows, table.labels, table.measure, " ".join(notes))
 
 

@@ -1,0 +1,1 @@
+"""Scores on the standard suite, beside the reference results that ship with the package."""
