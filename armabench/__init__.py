@@ -1,4 +1,4 @@
-"""Forecasting experiments: `run`, `load`, `forecast`, `fit`, `diagnose`, `score`, `FastArima`."""
+"""Forecasting experiments: `run`, `suite`, `load`, `forecast`, `fit`, `diagnose` and more."""
 
 import importlib
 from typing import TYPE_CHECKING
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from armabench.api.load import load
     from armabench.api.run import resume, run
     from armabench.api.score import score
+    from armabench.api.suite import suite
     from armabench.core.contract import FitContext, FitSummary
     from armabench.core.errors import InputError, SkipTask
     from armabench.core.forecast import Forecast
@@ -33,10 +34,11 @@ _HOMES = {
     "resume": "api.run",
     "run": "api.run",
     "score": "api.score",
+    "suite": "api.suite",
 }
 __all__ = [
     "FastArima", "FitContext", "FitSummary", "Forecast", "InputError", "Series", "SkipTask",
-    "diagnose", "fit", "forecast", "load", "resume", "run", "score",
+    "diagnose", "fit", "forecast", "load", "resume", "run", "score", "suite",
 ]  # fmt: skip
 
 

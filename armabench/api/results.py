@@ -11,7 +11,8 @@ import pandas as pd
 from armabench.analysis.conclusions import make_digest
 from armabench.analysis.digest import Digest, cause_line, fresh_digest
 from armabench.analysis.forecast_tables import forecast_frames
-from armabench.analysis.ranking import ranked_table
+from armabench.analysis.ranking import headline_table
+from armabench.analysis.suite.scores import SuiteScores
 from armabench.analysis.tables import Tables
 from armabench.core.formats import html_table, plain
 from armabench.store.reader import open_reader
@@ -66,6 +67,27 @@ class Results:
             lambda tables: pd.concat(forecast_frames(tables.reader), ignore_index=True)
         )
 
+    def _of_suite(self, table: Callable[[SuiteScores], pd.DataFrame]) -> pd.DataFrame:
+        found = self._read(lambda tables: tables.suite and table(tables.suite))
+        if found is None:
+            raise AttributeError(f"{self.folder} is no finished run of the suite")
+        return found
+
+    @cached_property
+    def suite(self) -> pd.DataFrame:
+        """Of a suite run, each model's efficiencies overall and by tag, beside the references'."""
+        return self._of_suite(lambda scores: scores.by_tag)
+
+    @cached_property
+    def suite_tasks(self) -> pd.DataFrame:
+        """The same by task."""
+        return self._of_suite(lambda scores: scores.by_task)
+
+    @cached_property
+    def suite_comparisons(self) -> pd.DataFrame:
+        """The paired difference of each of the run's models from every other."""
+        return self._of_suite(lambda scores: scores.comparisons)
+
     def fitted(
         self,
         model: str,
@@ -114,13 +136,13 @@ class Results:
 
     def __repr__(self) -> str:
         return "\n".join(
-            [plain(ranked_table([self._digest], MOST_ROWS)), "", self.verdict, *self._remarks()]
+            [plain(headline_table([self._digest], MOST_ROWS)), "", self.verdict, *self._remarks()]
         )
 
     def _repr_html_(self) -> str:
         lines = [*self._digest["data"], *self._remarks(), f"Report: {self.folder / 'report.html'}"]
         notes = "".join(f"<p><small>{html.escape(line)}</small></p>" for line in lines)
-        table = html_table(ranked_table([self._digest], MOST_ROWS))
+        table = html_table(headline_table([self._digest], MOST_ROWS))
         verdict = f"<p><strong>{html.escape(self.verdict)}</strong></p>"
         # MathJax would read the dollar signs in a name.
         return f'<div class="tex2jax_ignore mathjax_ignore">{verdict}{table}{notes}</div>'

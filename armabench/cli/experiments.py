@@ -38,6 +38,38 @@ def run(
     _conclude(folder, as_json=as_json, quiet=quiet)
 
 
+def suite(
+    models: Annotated[
+        list[str],
+        Argument(
+            metavar="MODEL...",
+            help="A type, a block such as '{type: lstm, layers: 2}', or file.py:Class. "
+            "NAME=MODEL gives it a label.",
+        ),
+    ],
+    quick: Annotated[bool, Option("--quick", help="A tenth of the replicates.")] = False,
+    tags: Annotated[
+        list[str] | None,
+        Option("--tag", metavar="TAG", help="Only the tasks that test this ability. Repeatable."),
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="Another gives fresh draws of every task.")] = 0,
+    overrides: o.Overrides = None,
+    out: o.Out = Path("runs"),
+    jobs: o.Jobs = None,
+    scheduler: o.Scheduler = None,
+    as_json: o.Json = False,
+    quiet: o.Quiet = False,
+) -> None:
+    """Score models on the standard suite, beside the reference results."""
+    from armabench.api.run import run_config
+    from armabench.api.suite import suite_config
+
+    with Progress(quiet=quiet) as progress:
+        config = suite_config(models, tags or [], seed, quick=quick)
+        folder = run_config(config, overrides or [], out, jobs, scheduler, progress)
+    _conclude(folder, as_json=as_json, quiet=quiet)
+
+
 def resume(
     run: Annotated[Path, Argument(help="A run folder, such as runs/latest.")],
     retry_failed: Annotated[

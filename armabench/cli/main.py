@@ -26,6 +26,7 @@ app = typer.Typer(
 app.command()(experiments.run)
 app.command("sweep", help="Run every cell of a config's sweep grid.")(experiments.run)
 for command in (
+    experiments.suite,
     experiments.resume,
     experiments.report,
     experiments.check,

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from armabench.analysis.digest import Digest, cause_line, mismatches
-from armabench.analysis.ranking import pivot_table, ranked_table
+from armabench.analysis.ranking import headline_table
+from armabench.analysis.suite.leaderboard import in_brief, profile
 from armabench.api.report import Reported
 from armabench.cli.options import Format
 from armabench.core import formats
@@ -87,11 +88,7 @@ def _show_results(reported: Reported, form: Format, *, pivot: bool) -> None:
         print(json.dumps(digests[0] if len(digests) == 1 else digests, indent=1))
         return
     verdicts = [f"{d['label']}: {d['verdict']}" if "label" in d else d["verdict"] for d in digests]
-    table = (
-        pivot_table(digests)
-        if pivot
-        else ranked_table(digests, MOST_ROWS if form is Format.table else None)
-    )
+    table = headline_table(digests, MOST_ROWS if form is Format.table else None, pivot=pivot)
     lead, moves = (
         (differences.lead, [differences.moves] * bool(differences.moves.rows))
         if differences
@@ -118,7 +115,8 @@ def _show_results(reported: Reported, form: Format, *, pivot: bool) -> None:
     else:
         if lead:
             say("\n".join(lead) + "\n", "bold")
-        for shown in (*moves, table):
+        suite = [] if pivot or digests[1:] else digests[0].get("suite", [])
+        for shown in (*moves, table, *([profile(suite, models=in_brief(suite))] if suite else [])):
             show_table(shown)
             say()
         say("\n".join(verdicts), "bold")

@@ -14,6 +14,7 @@ from armabench.report.page import charts_in, render
 from armabench.report.pictures import picture
 from armabench.report.run_page import run_sections
 from armabench.report.sections.subjects import RunView
+from armabench.report.suite_page import suite_sections
 from armabench.store.reader import open_reader
 from armabench.store.rows import FAILED
 
@@ -50,7 +51,12 @@ def _write_files(output: Output, run: RunView, *, forecasts: bool, figures: str 
     if forecasts or len(run.reader.cells) == 1 or (output.folder / "forecasts.csv").exists():
         with output.open("forecasts.csv") as file:
             write_csv(forecast_frames(run.reader), file)
-    sections, first_cell = run_sections(run)
+    if suite := tables.suite:
+        frames = {"": suite.by_tag, "_tasks": suite.by_task, "_comparisons": suite.comparisons}
+        for name, frame in frames.items():
+            with output.open(f"suite{name}.csv") as file:
+                write_csv([frame], file)
+    sections, first_cell = (suite_sections(run, suite), []) if suite else run_sections(run)
     _write_figures(output, charts_in([*sections, *first_cell]), figures)
     failures = [cause_line(cause) for cause in digest["failures"] if cause["status"] == FAILED]
     warnings = [*failures[:MOST_FAILURES], *digest["broken_rules"]]
