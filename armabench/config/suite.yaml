@@ -3,7 +3,7 @@
 # A task is a family of processes, of which each replicate draws its own member. {random: N} draws
 # N coefficients, and {low, high} any other number. Tags name the abilities that a task tests.
 version: 1
-replicates: 30
+replicates: 50
 
 shared:
   # No model may count on a level of 0 or a noise of 1.

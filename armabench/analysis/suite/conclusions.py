@@ -51,7 +51,10 @@ def _fallbacks(by_task: pd.DataFrame) -> list[str]:
 def caveats_of(scores: SuiteScores) -> list[str]:
     caveats = _fallbacks(scores.by_task)
     if scores.about["quick"]:
-        caveats.append("A quick run has three replicates of each task. Cite a full one.")
+        caveats.append(
+            "A quick run has a tenth of the replicates, and can miss a model's rare large errors. "
+            "Cite a full one."
+        )
     if scores.about["seed"] != SEED:
         caveats.append(
             f"The references are from seed {SEED}, so differences from them are not paired."
