@@ -1,6 +1,6 @@
 """Regenerate the suite's reference results: python -m benchmarks.references [LABEL ...]
 
-Without labels it runs every model, which takes about an hour on two cores.
+Without labels it runs every model, which takes under an hour on two cores.
 """
 
 import dataclasses

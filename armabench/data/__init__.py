@@ -1,4 +1,4 @@
-"""Where series come from. A new process is a file with a `Simulated` subclass, and a line here."""
+"""Where series come from. A new process is a file with a `BuiltIn` subclass, and a line here."""
 
 from typing import TYPE_CHECKING
 
