@@ -28,8 +28,9 @@ def with_pooled_excess(
     changed = {}
     for metric in metrics:
         if metric.simulated and (base := frame[metric.base_name]).notna().any():
-            # Models share a replicate's base, which counts once.
-            once = base.mask(frame.duplicated([*keys, "series_id"]))
+            # Models share a replicate's base, which counts once. A skipped task has none.
+            cases = frame[[*keys, "series_id"]].assign(has_base=base.notna())
+            once = base.mask(cases.duplicated())
             pooled = once.groupby([frame[key] for key in keys]).transform("mean")
             divisor = pooled.where(pooled > 0).mask(base.isna(), 1.0)
             share = changed[metric.base_name] = base / divisor

@@ -151,3 +151,12 @@ def test_a_process_hands_its_gaps_and_regressors_to_the_models_and_to_the_record
     assert set(results.scores["series"]) == {"shop"}
     first = results.forecasts.query("model == 'fast_arima'")["forecast"].iloc[0]
     assert results.fitted("fast_arima").forecast(1).mean[0] == pytest.approx(first)
+
+
+def test_a_model_that_skips_leaves_the_others_scores_as_they_are(tmp_path):
+    config = {"replicates": 3, "data": {"type": "breaks", "T": 80}}
+    alone, beside = (
+        run(config | {"models": models}, tmp_path).scores.query("model == 'theta'")["excess_pct"]
+        for models in (["theta"], ["fitted_oracle", "theta"])
+    )
+    assert alone.notna().all() and list(alone) == list(beside)
