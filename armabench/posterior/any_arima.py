@@ -9,9 +9,11 @@ from armabench.core.contract import FitSummary, Fitted
 from armabench.core.derived import Mapped
 from armabench.core.errors import SkipTask
 from armabench.core.forecast import Forecast
+from armabench.core.gaps import observed
 from armabench.core.series import Array, Positions, Series
 from armabench.kernels.posterior.chain import DICE, run_chain
 from armabench.kernels.sarima.fitting import free_form
+from armabench.kernels.sarima.model import difference
 from armabench.kernels.sarima.result import ArimaFit
 from armabench.kernels.sarima.standardise import GRID
 from armabench.kernels.sarima.stationarity import holds_two_seasons
@@ -25,7 +27,6 @@ from armabench.posterior.regression import Regression
 CHANCES = ((0.85, 0.55, 0.15), (0.6, 0.2, 0.05), (0.4,), (0.6,))
 FURTHER = 0.05  # the same, for lags beyond those, as far as the likelihood's best order reaches
 ROOT_ODDS = 1 / 3  # of one more difference
-DRIFT = 1.0  # the precision of a drift's prior, in units of the noise
 STATES, BURN_IN = 200, 0.1
 
 
@@ -34,7 +35,18 @@ def _steps(length: int) -> int:
     return 2500 + 150_000 // (length + 20)
 
 
-def _trends(fit: ArimaFit) -> list[Trend]:
+def _drift_precision(fit: ArimaFit, y: Array) -> float:
+    """Return it in units of the noise. The prior reaches as far as the drift that the series shows,
+    since a narrower one would take a steep trend for more noise.
+    """
+    changes = observed(
+        difference(y, int(not fit.model.seasonal_d), fit.model.seasonal_d, fit.model.period)
+    )
+    variance = changes.var() if len(changes) > 1 else 0.0
+    return float(variance / (variance + changes.mean() ** 2)) if variance else 1.0
+
+
+def _trends(fit: ArimaFit, y: Array) -> list[Trend]:
     """Return one trend where the options settle it, and else the three that the chain weighs."""
     options, model = fit.options, fit.model
     d, seasonal = model.d, (model.seasonal_d, model.period)
@@ -45,10 +57,10 @@ def _trends(fit: ArimaFit) -> list[Trend]:
         and options.max_p != 0
     ):
         d = 0 if model.seasonal_d else max(d - 1, 0)
-        drift = ABSENT if d + model.seasonal_d else DRIFT
+        drift = ABSENT if d + model.seasonal_d else _drift_precision(fit, y)
         rooted = [Trend(d + 1, *seasonal, precision) for precision in (ABSENT, drift)]
         return [Trend(d, *seasonal, FLAT), *rooted]
-    usual = (FLAT, DRIFT, ABSENT)[min(d + model.seasonal_d, 2)]
+    usual = (FLAT, _drift_precision(fit, y), ABSENT)[min(d + model.seasonal_d, 2)]
     return [Trend(d, *seasonal, {True: FLAT, False: ABSENT, None: usual}[options.constant])]
 
 
@@ -85,7 +97,7 @@ class ArimaPosterior:
     @classmethod
     def around(cls, fit: ArimaFit, y: Array) -> "ArimaPosterior":
         """Run the chain from the likelihood's best model of these values."""
-        model, trends = fit.model, _trends(fit)
+        model, trends = fit.model, _trends(fit, y)
         blocks = (model.phi, -model.theta, model.seasonal_phi, -model.seasonal_theta)
         best = [np.tanh(free_form(block)) for block in blocks]
         if has_root := model.d > trends[0].d:

@@ -105,6 +105,8 @@ class Floor(Forecaster):
         if len(values) < needed:
             raise SkipTask(f"needs at least {needed} points to fit on, and has {len(values)}")
         centre, scale = float(values[0]), float(np.diff(values).std())
+        if not scale:
+            raise SkipTask("the noise is lost to rounding; raise sigma, or lower mu")
         rows = _rows(history, centre, scale, 0)
         particles, method, converged = _particles(self.regression, rows)
         notes = [] if converged else ["its samples disagree, so it may lie above the true floor"]

@@ -8,6 +8,7 @@ import numpy as np
 from armabench.core.dependence import linear_errors
 from armabench.core.distributions import Distribution, Scaled
 from armabench.core.series import Array, Positions
+from armabench.kernels.sarima.filter import DIFFUSE_DEVIATION
 from armabench.posterior.regression import Given, Regression
 
 
@@ -54,6 +55,9 @@ class Posterior:
 
     def distribution(self, rows: Array, origins: Positions, horizon: int) -> Distribution:
         mean, squared = self.moments(rows, origins, horizon)
+        noise = self.weights @ self.given.squared_scales
+        if np.isnan(rows[-1]).any():  # a season never yet observed has only its prior
+            squared[squared > noise * DIFFUSE_DEVIATION**2 / 1e4] = np.nan
 
         def shape(p: Array) -> Array:
             from scipy import special
@@ -62,7 +66,7 @@ class Posterior:
 
         def errors(n: int, rng: np.random.Generator) -> Array:
             shocks = rng.standard_normal((n, *mean.shape))
-            response = self._response(horizon) * np.sqrt(self.weights @ self.given.squared_scales)
+            response = self._response(horizon) * np.sqrt(noise)
             return linear_errors(response, squared, shocks, rng)
 
         return Scaled(mean, np.sqrt(squared), shape, joined_by=errors)

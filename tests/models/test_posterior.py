@@ -15,7 +15,7 @@ from armabench.data import DATA
 from armabench.evaluation.asking import ask
 from armabench.evaluation.audit import audited
 from armabench.posterior import floor
-from tests.helpers import ahead, arma
+from tests.helpers import ahead, arma, dataset, forecast_of, seasonal
 
 RANDOM = {"type": "arma", "phi": {"random": 2}, "theta": {"random": 1}}
 
@@ -150,7 +150,7 @@ def test_the_chain_weighs_orders_and_a_unit_root_by_their_evidence():
     covariances = [
         np.eye(26),
         walk,
-        walk + np.outer(t, t),
+        walk + np.outer(t, t) * (1 + np.diff(y).mean() ** 2 / np.diff(y).var()),
         *(arma_covariance(25, [a]) for a in grid),
     ]
     weights, means, _ = mixture(y, covariances)
@@ -197,3 +197,33 @@ def test_samples_that_disagree_are_reported(monkeypatch):
 def test_a_nonlinear_process_has_no_floor():
     with pytest.raises(SkipTask, match="only for the linear processes"):
         DATA.build({"type": "setar"}).floor()
+
+
+def posterior_of(y, horizon, **options):
+    return forecast_of({"type": "fast_arima", "estimate": "posterior"} | options, y, horizon)[0]
+
+
+@pytest.mark.parametrize("drift", [1, 30, 3000])
+def test_a_steep_trend_is_not_taken_for_noise(drift):
+    y = Series(np.cumsum(drift + arma(40)[0]))
+    for options in ({}, {"order": [0, 1, 0]}):
+        found = posterior_of(y, 12, **options)
+        assert found.mean[-1] == pytest.approx(y.values[-1] + 12 * drift, abs=4)
+        assert 10 < found.upper[95][-1] - found.lower[95][-1] < 30  # 13.6 at the true parameters
+
+
+def test_a_remote_tail_does_not_make_the_forecast_of_logs():
+    y = dataset("lynx")[:15]
+    assert posterior_of(Series(y), 12, transform="log").mean.max() < 3 * y.max()
+
+
+def test_a_cycle_without_noise_is_continued():
+    np.testing.assert_allclose(
+        posterior_of(Series(np.tile([1.0, 2.0], 15)), 4).mean, [1, 2, 1, 2], atol=1e-3
+    )
+
+
+def test_a_season_that_was_never_seen_gets_no_interval():
+    y = np.where(np.arange(140) % 7 == 6, np.nan, seasonal(140, 7))
+    found = posterior_of(Series(y, 7), 7, seasonal_order=[0, 1, 1])
+    assert np.isnan(found.upper[95]).tolist() == [False] * 6 + [True]

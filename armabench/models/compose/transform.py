@@ -61,6 +61,7 @@ class Scale:
 @dataclass(frozen=True)
 class _OnScale(Adjusted):
     scale: Scale
+    widest: float  # the largest deviation that the mean allows for
 
     def summarise(self) -> FitSummary:
         inner, scale = super().summarise(), self.scale.name
@@ -73,7 +74,8 @@ class _OnScale(Adjusted):
     def _restore(self, found: Distribution) -> Distribution:
         """Average the outcomes in the data's units, as if they were normal on our scale."""
         scores, weights = _quadrature()
-        outcomes = found.mean[..., None] + np.nan_to_num(found.deviation())[..., None] * scores
+        deviation = np.nan_to_num(found.deviation()).clip(max=self.widest)
+        outcomes = found.mean[..., None] + deviation[..., None] * scores
         return Mapped(self.scale.back(outcomes) @ weights, found, self.scale.back)
 
 
@@ -105,7 +107,11 @@ class Transformed(Wrapper):
 
     def fit(self, history: Series, context: FitContext) -> Fitted:
         scale = Scale.of(self.transform, history)
-        return _OnScale(self.inner.fit(scale.into(history), context), scale)
+        seen = scale.into(history)
+        # A mean in the data's units grows as exp(s^2 / 2). Far beyond any spread that the series
+        # has shown, a remote tail would make it millions of times the median.
+        widest = max(1.0, 1.25 * float(np.nanstd(seen.values)))
+        return _OnScale(self.inner.fit(seen, context), scale, widest)
 
 
 def _guerrero(values: Array, period: int) -> float:

@@ -44,7 +44,9 @@ def _posterior(fit: ArimaFit, y: Array) -> "ArimaPosterior | None":
         return None
     from armabench.posterior.any_arima import ArimaPosterior
 
-    return ArimaPosterior.around(fit, y)
+    found = ArimaPosterior.around(fit, y)
+    # A cycle without noise has its roots on the unit circle, and leaves nothing in doubt.
+    return found if np.isfinite(found.posterior.given.log_likelihoods).all() else None
 
 
 @dataclass(frozen=True)
