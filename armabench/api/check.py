@@ -13,9 +13,10 @@ from armabench.core.series import Series
 from armabench.core.tree import Forecaster, outline
 from armabench.data.processes.base import Simulated
 from armabench.models.compose.assembly import assemble, traits_of
+from armabench.models.neural.options import Neural
 from armabench.runner.plan import Planner
 
-TRIAL_LENGTH, TRIAL_SERIES = 1000, 6
+TRIAL_LENGTH, TRIAL_SERIES, TRIAL_STEPS = 1000, 6, 20
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ def _trial_panel(cell: Cell, planner: Planner) -> list[Series]:
         short = process.model_copy(
             update={"T": min(process.T, max(TRIAL_LENGTH, 4 * process.season))}
         )
-        return [short.replicate(0).series]
+        pretrains = any(block.options.pretraining for block in cell.models.values())
+        return [short.replicate(seed).series for seed in range(TRIAL_SERIES if pretrains else 1)]
     longest = sorted(planner.loaded[cell.data.spec].series, key=lambda s: -len(observed(s.values)))
     panel = [
         s.as_series() for s in longest[:TRIAL_SERIES] if len(s.values) >= len(longest[0].values) / 2
@@ -52,6 +54,8 @@ def _try_plugin(cell: Cell, label: str | None, planner: Planner) -> None:
         check_process(lambda: short.copy_of(prepared), short.simulated_by, scheme)
         return
     model = cell.models[label].options.with_options({"tune": None})
+    if isinstance(model, Neural) and model.pretrain:
+        model = model.with_options({"max_steps": TRIAL_STEPS})
     for name in traits_of(model).libraries:
         load_library(name)
 

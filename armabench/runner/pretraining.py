@@ -15,6 +15,7 @@ import platformdirs
 from armabench.core.errors import StorageError
 from armabench.core.family import Family, family_size
 from armabench.core.files import replacing
+from armabench.core.gaps import first_observed
 from armabench.core.seeds import canonical, derive_seed, fingerprint
 from armabench.core.series import Array, Positions
 from armabench.evaluation.asking import ask
@@ -36,13 +37,17 @@ def draw_family(job: PanelJob) -> Family:
     start = max(first_origin - (scheme.window or first_origin), 0)
     size = family_size(job.spec.pretrain, process.T)
     draws = [process.replicate(pretraining_seed(job.spec.seed, index)) for index in range(size)]
+    starts = [start + first_observed(draw.values[start:]) for draw in draws]
 
     def optimal(index: int, origins: Positions, horizon: int) -> Array:
         draw = draws[index]
         optimum = draw.optimum.fit(draw.series, job.context)
-        return ask(optimum, draw.series, origins + start, horizon).mean
+        return ask(optimum, draw.series, origins + starts[index], horizon).mean
 
-    series = (draw.series.between(start, process.T) if start else draw.series for draw in draws)
+    pairs = zip(draws, starts, strict=True)
+    series = (
+        draw.series.between(start, process.T) if start else draw.series for draw, start in pairs
+    )
     return Family(series, optimal, first_origin - start)
 
 

@@ -5,6 +5,8 @@ import pytest
 
 import armabench
 from armabench import InputError
+from armabench.api.check import check_experiment
+from armabench.config.experiment import load_experiment
 from armabench.runner.plan import data_seed
 from armabench.runner.pretraining import pretraining_seed
 from armabench.store.reader import open_reader
@@ -160,3 +162,19 @@ def test_a_model_that_skips_leaves_the_others_scores_as_they_are(tmp_path):
         for models in (["theta"], ["fitted_oracle", "theta"])
     )
     assert alone.notna().all() and list(alone) == list(beside)
+
+
+def test_a_window_that_starts_in_a_gap_can_be_pretrained_on_and_checked(tmp_path):
+    net = {
+        "type": "network",
+        "module": f"{PLUGINS.with_name('modules.py')}:Flat",
+        "pretrain": 50,
+        "max_steps": 10,
+    }
+    config = {
+        "data": FAMILY | {"T": 120, "missing": 0.4},
+        "models": {"net": net},
+        "evaluation": {"window": 60},
+    }
+    assert set(run(config, tmp_path).scores["status"]) == {"ok"}
+    assert "keeps the contract" in check_experiment(load_experiment(config)).lines[-1]
