@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from armabench.analysis.digest import Digest
-from armabench.analysis.suite.leaderboard import leaderboard, profile
+from armabench.analysis.suite.leaderboard import leaderboard, profile, side_by_side
 from armabench.core.formats import TextTable, interval, number, setting_text
 from armabench.core.names import identity, names_by_identity, short_keys, swept_values
 from armabench.core.settings import Settings
@@ -159,7 +159,8 @@ def pivot_table(digests: list[Digest]) -> TextTable:
 
 
 def headline_table(digests: list[Digest], most: int | None, *, pivot: bool = False) -> TextTable:
-    """Return the table that stands for some runs: of one suite run, its leaderboard or profile."""
-    if len(digests) == 1 and "suite" in digests[0]:
-        return (profile if pivot else leaderboard)(digests[0]["suite"])
+    """Return the table that stands for some runs: of suite runs, their leaderboard or profile."""
+    if all("suite" in digest for digest in digests):
+        several = side_by_side({digest.get("label", ""): digest["suite"] for digest in digests})
+        return (profile if pivot else leaderboard)(several if digests[1:] else digests[0]["suite"])
     return pivot_table(digests) if pivot else ranked_table(digests, most)

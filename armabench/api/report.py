@@ -35,6 +35,10 @@ def report_runs(
     if len(folders) == 1:
         page = folders[0] / "report.html"
         return Reported(digests, page if page.exists() else None)
+    if all("suite" in digest for digest in digests):  # their scores compare, and not each task's
+        for digest, folder in zip(digests, folders, strict=True):
+            digest["label"] = folder.name
+        return Reported(digests, None)
     from armabench.analysis.differences import differences
     from armabench.report.side_by_side import write_comparison
 

@@ -245,6 +245,11 @@ def suite_cells(document: Document, folder: Path, suite: Suite) -> list[Cell]:
         values = document.values | {"data": task.data | {"label": name}}
         values |= {"seed": derive_seed("suite", name, top.seed), "replicates": suite.replicates}
         cell = checker.check(values | {"evaluation": task.evaluation}, {"task": name}, {})
+        for label in cell.models if cell else ():
+            if label in ("baseline", "floor") or label.endswith("(reference)"):
+                document.complain(
+                    ("models", label), "names a row of the suite's own. Choose another label."
+                )
         document.raise_mistakes()  # the next task would only repeat them
         cells += filter(None, [cell])
     return cells

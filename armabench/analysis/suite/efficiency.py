@@ -92,7 +92,13 @@ class Losses:
 
 
 def geometric_mean(efficiencies: Array) -> Array:
-    return np.asarray(np.exp(np.log(efficiencies).mean(axis=0)))
+    """Average over the tasks, and centre the resamples on the estimate.
+
+    The log of a mean of skewed losses is biased, and each resample would add that bias again.
+    """
+    logs = np.log(efficiencies).mean(axis=0)
+    logs[:, 1:] += logs[:, :1] - logs[:, 1:].mean(axis=1, keepdims=True)
+    return np.asarray(np.exp(logs))
 
 
 def with_ends(values: Array) -> dict[str, float]:

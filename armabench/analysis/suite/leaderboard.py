@@ -1,10 +1,11 @@
 """A suite's leaderboard and profile as text, from the rows of `suite.csv` alone."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from armabench.core.formats import TextTable
 from armabench.core.settings import Settings
+from armabench.models import ORACLES
 
 ALL = "all"  # the tag of every task
 RUN, REFERENCE, BASELINE, FLOOR_SOURCE = "run", "reference", "baseline", "floor"  # a row's source
@@ -44,7 +45,11 @@ def profile(
     rows = [row for row in rows if models is None or row["model"] in models]
     tags, labels = (list({row[key]: None for row in rows}) for key in ("tag", "model"))
     at = {(tags.index(row["tag"]), 1 + labels.index(row["model"])): row for row in rows}
-    contenders = {place: row[measure] for place, row in at.items() if row["source"] != FLOOR_SOURCE}
+    contenders = {
+        place: row[measure]
+        for place, row in at.items()
+        if row["source"] != FLOOR_SOURCE and row["model"] not in ORACLES
+    }
     best = {
         max((p for p in contenders if p[0] == i), key=contenders.__getitem__)
         for i in range(len(tags))
@@ -63,3 +68,13 @@ def in_brief(rows: list[Settings]) -> list[str]:
     sources = {row["model"]: row["source"] for row in rows}
     behind = [model for model, source in sources.items() if source == REFERENCE][BEST_REFERENCES:]
     return [model for model in sources if model not in behind]
+
+
+def side_by_side(runs: Mapping[str, list[Settings]]) -> list[Settings]:
+    """Return several runs' own rows, each model named with its run."""
+    return [
+        row | {"model": f"{label}: {row['model']}", "source": ""}
+        for label, rows in runs.items()
+        for row in rows
+        if row["source"] == RUN
+    ]

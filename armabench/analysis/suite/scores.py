@@ -11,10 +11,12 @@ from armabench.analysis.suite.efficiency import MEASURES, Losses, geometric_mean
 from armabench.analysis.suite.leaderboard import ALL, BASELINE, FLOOR_SOURCE, REFERENCE, RUN
 from armabench.analysis.suite.references import read_references
 from armabench.core.series import Array
+from armabench.core.settings import Settings
 from armabench.models import FLOOR, MODELS
 from armabench.store.reader import Reader
 
-NO_RESULT, NO_DISTRIBUTION, BELOW = "skipped or failed", "no distribution", "below the baseline"
+NO_RESULT, BELOW = "skipped or failed", "below the baseline"
+NO_DISTRIBUTION, CRPS_BELOW = "for CRPS only: no distribution", "for CRPS only: below the baseline"
 
 
 class Entrant(NamedTuple):
@@ -35,15 +37,14 @@ class SuiteScores:
         if version != self.about["version"]:
             return
         losses = losses.cut(self.tasks, run.divisors.shape[2] if losses.seed == run.seed else None)
-        specs = self._reader.model_specs()
+        specs = [spec for label, spec in self._reader.model_specs().items() if label in run.models]
         for label, excess in losses.models.items():
-            own = losses.efficiencies(excess)
+            own, block = losses.efficiencies(excess), about[label]["block"]
             if label == FLOOR:  # it is no contender, and is shown only where it is known
                 yield Entrant("floor", FLOOR_SOURCE, own, own)
-            elif label not in run.models:
-                yield Entrant(label, REFERENCE, own, losses.credited(excess))
-            elif not _is_block(specs[label], about[label]["block"]):
-                yield Entrant(f"{label} (reference)", REFERENCE, own, losses.credited(excess))
+            elif not any(_is_block(spec, block) for spec in specs):
+                name = f"{label} (reference)" if label in run.models else label
+                yield Entrant(name, REFERENCE, own, losses.credited(excess))
 
     @cached_property
     def entrants(self) -> list[Entrant]:
@@ -84,7 +85,7 @@ class SuiteScores:
         """Return each model's own efficiency, and why the baseline's counts instead, if it does."""
         return pd.DataFrame(
             {"model": entrant.label, "task": task, **with_ends(own), "source": entrant.source}
-            | {"counts_as_baseline": _reason(own, credited)}
+            | {"counts_as_baseline": _reason(own[:, 0], credited[:, 0])}
             for entrant in self.entrants
             for task, own, credited in zip(self.tasks, entrant.own, entrant.credited, strict=True)
             if not np.isnan(credited[0, 0])
@@ -103,17 +104,21 @@ class SuiteScores:
         return pd.DataFrame(rows)
 
 
-def _is_block(spec: dict[str, object], block: dict[str, object]) -> bool:
-    """Tell whether a stored spec is what a block as typed comes to."""
-    return bool(spec == {"type": block["type"], **MODELS.build(block).model_dump()})
+def _is_block(spec: Settings, block: Settings) -> bool:
+    """Tell whether a stored spec is what a block as typed comes to, whatever was looked up."""
+    if spec["type"] != block["type"]:
+        return False
+    options = MODELS.build(block).model_dump()
+    return all(spec.get(key) == value for key, value in options.items() if key != "revision")
 
 
 def _reason(own: Array, credited: Array) -> str:
-    if np.isnan(own[0, 0]):
+    """Say why a task counts as the baseline's, from its estimates on the two measures."""
+    if np.isnan(own[0]):
         return NO_RESULT
-    if np.isnan(own[1, 0]):
-        return NO_DISTRIBUTION
-    return BELOW if own[0, 0] < credited[0, 0] else ""
+    if own[0] < credited[0]:
+        return BELOW
+    return NO_DISTRIBUTION if np.isnan(own[1]) else CRPS_BELOW if own[1] < credited[1] else ""
 
 
 def _p_values(gaps: Array) -> dict[str, float]:
