@@ -86,6 +86,9 @@ def test_conformance_names_each_breach(model, message):
 
 
 def test_conformance_catches_a_process_whose_forecast_is_not_optimal():
-    check_process(plugins.Ar1, 3000, 1, Scheme())
+    def simulate(process, seed):
+        return Series(process.simulate(3000, np.random.default_rng(seed)))
+
+    check_process(plugins.Ar1, simulate, Scheme())
     with pytest.raises(ContractError, match="not optimal"):
-        check_process(lambda: plugins.Ar1(claimed=0.2), 3000, 1, Scheme())
+        check_process(lambda: plugins.Ar1(claimed=0.2), simulate, Scheme())

@@ -80,7 +80,7 @@ def test_a_cell_is_trained_once_on_draws_that_are_never_evaluated_and_resumes_wi
     config = {
         "replicates": 50,
         "data": FAMILY,
-        "models": {"own": plugin("Logs", log=log, stop=stop, pretrain=300)},
+        "models": {"own": plugin("WritesDown", log=log, stop=stop, pretrain=300)},
     }
     stop.touch()
     with pytest.raises(KeyboardInterrupt):
