@@ -12,7 +12,8 @@ from armabench.core.contract import Fitted
 from armabench.core.formats import number
 from armabench.core.tree import Forecaster
 from armabench.data.loading import load
-from armabench.data.processes.linear import Arma, Random
+from armabench.data.processes.arima import Arma
+from armabench.data.processes.linear import Random
 from armabench.data.real.sources import DataFile
 from armabench.evaluation.asking import ask
 from armabench.evaluation.backtest import actuals, backtest, floored

@@ -10,7 +10,7 @@ import numpy as np
 
 from armabench import FastArima
 from armabench.core.formats import number
-from armabench.data.processes.linear import Arma
+from armabench.data.processes.arima import Arma
 from benchmarks.measure import STANDARD, Rows
 from benchmarks.peers import Case, has_r, search
 

@@ -10,12 +10,12 @@ if TYPE_CHECKING:
 
 DATA: "Registry[Simulated | Source]" = Registry(
     __name__,
-    white_noise="processes.linear:WhiteNoise",
-    ar="processes.linear:Ar",
-    ma="processes.linear:Ma",
-    arma="processes.linear:Arma",
-    arima="processes.linear:Arima",
-    sarima="processes.linear:SeasonalArima",
+    white_noise="processes.arima:WhiteNoise",
+    ar="processes.arima:Ar",
+    ma="processes.arima:Ma",
+    arma="processes.arima:Arma",
+    arima="processes.arima:Arima",
+    sarima="processes.arima:SeasonalArima",
     arfima="processes.arfima:Arfima",
     structural="processes.structural:Structural",
     var="processes.var:Var",

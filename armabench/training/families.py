@@ -7,7 +7,8 @@ from scipy.signal import lfilter
 
 from armabench.core.series import Array
 from armabench.data.processes.arfima import Arfima
-from armabench.data.processes.linear import Arima, Random, SeasonalArima
+from armabench.data.processes.arima import Arima, SeasonalArima
+from armabench.data.processes.linear import Random
 from armabench.data.processes.noise import Noisy
 from armabench.data.processes.nonlinear import ArGarch, NonlinearAr, Setar
 from armabench.data.processes.switching import MarkovSwitching
