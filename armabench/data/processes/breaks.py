@@ -15,6 +15,8 @@ from armabench.core.series import Array, Positions, Series
 from armabench.data.processes.noise import Noisy
 
 REACH = 7.0  # of the grid of levels, in their standard deviations
+OUTCOME_SPACING = 0.02  # at most, since quantiles are interpolated between outcomes
+STEPS_AT_ONCE = 32
 
 
 class Breaks(Noisy):
@@ -47,8 +49,8 @@ class _OnGrid(Fitted):
 
     @cached_property
     def spacing(self) -> float:
-        """Less than the doubt that is left about the level after a very long spell."""
-        return min(math.sqrt(self.process.rate) / 6, self.process.size / 4, 0.02)
+        """About the doubt that is left about the level after a long spell."""
+        return min(math.sqrt(self.process.rate) / 2, self.process.size / 2, 0.2)
 
     @cached_property
     def levels(self) -> Array:
@@ -65,24 +67,33 @@ class _OnGrid(Fitted):
         process, belief, seen = self.process, self.after_a_jump, 0
         jumped = process.rate * belief
         for origin in origins.tolist():
-            for value in x[seen:origin].tolist():
-                belief = belief * np.exp(process.noise_log_density(value - self.levels))
-                belief = belief * ((1 - process.rate) / belief.sum()) + jumped
+            for first in range(seen, origin, STEPS_AT_ONCE):
+                errors = x[first : min(first + STEPS_AT_ONCE, origin), None] - self.levels
+                for likelihood in np.exp(process.noise_log_density(errors)):
+                    belief = belief * likelihood * ((1 - process.rate) / (belief @ likelihood))
+                    belief += jumped
             seen = origin
             yield belief
 
     def _quantiles(self, beliefs: Iterator[Array], lasting: Array, p: Array) -> Array:
-        """Return (len(p), origins, horizon), from the distribution function on a wider grid."""
+        """Return (len(p), origins, horizon), from the distribution function on a finer grid."""
         from scipy.signal import fftconvolve
 
         reach = np.abs(self.process.noise_quantile(np.append(p, 1e-4))).max()
-        half = len(self.levels) // 2
-        wider = half + math.ceil(reach / self.spacing)
-        outcomes = self.spacing * np.arange(-wider, wider + 1)
-        below = self.process.noise_cdf(self.spacing * np.arange(-wider - half, wider + half + 1.0))
-        fresh, rows = fftconvolve(below, self.after_a_jump, "valid"), []
+        finer = math.ceil(self.spacing / OUTCOME_SPACING)
+        half, spacing = finer * (len(self.levels) // 2), self.spacing / finer
+        wider = half + math.ceil(reach / spacing)
+        outcomes = spacing * np.arange(-wider, wider + 1)
+        noise = self.process.noise_cdf(spacing * np.arange(-wider - half, wider + half + 1.0))
+
+        def below(belief: Array) -> Array:
+            chances = np.zeros(2 * half + 1)
+            chances[::finer] = belief
+            return np.asarray(fftconvolve(noise, chances, "valid"))
+
+        fresh, rows = below(self.after_a_jump), []
         for belief in beliefs:
-            own = fftconvolve(below, belief, "valid") - fresh
+            own = below(belief) - fresh
             rows.append([np.interp(p, fresh + share * own, outcomes) for share in lasting])
         return np.moveaxis(np.array(rows), 2, 0)
 
