@@ -168,8 +168,8 @@ def _above_the_floor(tables: Tables) -> str:
     shares = (rows[AVOIDABLE] / rows["excess_pct"]).clip(0)
     parts = [f"{share:.0%} of {m}'s" for m, share in zip(rows["model"], shares, strict=True)]
     return (
-        f" On average no learner gets below {number(floor)}% here, so of the excess, "
-        f"{listing(parts, 4)} was avoidable."
+        f" The floor, for a learner that knows only the process's form, is {number(floor)}%. So of "
+        f"the excess, {listing(parts, 4)} was avoidable."
     )
 
 
