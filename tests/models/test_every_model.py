@@ -21,12 +21,13 @@ QUICK = {
     "chronos": {"model": "amazon/chronos-bolt-tiny"},
     "auto_arima": {"max_p": 1, "max_q": 0, "max_P": 0, "max_Q": 0, "D": 1},
 }
-NEED_A_FILE = ("oracle", "network", "plugin")
+NEED_A_FILE = ("oracle", "fitted_oracle", "network", "plugin")
 ABSENT = () if importlib.util.find_spec("chronos") else ("chronos",)
 PLAIN = [{"type": n} | QUICK.get(n, {}) for n in MODELS if n not in NEED_A_FILE + ABSENT]
 POOLED = [{"type": name, "pooled": True} | QUICK[name] for name in ("lstm", "mlp", "boosting")]
 WRAPPED = [
     {"type": "fast_arima", "transform": "boxcox", "average": True},
+    {"type": "fast_arima", "estimate": "posterior"},
     {"type": "lstm", "transform": "log", "recipe": "textbook", "max_steps": 20},
     {"type": "subset_ar", "tune": {"trials": 4, "space": {"max_lag": {"low": 1, "high": 9}}}},
     {"type": "theta", "calibrate": True, "optimised": True},

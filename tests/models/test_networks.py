@@ -94,9 +94,10 @@ def test_a_users_module_is_trained_like_the_others(write, pooled):
         """,
     )
     own = {"type": "network", "module": f"{module}:Flat", "options": {"units": 8}, "pooled": pooled}
-    config = {"data": {"type": "ar", "phi": 0.8, "T": 3000}, "models": {"own": own}}
+    y, optimal = arma(3000, [0.8])
+    config = {"data": y, "models": {"own": own}}
     row = armabench.run(config, out=module.parent, jobs=1).summary.set_index("model").loc["own"]
-    assert row["excess_pct"] < 10
+    assert row["mse"] < 1.1 * np.mean((y - optimal)[2400:] ** 2)
     assert row["coverage_95"] == pytest.approx(0.95, abs=0.08)
 
 

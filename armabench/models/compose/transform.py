@@ -110,7 +110,7 @@ class Transformed(Wrapper):
         seen = scale.into(history)
         # A mean in the data's units grows as exp(s^2 / 2). Far beyond any spread that the series
         # has shown, a remote tail would make it millions of times the median.
-        widest = max(1.0, 1.25 * float(np.nanstd(seen.values)))
+        widest = 1.5 * max(float(np.nanstd(seen.values)), 1.0)
         return _OnScale(self.inner.fit(seen, context), scale, widest)
 
 
