@@ -18,6 +18,6 @@ def require_finite(forecast: Forecast) -> Forecast:
 
 def ask(fitted: Fitted, series: Series, origins: Positions | int, horizon: int) -> Forecast:
     """Forecast (origins, horizon), from a copy of the series that ends at the last origin."""
-    origins = np.atleast_1d(origins)
+    origins = np.ascontiguousarray(origins)  # for a strided view, kernels would compile again
     seen = series.until(int(origins[-1]), horizon)
     return require_finite(fitted.forecast(seen, origins, horizon))
