@@ -36,8 +36,9 @@ def _steps(length: int) -> int:
 
 
 def _drift_precision(fit: ArimaFit, y: Array) -> float:
-    """Return it in units of the noise. The prior reaches as far as the drift that the series shows,
-    since a narrower one would take a steep trend for more noise.
+    """Return the precision of a drift's prior, in units of the noise.
+
+    It reaches as far as the series' own drift, or a steep trend would be taken for more noise.
     """
     changes = observed(
         difference(y, int(not fit.model.seasonal_d), fit.model.seasonal_d, fit.model.period)

@@ -4,11 +4,13 @@ from armabench.analysis.suite.leaderboard import (
     ALL,
     BASELINE,
     FLOOR_SOURCE,
+    HEADERS,
+    TITLES,
+    figures,
     in_brief,
     leaderboard,
     points,
     profile,
-    span,
 )
 from armabench.analysis.suite.scores import SuiteScores
 from armabench.core.formats import TextTable, p_value, setting_text
@@ -26,11 +28,6 @@ MEANING = (
     "CRPS efficiency is the same for the whole distribution. Each is a geometric mean over the "
     "tasks. A star marks this run's models; the others are references that ship with armabench."
 )
-HEADERS = ["efficiency", "95% interval", "CRPS efficiency", "95% interval"]
-
-
-def _figures(row: dict[str, float]) -> list[str]:
-    return [t for m in ("efficiency", "crps_efficiency") for t in (points(row[m]), span(row, m))]
 
 
 def _looks(run: RunView, scores: SuiteScores, shown: list[str]) -> Looks:
@@ -44,7 +41,7 @@ def _looks(run: RunView, scores: SuiteScores, shown: list[str]) -> Looks:
 
 def _differences(scores: SuiteScores) -> Section:
     tests = scores.comparisons[scores.comparisons["tag"] == ALL].to_dict("records")
-    rows = [[t["model_a"], t["model_b"], *_figures(t), p_value(t["efficiency_p"])] for t in tests]
+    rows = [[t["model_a"], t["model_b"], *figures(t), p_value(t["efficiency_p"])] for t in tests]
     reading = (
         "Differences in points, from the same resamples of each task's replicates. p is for the "
         "efficiency, and is not adjusted for the number of pairs."
@@ -76,7 +73,7 @@ def _of_task(run: RunView, scores: SuiteScores, index: int) -> list[Section]:
     }
     given = {k: v for k, v in spec.items() if k != "label" and v != usual.get(k)}
     own = scores.by_task[scores.by_task["task"] == task].sort_values("efficiency", ascending=False)
-    rows = [[r["model"], r["counts_as_baseline"], *_figures(r)] for r in own.to_dict("records")]
+    rows = [[r["model"], r["counts_as_baseline"], *figures(r)] for r in own.to_dict("records")]
     about = (
         f"{setting_text(given).replace(', log: false', '')}, tested on its last {scheme.test} "
         f"points at a horizon of {scheme.horizon}. Its baseline is {baseline}."
@@ -89,7 +86,7 @@ def _of_task(run: RunView, scores: SuiteScores, index: int) -> list[Section]:
 def suite_sections(run: RunView, scores: SuiteScores) -> list[Section]:
     rows = run.digest["suite"]
     looks = _looks(run, scores, shown := in_brief(rows))
-    tables = (profile(rows, measure) for measure in ("efficiency", "crps_efficiency"))
+    tables = (profile(rows, measure) for measure in TITLES)
     views = (_of_task(run, scores, index) for index in range(len(scores.tasks)))
     return [
         Section("Score", [leaderboard(rows), MEANING, *run.digest["caveats"]]),

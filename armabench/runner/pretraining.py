@@ -44,9 +44,9 @@ def draw_family(job: PanelJob) -> Family:
         optimum = draw.optimum.fit(draw.series, job.context)
         return ask(optimum, draw.series, origins + starts[index], horizon).mean
 
-    pairs = zip(draws, starts, strict=True)
     series = (
-        draw.series.between(start, process.T) if start else draw.series for draw, start in pairs
+        draw.series.between(own, process.T) if own else draw.series
+        for draw, own in zip(draws, starts, strict=True)
     )
     return Family(series, optimal, first_origin - start)
 

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from armabench.core.seeds import derive_seed
-from armabench.core.series import Array, Mask, Positions
+from armabench.core.series import Array, Mask
 from armabench.models import ORACLE
 from armabench.store.reader import Reader
 from armabench.store.rows import OK
@@ -62,7 +62,7 @@ class Losses:
         return Losses(self.seed, tasks, next(shared), next(shared), models)
 
     @cached_property
-    def _counts(self) -> Positions:
+    def _counts(self) -> Array:
         """How often each replicate is drawn, as (tasks, replicates, resamples); at first, once.
 
         A resample is one replicate short, which gives a mean its right variance however few
@@ -71,12 +71,11 @@ class Losses:
         n = self.divisors.shape[2]
         rngs = (np.random.default_rng(derive_seed("bootstrap", self.seed, t)) for t in self.tasks)
         drawn = (rng.multinomial(n - 1, np.full(n, 1 / n), RESAMPLES).T for rng in rngs)
-        return np.array([np.column_stack([np.ones(n, np.int64), own]) for own in drawn])
+        return np.array([np.column_stack([np.ones(n), own]) for own in drawn])
 
     def efficiencies(self, excess: Array) -> Array:
         """Return (tasks, measures, 1 + resamples): the estimate, and then each resample's."""
-        counts = self._counts.astype(float)
-        ratios = 1 + (excess @ counts) / (self.divisors @ counts) / 100
+        ratios = 1 + (excess @ self._counts) / (self.divisors @ self._counts) / 100
         return np.asarray(100 / ratios.clip(0.5))  # on counts, a few resamples could fall to 0
 
     def credited(self, excess: Array) -> Array:
@@ -84,10 +83,10 @@ class Losses:
 
         Were a bad forecast to count for less than none, skipping could raise a score.
         """
-        return np.asarray(np.fmax(self.efficiencies(excess), self._baseline))
+        return np.asarray(np.fmax(self.efficiencies(excess), self.baseline_efficiencies))
 
     @cached_property
-    def _baseline(self) -> Array:
+    def baseline_efficiencies(self) -> Array:
         return self.efficiencies(self.baseline)
 
 

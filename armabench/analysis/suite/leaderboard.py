@@ -10,6 +10,8 @@ from armabench.models import ORACLES
 ALL = "all"  # the tag of every task
 RUN, REFERENCE, BASELINE, FLOOR_SOURCE = "run", "reference", "baseline", "floor"  # a row's source
 BEST_REFERENCES = 3
+TITLES = {"efficiency": "efficiency", "crps_efficiency": "CRPS efficiency"}  # by measure
+HEADERS = [header for title in TITLES.values() for header in (title, "95% interval")]
 
 
 def points(value: float | None) -> str:
@@ -21,21 +23,17 @@ def span(row: Settings, measure: str) -> str:
     return f"{low} to {high}" if low else ""
 
 
+def figures(row: Settings) -> list[str]:
+    """Return a row's cells under `HEADERS`."""
+    return [text for measure in TITLES for text in (points(row[measure]), span(row, measure))]
+
+
 def leaderboard(rows: list[Settings]) -> TextTable:
     """Return every model's overall efficiencies, with the run's own models marked."""
     overall = [row for row in rows if row["tag"] == ALL]
-    lines = [
-        [row["model"]]
-        + [
-            text
-            for m in ("efficiency", "crps_efficiency")
-            for text in (points(row[m]), span(row, m))
-        ]
-        for row in overall
-    ]
+    lines = [[row["model"], *figures(row)] for row in overall]
     own = {(place, 0) for place, row in enumerate(overall) if row["source"] == RUN}
-    headers = ["model", "efficiency", "95% interval", "CRPS efficiency", "95% interval"]
-    return TextTable(headers, lines, marked=own, marks="This run's models")
+    return TextTable(["model", *HEADERS], lines, marked=own, marks="This run's models")
 
 
 def profile(
@@ -59,8 +57,7 @@ def profile(
         for i, tag in enumerate(tags)
     ]
     intervals = {place: f"[{span(row, measure).replace(' to', ',')}]" for place, row in at.items()}
-    title = "efficiency" if measure == "efficiency" else "CRPS efficiency"
-    return TextTable(["tag", *labels], lines, 1, best, measure=title, intervals=intervals)
+    return TextTable(["tag", *labels], lines, 1, best, measure=TITLES[measure], intervals=intervals)
 
 
 def in_brief(rows: list[Settings]) -> list[str]:

@@ -50,7 +50,7 @@ class SuiteScores:
     def entrants(self) -> list[Entrant]:
         """The best first, and the floor last."""
         run = Losses.of_run(self._reader)
-        baseline = run.efficiencies(run.baseline)
+        baseline = run.baseline_efficiencies
         found = [
             Entrant(k, RUN, run.efficiencies(x), run.credited(x)) for k, x in run.models.items()
         ]

@@ -3,10 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from armabench.analysis.suite.leaderboard import ALL, RUN, points
+from armabench.analysis.suite.leaderboard import ALL, RUN, TITLES, points
 from armabench.report.charts.chart import FAINT, Axis, Chart, Looks, Mark, Panel, short
-
-TITLES = {"efficiency": "efficiency", "crps_efficiency": "CRPS efficiency"}
 
 
 def _dots(
